@@ -1,0 +1,196 @@
+"""Where a loop stands. This is the state block of LOOP.md, so its field names are a stored format."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from geneseed_loop.engine.graph import Graph
+from geneseed_loop.engine.risk import Card, Finding, Policy, Preset, card_score
+
+FORMAT = 1
+SUBJECT = "loop({slug}): iteration {n} — {intent}"
+WaitKind = Literal["declared", "actual", "gate", "stray", "error"]
+
+
+class At(NamedTuple):
+    """A node is handed out."""
+
+    node: str
+    phase: Literal["node"] = "node"
+
+
+class Verify(NamedTuple):
+    """The unit is complete, and its diff is to be scored. `then` is the head or `$close`."""
+
+    then: str
+    phase: Literal["verify"] = "verify"
+
+
+class Awaiting(NamedTuple):
+    """A person must give a verdict on this tree."""
+
+    kind: WaitKind
+    reason: str
+    tree: str
+    at: At | Verify
+    outcome: str | None = None
+    score: float | None = None
+    findings: tuple[Finding, ...] = ()
+    phase: Literal["awaiting"] = "awaiting"
+
+
+class Stopped(NamedTuple):
+    reason: str
+    resume: At | Verify | Awaiting
+    phase: Literal["stopped"] = "stopped"
+
+
+class Done(NamedTuple):
+    """The graph reached `$close` (done), or a person has removed LOOP.md (closed)."""
+
+    phase: Literal["done", "closed"] = "done"
+
+
+Phase = At | Verify | Awaiting | Stopped | Done
+
+
+class Claim(NamedTuple):
+    """A card of this unit. A later card keeps the tree it met: it does not cover earlier changes."""
+
+    card: Card
+    tree: str | None
+    standing: Literal["new", "scored", "approved"] = "new"
+
+
+class Proof(NamedTuple):
+    """The newest run of one check in this unit."""
+
+    node: str
+    tree: str
+    passed: bool
+    known_failures: int = 0
+    still_red: bool = False
+    weakened: tuple[Finding, ...] = ()
+
+
+class Debt(NamedTuple):
+    """A check that was proven red, and must be green before `$close`; by test, where there is a report."""
+
+    check: str
+    tests: tuple[str, ...] = ()
+
+
+class Note(NamedTuple):
+    iteration: int
+    source: str
+    kind: Literal["plan", "person", "finding"]
+    text: str
+
+
+class Row(NamedTuple):
+    """A finished unit. The last three let an audit tell whether its commit or its trailers were changed."""
+
+    iteration: int
+    intent: str
+    decision: str
+    declared: float = 0.0
+    actual: float = 0.0
+    tests: str = "n/a"
+    trees: str = ""
+    patch: str = ""
+    seal: str = ""
+
+
+class Remark(NamedTuple):
+    """Something to review that is not a commit, or work that was set aside under `ref`."""
+
+    iteration: int
+    text: str
+    ref: str | None = None
+
+
+@dataclass(eq=False, repr=False)
+class Unit:
+    """The work since the last commit. A tree here is the worktree's content without LOOP.md."""
+
+    start: str
+    seen: str
+    bricks: tuple[str, ...] = ()
+    entries: dict[str, int] = field(default_factory=dict)
+    claims: tuple[Claim, ...] = ()
+    proofs: dict[str, Proof] = field(default_factory=dict)
+    debts: tuple[Debt, ...] = ()
+    gates: tuple[str, ...] = ()
+    tests: str = "n/a"
+    last_mutate: str | None = None
+    refusals: int = 0
+    hook_refusals: int = 0
+    amendments: int = 0
+    approver: str = ""
+    approved_tree: str | None = None
+    unhooked_tree: str | None = None
+
+
+@dataclass(eq=False, repr=False)
+class State:
+    """Members are replaced, never changed in place, so a shallow copy is a separate state."""
+
+    preset: Preset
+    contracts: tuple[str, ...]
+    id: str
+    title: str
+    slug: str
+    branch: str
+    requirement: str
+    at: Phase
+    iteration: int
+    ceiling: int
+    unit: Unit
+    graph: Graph
+    policy: Policy
+    checks: tuple[str, ...] = ()
+    subject: str = SUBJECT
+    serial: int = 1
+    splits: int = 0
+    idle: int = 0
+    debts: tuple[Debt, ...] = ()
+    remarks: tuple[Remark, ...] = ()
+    notes: tuple[Note, ...] = ()
+    history: tuple[Row, ...] = ()
+
+    @property
+    def status(self) -> str:
+        return "running" if isinstance(self.at, At | Verify) else self.at.phase
+
+    @property
+    def position(self) -> At | Verify | None:
+        """Where the walk is, or will go on from."""
+        at = self.at.resume if isinstance(self.at, Stopped) else self.at
+        return None if isinstance(at, Done) else at.at if isinstance(at, Awaiting) else at
+
+    @property
+    def step(self) -> str:
+        """Names the node that is handed out, or the wait. No name comes twice."""
+        return f"{self.serial}-{self.at.node if isinstance(self.at, At) else self.at.phase}"
+
+    @property
+    def card(self) -> Card | None:
+        return self.unit.claims[-1].card if self.unit.claims else None
+
+    @property
+    def declared(self) -> float:
+        return max((card_score(claim.card, self.policy) for claim in self.unit.claims), default=0.0)
+
+    @property
+    def must_declare(self) -> bool:
+        """A mutate node is handed out, and its card is missing or not yet scored."""
+        if not isinstance(self.at, At) or self.graph.bricks[self.at.node].effect == "read":
+            return False
+        return not self.unit.claims or self.unit.claims[-1].standing == "new"
+
+    @property
+    def engine_runs_node(self) -> bool:
+        """A read node is handed out that a check decides, so it needs no agent."""
+        if not isinstance(self.at, At):
+            return False
+        brick = self.graph.bricks[self.at.node]
+        return brick.effect == "read" and brick.check in self.checks

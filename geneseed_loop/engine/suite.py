@@ -1,0 +1,73 @@
+"""One run of a test suite against the unit's base, test by test."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+from geneseed_loop.engine.events import Result
+from geneseed_loop.engine.risk import Finding, abridge
+from geneseed_loop.engine.state import Debt
+
+# Tests are named `group::name`. A file that could not be collected is `group::`, and is `broken`.
+Status = Literal["passed", "failed", "skipped", "broken"]
+Tests = Mapping[str, Status]
+
+
+def compare(before: Tests, after: Tests, exited_clean: bool, debts: Sequence[Debt]) -> Result:
+    failing = [test for test, status in after.items() if status in ("failed", "broken")]
+    broken = [test for test in failing if after[test] == "broken"]
+    owed = [test for debt in debts for test in debt.tests]
+    if any(test not in before or test in owed for test in broken):
+        return Result("fail", newly_red=tuple(broken), still_red=True)
+    new = [test for test in failing if before.get(test) not in ("failed", "broken")]
+    # A runner that stops at the first failure, or at a broken file, has not run the rest.
+    cut_short = bool(new) or (bool(broken) and len(broken) == len(after))
+    passed = not cut_short and (exited_clean or bool(failing))
+    renamed = _renamed(before, after)
+    return Result(
+        "pass" if passed else "fail",
+        known_failures=len(failing) - len(new),
+        # A reproduction adds a test; breaking one that passed reproduces nothing.
+        newly_red=tuple(test for test in new if test not in before),
+        still_red=not passed
+        or any(not _green(renamed.get(test, test), after) for test in owed)
+        or any(not debt.tests and failing for debt in debts),
+        weakened=abridge(_lost(before, after, renamed)) if passed else (),
+    )
+
+
+def _green(test: str, after: Tests) -> bool:
+    if not test.endswith("::"):
+        return after.get(test) == "passed"
+    file = test.removesuffix("::")
+    return all(status == "passed" for name, status in after.items() if name.startswith((test, file + ".")))
+
+
+def _renamed(before: Tests, after: Tests) -> dict[str, str]:
+    """Pair each missing test with a new one that runs: of the same name, or else in the same group."""
+    pairs: dict[str, str] = {}
+    for part in (2, 0):
+        taken = set(pairs.values())
+        arrivals: dict[str, list[str]] = {}
+        for test, status in after.items():
+            if test not in before and test not in taken and status != "skipped":
+                arrivals.setdefault(test.partition("::")[part], []).append(test)
+        for test in before:
+            if test not in after and test not in pairs and (new := arrivals.get(test.partition("::")[part])):
+                pairs[test] = new.pop()
+    return pairs
+
+
+def _lost(before: Tests, after: Tests, renamed: Mapping[str, str]) -> list[Finding]:
+    return [
+        Finding("test-weakened", f"`{test}` ran before and is now {after.get(test, 'missing')}", ())
+        for test, status in before.items()
+        if status in ("passed", "failed") and test not in renamed and after.get(test, "skipped") == "skipped"
+    ]
+
+
+def worst(statuses: Sequence[Status]) -> Status:
+    """The status of tests that share a name."""
+    counted = Counter(statuses)
+    order: tuple[Status, ...] = ("broken", "failed", "passed", "skipped")
+    return next(status for status in order if counted[status])
