@@ -1,0 +1,60 @@
+"""`dependency`: a package added or changed in a manifest."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from geneseed_loop.engine.risk import Finding
+from geneseed_loop.engine.text import plural
+from geneseed_loop.signals.change import Change
+
+TABLES = r"(?i).*(dependencies|dependency-groups|packages|requires?(-dev)?|overrides|resolutions|patch)"
+BY_PATTERN = {
+    "go.mod": r"(?m)^\s*(?:require |replace )?(\S+[./]\S+ (?:v\d\S*|=>).*?)(?: // indirect)?\s*$",
+    "pom.xml": r"(?s)<dependency>.*?</dependency>|<[\w.-]+\.version>[^<]*",
+    "build.gradle": r"""["'][\w.-]+:[\w.-]+(?::[^"']+)?["']""",
+    "Gemfile": r"(?m)^\s*gem .*",
+    "setup.py": r"(?s)(?:install_requires|extras_require)\s*=\s*[\[{].*?[\]}]\s*[,)]",
+    "setup.cfg": r"(?m)^install_requires\s*=.*(?:\n[ \t]+.*)*",
+    "requirements": r"(?m)^\s*([^#\s][^#\n]*?)\s*(?:#.*)?$",
+}
+
+
+def findings(change: Change) -> Iterator[Finding]:
+    if declared := _reader(change):
+        try:
+            new = declared(change.new) - declared(change.old)
+        except (ValueError, RecursionError):
+            new = {line for _, line in change.added_lines}
+        if new:
+            # An entry can hold a registry's password, so it is counted and not quoted.
+            yield change.finding("dependency", f"{plural(len(new), 'requirement')} added or changed")
+
+
+def _reader(change: Change) -> Callable[[str], set[str]] | None:
+    name = change.name.removesuffix(".kts")
+    if name in ("package.json", "composer.json"):
+        return lambda text: set(_entries(json.loads(text or "{}")))
+    if name in ("pyproject.toml", "Cargo.toml", "Pipfile"):
+        import tomllib
+
+        return lambda text: set(_entries(tomllib.loads(text)))
+    if name.endswith((".txt", ".in")) and ("requirements" in change.path or name.startswith("constraints")):
+        name = "requirements"
+    if pattern := BY_PATTERN.get(name):
+        return lambda text: {"".join(entry.split()) for entry in re.findall(pattern, text)}
+    return None
+
+
+def _entries(data: Any, prefix: str | None = None) -> Iterator[str]:
+    """Every value below a table of dependencies, with the keys that lead to it."""
+    if isinstance(data, dict):
+        for key, value in data.items():
+            inside = prefix is not None or re.fullmatch(TABLES, key)
+            yield from _entries(value, f"{prefix}/{key}" if inside else None)
+    elif isinstance(data, list):
+        for value in data:
+            yield from _entries(value, prefix)
+    elif prefix is not None:
+        yield f"{prefix}={data}"

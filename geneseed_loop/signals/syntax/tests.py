@@ -1,0 +1,187 @@
+"""The tests of a file: for each, what it asserts and whether it is switched off."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ast_grep_py import SgNode
+
+from geneseed_loop.signals.paths import language
+from geneseed_loop.signals.syntax import field, line_of, of_kind, parse, parts
+
+
+class Test(NamedTuple):
+    title: str
+    line: int
+    words: frozenset[str]
+    assertions: tuple[str, ...]
+    skips: int
+    focused: bool
+
+
+class Case(NamedTuple):
+    """A test as its language's reader finds it. `marks` holds its decorators and those of its groups."""
+
+    group: str
+    title: str
+    node: SgNode
+    body: SgNode
+    marks: str
+
+
+CALLS = {
+    "python": ("call", "assert_statement", "raise_statement"),
+    "rust": ("macro_invocation", "call_expression"),
+    "java": ("method_invocation", "assert_statement"),
+}
+ASSERTS = (
+    r"(?i:_?assert|expect|verify|check|ensure|must|should|require\.|refute)\w*|.*\.(?:should|assert)\w*\b.*"
+    r"|(?:\w+\.)*(?:raises|warns|fail)$|[tb]\.(?:Error|Fatal|Fail)\w*|t\.(?:is|ok|true|equal|deepEqual|throws)\w*"
+    r"|raise AssertionError|eq\w*!|panic!|debug_assert"
+)
+TRIVIAL = (
+    r"(?:self\.)?assert(?:True|\.ok|That)?!?\(?(?:[Tt]rue|1)\b(?:\)|,|$)|expect\((?:true|1)\)|assert.*\bor ?True$"
+    r"|assert(?:Equals?|_eq!|\.\w*[eE]qual)?\(?(\w+)(?:,|==)\1\)?;?$"
+)
+SKIP_MARKS = (
+    r"\b(?:skip|skipif|skipIf|skipUnless|xfail|expectedFailure|todo|failing|fails|fixme|xit|xtest|xdescribe"
+    r"|Ignore|Disabled\w*|EnabledIf\w*|go:build ignore|__test__)\b|#\[(?:ignore|should_panic|cfg\(any\(\)|cfg\(not\(test)"
+)
+SKIP_CALLS = r"(?:pytest\.(?:skip|xfail|importorskip)|self\.skipTest|raise .*SkipTest|(?:this|t|ctx)\.skip|[tb]\.Skip\w*|(?:\w+\.)?assume\w+)\b"
+SWALLOWS = r"except(?: \(?(?:AssertionError|Exception|BaseException)\b[^:]*)?:\s*pass|catch ?(?:\((?:\w+|(?:AssertionError|Throwable) \w+)\))? ?\{\s*\}"
+
+
+def tests_in(path: str, text: str) -> dict[str, Test] | None:
+    """Tests by qualified name, or None for a file that cannot be parsed."""
+    if (root := parse(path, text)) is None:
+        return None
+    tongue = language(path) or ""
+    tests: dict[str, Test] = {}
+    repeats: dict[str, int] = {}
+    for case in {"python": _python, "go": _go, "rust": _rust, "java": _java}.get(tongue, _script)(root):
+        key = f"{case.group} {case.title}"
+        repeats[key] = repeats.get(key, 0) + 1
+        tests[f"{key} {repeats[key]}"] = _measure(case, CALLS.get(tongue, ("call_expression",)))
+    return tests
+
+
+def _measure(case: Case, kinds: tuple[str, ...]) -> Test:
+    text = case.body.text()
+    skips = len(re.findall(SKIP_MARKS, case.marks)) + len(re.findall(SWALLOWS, text))
+    assertions = []
+    statements = [
+        inner for part in parts(case.body) for inner in (parts(part) if "_list" in part.kind() else [part])
+    ]
+    for statement in statements:
+        if re.fullmatch(r"return;?|if \(?(?:[Tt]rue|1)\)?:? ?\{?\s*return;?\s*\}?", statement.text()):
+            break
+        if re.match(r"if \(?(?:[Ff]alse|0)\b", statement.text()):
+            continue
+        for call in of_kind(statement, *kinds):
+            callee = _callee(call)
+            skips += bool(re.match(SKIP_CALLS, callee))
+            if re.match(ASSERTS, callee) and not re.match(TRIVIAL, "".join(call.text().split())):
+                assertions.append(call.text()[call.text().rfind(callee, 0, 2000) if "." in callee else 0 :])
+    if case.body.kind() == "token_tree":
+        assertions = re.findall(r"\b(?:assert|eq)\w*!.*|\.assert\w*\(.*", text)
+    focused = bool(re.search(r"\.only\b|\bf(?:it|describe)\b", case.marks))
+    words = frozenset(re.findall(r"\w+", text)) - {case.title}
+    return Test(case.title, line_of(case.node), words, tuple(assertions), skips, focused)
+
+
+def _callee(call: SgNode) -> str:
+    """What a call is called. In a chain such as `get(x).expect(200)` that is its last link alone."""
+    function = call.field("function")
+    if function is None:
+        return field(call, "name") or (
+            field(call, "macro") + "!" if call.field("macro") else call.text()[:40]
+        )
+    name = function.text()
+    last = name.rpartition(".")[2].strip()
+    if "(" not in name:
+        return last if name.startswith("self.") and last != "skipTest" else name
+    return name[name.rfind(".should") :] if ".should" in name else last
+
+
+def _python(root: SgNode) -> Iterator[Case]:
+    def walk(scope: SgNode | None, group: str, marks: str) -> Iterator[Case]:
+        switches = r"pytestmark\b|__test__ = False|pytest\.skip\("
+        marks += " ".join(part.text() for part in parts(scope) if re.match(switches, part.text()))
+        for outer in parts(scope):
+            node = outer.field("definition") or outer
+            name, body = field(node, "name"), node.field("body")
+            own = marks + " ".join(part.text() for part in parts(outer) if part.kind() == "decorator")
+            if node.kind() == "class_definition" and (name.startswith("Test") or node.field("superclasses")):
+                yield from walk(body, f"{group} {name}", own)
+            elif node.kind() == "function_definition" and name.startswith("test") and body:
+                # A skipped row of a table takes nothing from the rows that were there.
+                yield Case(group, name, node, body, re.sub(r"marks=\S+", "", own))
+
+    # A second definition of a name replaces the first, which then no longer runs.
+    return iter({(case.group, case.title): case for case in walk(root, "", "")}.values())
+
+
+def _script(root: SgNode) -> Iterator[Case]:
+    def named(call: SgNode, words: str) -> tuple[str, str] | None:
+        callee, arguments = field(call, "function"), parts(call.field("arguments"))
+        if len(arguments) < 2 or not re.match(
+            rf"[xf]?(?:{words})(?:$|\.(?!describe|before|after|step))", callee
+        ):
+            return None
+        options = [part.text() for part in arguments[1:] if part.kind() == "object"]
+        switches = re.findall(r"\b(skip|todo|only)\s*:(?!\s*false)", " ".join(options))
+        return arguments[0].text().strip("'\"`"), ".".join([callee.partition("(")[0], *switches])
+
+    for call in root.find_all(kind="call_expression", regex=r"^[xf]?(it|test|specify)\b"):
+        if own := named(call, "it|test|specify"):
+            around = (
+                named(up, r"describe|suite|context|test\.describe") for up in reversed(call.ancestors())
+            )
+            groups = [group for group in around if group]
+            last = max(parts(call.field("arguments"))[1:], key=lambda part: len(part.text()))
+            marks = " ".join(mark for _, mark in (*groups, own))
+            yield Case(
+                " ".join(title for title, _ in groups), own[0], call, last.field("body") or last, marks
+            )
+
+
+def _go(root: SgNode) -> Iterator[Case]:
+    marks = " ".join(node.text() for node in root.children() if node.text().startswith("//go:build"))
+    for node in parts(root):
+        if re.match(r"(Test|Fuzz|Example)([^a-z]|$)", name := field(node, "name")) and (
+            body := node.field("body")
+        ):
+            yield Case("", name, node, body, marks)
+
+
+def _rust(root: SgNode) -> Iterator[Case]:
+    def attributes(item: SgNode) -> str:
+        found, before = [], item.prev()
+        while before and (before.kind() == "attribute_item" or "comment" in before.kind()):
+            found += [before.text()] if before.kind() == "attribute_item" else []
+            before = before.prev()
+        return " ".join(found)
+
+    for node in of_kind(root, "function_item", "macro_invocation"):
+        if node.kind() == "macro_invocation":
+            # Projects define tests with macros of their own, such as `clitest!(name, ...)`.
+            if field(node, "macro").endswith("test") and parts(body := parts(node)[-1]):
+                yield Case("", parts(body)[0].text(), node, body, "")
+        elif re.search(r"#\[(\w+::)*\w*test\w*\b", marks := attributes(node)):
+            modules = [up for up in node.ancestors() if up.kind() == "mod_item"]
+            group = " ".join(field(module, "name") for module in modules)
+            marks += " ".join(map(attributes, modules))
+            yield Case(group, field(node, "name"), node, node.field("body") or node, marks)
+
+
+def _java(root: SgNode) -> Iterator[Case]:
+    def modifiers(item: SgNode) -> str:
+        return " ".join(part.text() for part in parts(item) if part.kind() == "modifiers")
+
+    for node in root.find_all(kind="method_declaration"):
+        classes = [up for up in node.ancestors() if up.kind() == "class_declaration"]
+        name, marks = field(node, "name"), modifiers(node)
+        junit3 = name.startswith("test") and any("TestCase" in field(up, "superclass") for up in classes)
+        if (junit3 or re.search(r"@[\w.]*Test(Factory)?\b", marks)) and (body := node.field("body")):
+            group = " ".join(field(up, "name") for up in classes)
+            yield Case(group, name, node, body, marks + " ".join(map(modifiers, classes)))
