@@ -1,0 +1,1 @@
+"""Bricks, templates and settings: what people write, read across the three origins."""

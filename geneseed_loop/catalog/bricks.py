@@ -1,0 +1,67 @@
+"""Reading one brick."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from geneseed_loop.catalog import frontmatter
+from geneseed_loop.catalog.documents import Invalid
+from geneseed_loop.catalog.models import BrickFile, validate
+from geneseed_loop.catalog.origins import config_home
+from geneseed_loop.engine.errors import did_you_mean
+from geneseed_loop.engine.graph import ERROR, Brick
+
+SKILL_HOLDERS = (".claude", ".agents", ".codex", ".gemini", ".opencode", ".pi", ".pi/agent")
+
+
+class LoadedBrick(NamedTuple):
+    front: BrickFile
+    brick: Brick
+
+
+def load(path: Path, name: str | None = None) -> LoadedBrick:
+    """`name` is what the catalogue knows the file by."""
+    document, body = frontmatter.read(path)
+    front = validate(BrickFile, document)
+    problems = list(_contradictions(front))
+    if name not in (None, front.name):
+        problems.append(("name", f"must be `{name}`, as the file is named; or rename the file"))
+    if not body:
+        problems.append(("", "the brick has no prompt; write one below the frontmatter"))
+    if problems:
+        raise Invalid(document.problem((key,) if key else (), message) for key, message in problems)
+    gate_on = tuple(front.gate_on or front.outcomes) if front.gate else ()
+    checks = (front.check, front.expect_failure, front.repeat, tuple(front.context))
+    brick = Brick(
+        front.name, front.effect, tuple(front.outcomes), body, front.agent, front.skill, gate_on, *checks
+    )
+    return LoadedBrick(front, brick)
+
+
+def _contradictions(front: BrickFile) -> Iterator[tuple[str, str]]:
+    outcomes = set(front.outcomes)
+    if (front.agent is None) == (front.skill is None):
+        yield "skill" if front.skill else "agent", "give exactly one of `agent` and `skill`"
+    if not outcomes or len(outcomes) < len(front.outcomes):
+        yield "outcomes", "list at least one outcome, and each once"
+    if front.gate_on and not front.gate:
+        yield "gateOn", "narrows a gate; add `gate: human`"
+    for outcome in front.gate_on:
+        if outcome not in (*outcomes, ERROR):
+            yield "gateOn", f"`{outcome}` is not an outcome; {did_you_mean(outcome, front.outcomes)}"
+    if front.check and not (outcomes >= {"pass", "fail"} or outcomes >= {"stable", "flaky"}):
+        yield "check", "needs the outcomes `pass, fail` (or `stable, flaky`)"
+    if front.check and front.check == front.expect_failure:
+        yield "expectFailure", "one check cannot both pass and fail; remove this or `check`"
+    if front.repeat and not front.check:
+        yield "repeat", "repeats a check; add `check: NAME`"
+
+
+def unavailable(brick: Brick, root: Path) -> str | None:
+    """Why no host could follow this brick, if so."""
+    if brick.skill is None:
+        return None
+    holders = [base / holder for base in (root, Path.home()) for holder in SKILL_HOLDERS]
+    if any((holder / "skills" / brick.skill).is_dir() for holder in (*holders, config_home() / "opencode")):
+        return None
+    return f"the skill `{brick.skill}` is in no host's skill folder; install it, or override `{brick.name}`"

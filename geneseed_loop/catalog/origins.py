@@ -1,0 +1,24 @@
+"""Where bricks, templates and settings are looked for. A later origin replaces an earlier one."""
+
+import os
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parent.parent
+# A wheel carries the files inside the package; a checkout has them beside it.
+SHIPPED = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
+PROJECT = ".geneseed"
+SETTINGS = "loop.yaml"
+
+
+def config_home() -> Path:
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+
+
+def origins(root: str | Path) -> dict[str, Path]:
+    return {"shipped": SHIPPED, "global": config_home() / "geneseed", "project": Path(root, PROJECT)}
+
+
+def files(folder: Path, suffix: str) -> dict[str, Path]:
+    """A folder's bricks or templates by name. Editors' lock files and macOS's `._` files are neither."""
+    found = (path for path in sorted(folder.glob("*")) if path.suffix.lower() == suffix)
+    return {path.stem: path for path in found if path.stem.upper() != "README" and path.name[0] not in "_."}

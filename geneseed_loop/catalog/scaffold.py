@@ -1,0 +1,55 @@
+"""Valid files for an author to start from."""
+
+import json
+import re
+from pathlib import Path
+
+from geneseed_loop.catalog.catalog import FOLDERS, Catalog, Kind
+from geneseed_loop.catalog.documents import read_text
+from geneseed_loop.catalog.models import KEBAB
+from geneseed_loop.catalog.templates import LARGEST
+from geneseed_loop.engine.errors import LoopError
+
+BRICK = """\
+---
+name: {name}
+description: Say in one line what this node does
+effect: read
+agent: reviewer
+outcomes: pass, fail
+---
+Read the unit's diff (`git diff <base>`, and the new files) and change nothing.
+Say here what to look for, and what counts as a fault.
+Report `pass` if you find none.
+Report `fail` otherwise, with the file, the line and the remedy in the note.
+"""
+
+
+def create(catalog: Catalog, kind: Kind, name: str, origin: str, source: str = "bugfix") -> Path:
+    if not re.fullmatch(KEBAB, name):
+        raise LoopError(f"`{name}` is not kebab-case. Choose a name like `my-{kind}`.")
+    folder, suffix = FOLDERS[kind]
+    path = catalog.origins[origin] / folder / (name + suffix)
+    if path.exists():
+        raise LoopError(f"{path} exists. Edit it, or choose another name.")
+    if kind == "brick":
+        text = BRICK.format(name=name)
+    else:
+        catalog.template(source)
+        text = _layout(
+            {**json.loads(read_text(catalog.entry("template", source).path, LARGEST)), "name": name}
+        )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def _layout(template: dict[str, object]) -> str:
+    """One edge, loop or rule to a line."""
+
+    def value(key: str, item: object) -> str:
+        if key in ("edges", "loops", "rules") and isinstance(item, list):
+            return "[\n" + ",\n".join(f"    {value('', part)}" for part in item) + "\n  ]"
+        return json.dumps(item, ensure_ascii=False)
+
+    return "{\n" + ",\n".join(f'  "{key}": {value(key, item)}' for key, item in template.items()) + "\n}\n"
