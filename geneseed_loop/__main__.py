@@ -1,0 +1,3 @@
+from geneseed_loop.cli import main
+
+main()

@@ -1,0 +1,44 @@
+"""The command line: click commands and terminal rendering. The rules live elsewhere."""
+
+import gc
+import os
+import sys
+
+AGENT_CALLS = (["next"], ["record"], ["score"])
+
+
+def main() -> None:
+    # An agent makes these calls at every step. They are too short to gain from collecting garbage
+    # or from taking the interpreter apart, and each costs milliseconds.
+    brief = sys.argv[1:2] in AGENT_CALLS or (sys.argv[1:2] == ["-C"] and sys.argv[3:4] in AGENT_CALLS)
+    if brief:
+        gc.disable()
+    from geneseed_loop.cli.root import root
+
+    try:
+        root(prog_name="loop")
+    except SystemExit as ending:
+        if not brief or not isinstance(ending.code, int):
+            raise
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(ending.code)
+
+
+def geneseed() -> None:
+    """`geneseed loop ...` is ours. All else goes to the next `geneseed` on PATH, the Node.js tool."""
+    if sys.argv[1:2] == ["loop"]:
+        del sys.argv[1]
+        main()
+    # Another copy of this program may be on PATH too, and must not hand the call back.
+    passed = [*os.environ.get("GENESEED_PASSED", "").split(os.pathsep), os.path.realpath(sys.argv[0])]
+    for folder in os.get_exec_path():
+        other = os.path.join(folder, "geneseed")
+        if os.path.isfile(other) and os.access(other, os.X_OK) and os.path.realpath(other) not in passed:
+            os.execve(
+                other, [other, *sys.argv[1:]], {**os.environ, "GENESEED_PASSED": os.pathsep.join(passed)}
+            )
+    print(
+        "This package provides only `geneseed loop ...`, and PATH has no other `geneseed`.", file=sys.stderr
+    )
+    sys.exit(2)

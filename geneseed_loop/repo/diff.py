@@ -1,0 +1,128 @@
+"""The changes between two trees, one file in memory at a time."""
+
+import io
+import os
+import threading
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import IO, NamedTuple
+
+from geneseed_loop.repo.git import BIG, Git, GitError
+from geneseed_loop.repo.locate import LOOP_FILE
+from geneseed_loop.signals.change import ABSENT, GITLINK, Change
+
+CHUNK = 1024 * 1024
+
+
+class Blob(NamedTuple):
+    content: bytes | None  # None for what is binary or big
+    lines: int = 0
+
+
+class File(NamedTuple):
+    old_path: str
+    path: str
+    added: int
+    deleted: int
+
+
+class Diff:
+    """Iterate once. Afterwards `patch` sums the lines added less those removed, which a rebase preserves."""
+
+    def __init__(self, git: Git, old: str, new: str, only: Sequence[str] = ()) -> None:
+        self._git, self._new, self._sum = git, new, 0
+        # Plumbing ignores a user's diff settings, except for the two that are given here.
+        options = ("-r", "-z", "--raw", "--numstat", "-M", "-l1000", "--ignore-submodules=none")
+        fields = iter(
+            git.fields("diff-tree", *options, old, new, "--", *(f":(literal){path}" for path in only))
+        )
+        self._entries: list[tuple[str, str, str, str, str, str]] = []
+        self._counts: dict[str, tuple[int, int]] = {}
+        for field in fields:
+            if field.startswith(":"):
+                old_mode, mode, old_blob, blob, kind = field[1:].split()
+                old_path = next(fields)
+                path = next(fields) if kind[0] == "R" else old_path
+                if path != LOOP_FILE or old_path != LOOP_FILE:
+                    self._entries.append((old_path, path, old_mode, mode, old_blob, blob))
+            else:
+                added, deleted, path = field.split("\t", 2)
+                path = path or [next(fields), next(fields)][1]
+                if added != "-":
+                    self._counts[path] = (int(added), int(deleted))
+
+    @property
+    def patch(self) -> str:
+        return f"{self._sum % 2**48:012x}"
+
+    def paths(self) -> set[str]:
+        return {path for entry in self._entries for path in entry[:2]}
+
+    def files(self) -> list[File]:
+        """What changed, without reading any of it."""
+        return [File(old, new, *self._counts.get(new, (0, 0))) for old, new, *_ in self._entries]
+
+    def read(self, path: str) -> str | None:
+        return self._git.file(self._new, path)
+
+    def __iter__(self) -> Iterator[Change]:
+        sides = (side for entry in self._entries for side in (entry[2::2], entry[3::2]))
+        wanted = "".join(f"{blob}\n" for mode, blob in sides if mode not in (ABSENT, GITLINK)).encode()
+        with self._git.start("cat-file", "--batch", "--buffer") as process:
+            assert process.stdin and process.stdout
+            threading.Thread(target=_feed, args=(process.stdin, wanted), daemon=True).start()
+            for entry in self._entries:
+                old, new = (
+                    Blob(b"") if mode in (ABSENT, GITLINK) else _read(process.stdout) for mode in entry[2:4]
+                )
+                yield self._change(*entry, old, new)
+
+    def _change(
+        self,
+        old_path: str,
+        path: str,
+        old_mode: str,
+        mode: str,
+        old_id: str,
+        new_id: str,
+        old: Blob,
+        new: Blob,
+    ) -> Change:
+        change = Change(old_path, path, old_mode, mode)
+        change.old, change.new = ((blob.content or b"").decode("utf-8-sig", "replace") for blob in (old, new))
+        if old.content is None or new.content is None:
+            change.opaque = old_id != new_id
+            change.added, change.deleted = (new.lines, old.lines) if change.opaque else (0, 0)
+        elif path in self._counts:
+            change.added, change.deleted = self._counts[path]
+        else:  # an attribute told git that this text is binary
+            change.added, change.deleted = len(change.added_lines), len(change.removed_lines)
+        moved = f"{old_path} {path} {mode if mode != old_mode else ''}"
+        seed = zlib.crc32(os.fsencode(moved + (new_id if change.opaque or mode == GITLINK else "")))
+        self._sum += seed + _line_sum(new, seed) - _line_sum(old, seed)
+        return change
+
+
+def _line_sum(blob: Blob, seed: int) -> int:
+    return sum(zlib.crc32(line, seed) for line in io.BytesIO(blob.content or b""))
+
+
+def _feed(pipe: IO[bytes], data: bytes) -> None:
+    with suppress(OSError, ValueError), pipe:
+        pipe.write(data)
+
+
+def _read(pipe: IO[bytes]) -> Blob:
+    header = pipe.readline().split()
+    if len(header) != 3:
+        raise GitError("An object of this diff is missing. Fetch the whole history: `git fetch --unshallow`.")
+    size = int(header[2])
+    first = pipe.read(min(size, BIG))
+    lines = first.count(b"\n")
+    for offset in range(len(first), size, CHUNK):
+        lines += pipe.read(min(CHUNK, size - offset)).count(b"\n")
+    pipe.read(1)
+    if b"\0" in first[:8000]:  # git's own test for binary content
+        return Blob(None)
+    return Blob(first if size <= BIG else None, lines)

@@ -1,0 +1,114 @@
+"""Untracked files that are not the loop's work: those from before it began, and by-products of checks."""
+
+import json
+import os
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+
+from geneseed_loop.engine.globs import PathSet
+from geneseed_loop.repo import disk
+from geneseed_loop.repo.git import BIG, Git
+
+FOLDERS = {
+    *("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox", ".venv"),
+    *("htmlcov", "node_modules", ".nyc_output", ".gradle"),
+}
+NAMES = {".coverage", "coverage.xml", "coverage.out", "lcov.info", ".eslintcache", ".DS_Store"}
+
+
+def is_by_product(path: str) -> bool:
+    *folders, name = path.split("/")
+    if name in NAMES or name in FOLDERS or name.startswith(".coverage.") or name.endswith(".pyc"):
+        return True
+    return any(folder in FOLDERS or folder.endswith(".egg-info") for folder in folders)
+
+
+class LeftOut:
+    def __init__(self, git: Git, folder: str) -> None:
+        self._git, self._file, self._running = git, f"{folder}/left-out.json", f"{folder}/running.json"
+        stored = json.loads(disk.read(self._file) or "{}")
+        self.earlier: dict[str, tuple[str, str | None]] = stored.get("earlier", {})  # stamp and blob, by path
+        self._ignored: list[str] = stored.get("ignored", [])
+        self._began: int = stored.get("began", 0)
+        self._made_by_checks: set[str] = set(stored.get("madeByChecks", []))
+        self._was_ignored = PathSet(self._ignored)
+        # Paths that a card names: work, even where a check wrote them first.
+        self.claimed: set[str] = set()
+
+    def _save(self) -> None:
+        stored = {"earlier": self.earlier, "ignored": self._ignored, "began": self._began}
+        disk.replace(
+            self._file, json.dumps({**stored, "madeByChecks": sorted(self._made_by_checks)}).encode()
+        )
+
+    def _stat(self, path: str) -> os.stat_result | None:
+        try:
+            return os.lstat(f"{self._git.root}/{path}")
+        except OSError:
+            return None
+
+    def _stamp(self, path: str) -> str:
+        if os.path.isdir(f"{self._git.root}/{path}/.git"):
+            return "repository"
+        return f"{stat.st_size} {stat.st_mtime_ns}" if (stat := self._stat(path)) else ""
+
+    def begin(self, untracked: Iterable[str], ignored: Iterable[str]) -> None:
+        self._ignored, self._began = [path for path in ignored if "*" not in path], time.time_ns()
+        self._was_ignored = PathSet(self._ignored)
+        self.keep_out([path for path in untracked if not is_by_product(path)])
+
+    def keep_out(self, paths: list[str]) -> None:
+        """Small files are copied into git, so that setting aside can undo an agent's edit of them."""
+        root = self._git.root
+        small = [
+            path
+            for path in paths
+            if "\n" not in path and not os.path.islink(f"{root}/{path}") and os.path.isfile(f"{root}/{path}")
+            if os.path.getsize(f"{root}/{path}") <= BIG and os.access(f"{root}/{path}", os.R_OK)
+        ]
+        listed = os.fsencode("".join(f"./{path}\n" for path in small))
+        blobs = (
+            self._git("hash-object", "-w", "--no-filters", "--stdin-paths", feed=listed).split()
+            if small
+            else []
+        )
+        blob_of = dict(zip(small, blobs, strict=True))
+        self.earlier.update({path: (self._stamp(path), blob_of.get(path)) for path in paths})
+        self._save()
+
+    def __contains__(self, path: str) -> bool:
+        if is_by_product(path) or (path in self._made_by_checks and path not in self.claimed):
+            return True
+        if path in self.earlier:
+            stamp, blob = self.earlier[path]
+            if stamp == self._stamp(path):
+                return True
+            return bool(blob) and blob == self._git.maybe("hash-object", "--no-filters", "--", path)
+        stat = self._stat(path) if path in self._was_ignored else None
+        return stat is not None and stat.st_mtime_ns < self._began
+
+    def put_back(self, paths: Iterable[str]) -> None:
+        """Undo edits to files from before the loop. One that has no copy stays as it is, and is left out."""
+        for path in (edited := [path for path in paths if path in self.earlier]):
+            blob = self.earlier[path][1]
+            if blob and self._git.maybe("cat-file", "-t", blob):
+                disk.write(f"{self._git.root}/{path}", self._git.raw("cat-file", "blob", blob))
+        if edited:
+            self.keep_out(edited)
+
+    def check_starts(self, untracked: Iterable[str], log: str) -> None:
+        disk.replace(self._running, json.dumps([os.path.basename(log), list(untracked)]).encode())
+
+    def learn(self, untracked: Iterable[str]) -> None:
+        """What appeared while a check ran is its by-product. The log's time says when it ended, or was killed."""
+        if (running := disk.read(self._running)) is None:
+            return
+        log, before = json.loads(running)
+        with suppress(FileNotFoundError):
+            ended = os.stat(f"{os.path.dirname(self._running)}/logs/{log}").st_mtime_ns
+            new = (path for path in set(untracked).difference(before) if not is_by_product(path))
+            if made := {path for path in new if (stat := self._stat(path)) and stat.st_ctime_ns <= ended}:
+                self._made_by_checks |= made
+                self._save()
+        disk.remove(self._running)
