@@ -163,10 +163,10 @@ class Loop:
             raise LoopError(f"`{verdict}` is not a verdict; {did_you_mean(verdict, list(VERDICTS))}")
         note = self._scrub(note, "note")
         with self._working() as session:
-            waiting, step = session.state.at, session.state.step
+            waiting = session.state.at
             if not isinstance(waiting, Awaiting):
                 raise replies.out_of_order(session.state)
-            if wait not in (None, step):
+            if wait not in (None, replies.wait_id(session.state)):
                 raise LoopError("The loop has moved on since that was shown. Look again: `loop decide`.")
             name = (
                 session.git.maybe("config", "user.name")

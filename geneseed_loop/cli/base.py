@@ -29,6 +29,7 @@ def directory_option() -> click.Option:
 def print_json(reply: object) -> None:
     text = json.dumps(reply, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
     sys.stdout.buffer.write(safe_json(text) + b"\n")
+    sys.stdout.flush()
 
 
 def say(text: str = "", err: bool = False) -> None:

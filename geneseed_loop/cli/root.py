@@ -9,7 +9,7 @@ from geneseed_loop.cli.base import directory_option
 # By who uses them: each command's module, what it does, and an example.
 SECTIONS = {
     "To start": {
-        "demo": ("run", "Watch a whole loop, with no agent, key or network", "--keep"),
+        "demo": ("demo", "Watch a whole loop, with no agent, key or network", "--keep"),
         "setup": ("hosts", "Install the skills, hooks and MCP entry in your agents", "--dry-run"),
         "doctor": ("hosts", "Check that everything is in place", ""),
         "run": ("run", "Work a requirement unattended", 'bugfix "Totals are off by a cent"'),

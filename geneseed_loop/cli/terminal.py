@@ -17,10 +17,12 @@ STYLES = {
 SIGNS = {"+": "green", "-": "red", "@": "cyan", " ": ""}
 
 
-def console() -> Console:
-    made = Console(markup=False, emoji=False, highlight=False)
+def console(stderr: bool = False) -> Console:
+    made = Console(markup=False, emoji=False, highlight=False, stderr=stderr)
     # What is piped is read by programs, so a path or a command stays on one line.
-    return made if made.is_terminal else Console(markup=False, emoji=False, highlight=False, width=1000)
+    if not made.is_terminal:
+        made.width = 1000
+    return made
 
 
 def show(*parts: RenderableType) -> None:

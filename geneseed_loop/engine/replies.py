@@ -74,10 +74,16 @@ def summary(state: State) -> Reply:
     }
 
 
+def wait_id(state: State) -> str:
+    """Names one wait on one tree, so that a verdict cannot land on work that its giver did not see."""
+    assert isinstance(state.at, Awaiting)
+    return f"{state.serial}-{state.at.tree[:12]}"
+
+
 def awaiting(state: State, wait: Awaiting) -> Reply:
     details = {
         "kind": wait.kind,
-        "id": state.step,
+        "id": wait_id(state),
         "iteration": state.iteration,
         "reason": wait.reason,
         "node": wait.at.node if isinstance(wait.at, At) else None,
@@ -118,14 +124,12 @@ def transition(state: State) -> Reply:
     return {"done": True}
 
 
-def wants_card(state: State, outcome: str) -> bool:
-    """Whether this outcome of the node handed out leads towards work that has no card yet."""
-    graph = state.graph
+def wants_card(state: State) -> bool:
+    """Whether the node handed out chooses the iteration's work, so that its first outcome comes with a card."""
     assert isinstance(state.at, At)
-    target = graph.edges[state.at.node].get(outcome, STOP)
-    if state.card or state.iteration == 0 or target in (CLOSE, STOP, graph.head):
-        return False
-    if outcome != graph.bricks[state.at.node].outcomes[0] or "pass" in graph.bricks[state.at.node].outcomes:
+    graph, brick = state.graph, state.graph.bricks[state.at.node]
+    target = graph.edges[brick.name].get(brick.outcomes[0], STOP)
+    if state.card or state.iteration == 0 or brick.check or target in (CLOSE, STOP, graph.head):
         return False
     return any(graph.bricks[node].effect == "mutate" for node in graph.unit_from(target))
 
@@ -133,7 +137,7 @@ def wants_card(state: State, outcome: str) -> bool:
 def _report(state: State, outcomes: tuple[str, ...]) -> str:
     if state.must_declare:
         return f"loop score --declared {'' if state.card else CARD_FLAGS + ' '}--advance"
-    card = f" [{CARD_FLAGS}]" if wants_card(state, outcomes[0]) else ""
+    card = f" [{CARD_FLAGS}]" if wants_card(state) else ""
     return (
         f"loop record --step {state.step} --advance --outcome {'|'.join(outcomes)}|error [--note TEXT]{card}"
     )

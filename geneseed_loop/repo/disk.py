@@ -15,8 +15,12 @@ def read(path: str) -> bytes | None:
         return None
 
 
-def write(path: str, data: bytes, append: bool = False, durable: bool = False) -> None:
-    with open(path, "ab" if append else "wb") as file:
+def for_user_alone(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_APPEND, 0o600)
+
+
+def write(path: str, data: bytes, append: bool = False, durable: bool = False, private: bool = False) -> None:
+    with open(path, "ab" if append else "wb", opener=for_user_alone if private else None) as file:
         file.write(data)
         if durable:
             file.flush()

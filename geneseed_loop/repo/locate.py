@@ -7,6 +7,10 @@ BEGIN, END = "<!-- loop-state:begin -->", "<!-- loop-state:end -->"
 PREFIX = "loop/"
 
 
+def state_home() -> str:
+    return f"{os.environ.get('XDG_STATE_HOME') or os.path.expanduser('~/.local/state')}/geneseed"
+
+
 def first_line(path: str) -> str:
     try:
         with open(path, "rb") as file:

@@ -9,6 +9,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from typing import Literal
 
+from geneseed_loop.repo.disk import for_user_alone
+
 Ending = int | Literal["timeout", "flood", "cancelled"]
 MOST_OUTPUT = 256 * 1024 * 1024
 GRACE = 3
@@ -68,7 +70,7 @@ def run(
 
     with ExitStack() as stack:
         paths = (log, errors) if errors else (log,)
-        files = [stack.enter_context(open(path, "wb", opener=_private)) for path in paths]
+        files = [stack.enter_context(open(path, "wb", opener=for_user_alone)) for path in paths]
         process = subprocess.Popen(
             (*shell(WATCHED), "loop", stdin, *argv),
             cwd=cwd,
@@ -90,7 +92,3 @@ def run(
         if sweep:
             signal_group(signal.SIGKILL)
     return cut_short[0] if cut_short else status
-
-
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags | os.O_APPEND, 0o600)

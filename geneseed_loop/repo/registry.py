@@ -3,11 +3,11 @@
 import os
 from contextlib import suppress
 
-from geneseed_loop.repo import disk
+from geneseed_loop.repo import disk, locate
 
 
 def _folder() -> str:
-    return f"{os.environ.get('XDG_STATE_HOME') or os.path.expanduser('~/.local/state')}/geneseed/loops"
+    return f"{locate.state_home()}/loops"
 
 
 def key(root: str) -> str:

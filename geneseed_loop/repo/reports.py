@@ -43,6 +43,7 @@ def status(store: Store) -> Reply:
             for node, of in state.graph.budgets().items()
         },
         "card": state.card and state.card.as_reply(),
+        "declared": state.declared,
         "checks": {name: _result(state, name) for name in state.checks},
         "output": store.local.feedback,
         "notes": [note._asdict() for note in state.notes if note.iteration == state.iteration],

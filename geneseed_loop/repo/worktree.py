@@ -101,13 +101,19 @@ class Worktree:
         self.left_out.begin(found.untracked, found.ignored)
         return found
 
+    def peek(self, found: Status | None = None) -> Snapshot:
+        """A snapshot with no tree. This writes nothing, and so needs no lock."""
+        found = found or status(self.git)
+        left_out = [path for path in found.untracked if path in self.left_out]
+        changed = sorted({*found.tracked, *found.untracked}.difference(left_out))
+        return Snapshot(found.head, "", changed, left_out, found)
+
     def snapshot(self, if_clean: str | None = None) -> Snapshot:
         """`if_clean` is HEAD's content, where the caller knows it."""
         found = status(self.git)
         self.left_out.learn(found.untracked)
-        left_out = [path for path in found.untracked if path in self.left_out]
-        changed = sorted({*found.tracked, *found.untracked}.difference(left_out))
-        snapshot = Snapshot(found.head, "", changed, left_out, found)
+        snapshot = self.peek(found)
+        changed = snapshot.changed
         stats = [_stat(f"{self.git.root}/{path}") for path in changed]
         key = disk.checksum(repr((found.head, changed, stats, found.staged)).encode(errors="replace"))
         memo_key, _, tree = (disk.read(self._memo) or b"").decode().partition(" ")

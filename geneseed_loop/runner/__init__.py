@@ -1,0 +1,1 @@
+"""`loop run`: the engine drives, and a fresh agent works each node."""

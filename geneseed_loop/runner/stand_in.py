@@ -1,0 +1,59 @@
+"""The scripted agent of `loop demo`, and the project that it works on. It is run as a program."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+BUGGY = "return sum(int(price * 100) for price in prices)"
+WRONG = "return int(sum(prices) * 100)"
+RIGHT = "return sum(round(price * 100) for price in prices)"
+UNUSED = "\n\ndef total_dollars(prices):\n    return total_cents(prices) / 100\n"
+PROJECT = {
+    "shop.py": f"def total_cents(prices):\n    {BUGGY}\n{UNUSED}",
+    "test_shop.py": """\
+import unittest
+
+from shop import total_cents
+
+
+class TotalTest(unittest.TestCase):
+    def test_whole_dollars(self):
+        self.assertEqual(total_cents([2.00, 3.00]), 500)
+""",
+}
+REPRODUCTION = """
+    def test_keeps_every_cent(self):
+        self.assertEqual(total_cents([19.99]), 1999)
+"""
+
+
+def card(intent: str, file: str) -> dict[str, Any]:
+    return {"card": {"intent": intent, "actions": ["logic"], "writeSet": [file]}}
+
+
+def work(step: dict[str, Any]) -> dict[str, Any]:
+    shop, tests = Path("shop.py"), Path("test_shop.py")
+    source = shop.read_text()
+    match step["node"]:
+        case "reproduce" if step["validate"]:
+            return card("Show the lost cent in a test", tests.name)
+        case "reproduce":
+            tests.write_text(tests.read_text() + REPRODUCTION)
+            return {"outcome": "pass", "note": "test_keeps_every_cent fails: 19.99 * 100 is just under 1999."}
+        case "identify" if RIGHT not in source:
+            return {"outcome": "more", **card("Round prices instead of truncating them", shop.name)}
+        case "identify" if UNUSED in source:
+            return {"outcome": "more", **card("Tidy up the module", shop.name)}
+        case "identify":
+            return {"outcome": "done"}
+        case "apply":
+            old, new = next(
+                edit for edit in ((BUGGY, WRONG), (WRONG, RIGHT), (UNUSED, "")) if edit[0] in source
+            )
+            shop.write_text(source.replace(old, new))
+    return {"outcome": "pass"}
+
+
+if __name__ == "__main__":
+    print(json.dumps(work(json.loads(Path(os.environ["LOOP_STEP_FILE"]).read_text()))))
