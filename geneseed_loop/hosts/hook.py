@@ -1,0 +1,84 @@
+"""`loop-hook [HOST]`: runs before every tool call of an agent, and when it stops.
+
+Most calls have nothing to do with a loop. They are told apart here, with almost nothing imported.
+The words looked for only decide whether to parse: no opinion is ever formed from them.
+"""
+
+import os
+import sys
+
+from geneseed_loop.repo import locate
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+STOP_EVENTS = ("Stop", "AfterAgent")
+SHELL_TOOLS = ("Bash", "bash", "run_shell_command")
+HARMLESS_GIT = {"status", "diff", "log", "show", "grep", "blame", "ls-files", "rev-parse"}
+# Only with one of these can a command that starts outside a loop reach one.
+REACHING = {"cd", "pushd", "-C", "gh", "merge", "pull", "rebase", "cherry-pick", "reset", "push"}
+_BLANKS = str.maketrans(";&|()`<>{}=", " " * 11, "'\"\\")
+
+
+class _JsonSettings:
+    """What the C scanner reads from a decoder. Importing `json` itself takes as long as Python's start."""
+
+    strict, object_hook, object_pairs_hook = True, None, None
+    parse_float, parse_int, parse_constant = float, int, float
+
+
+def claim_file(session: str) -> str:
+    """Holds the worktree whose loop an agent's session has been working."""
+    return f"{locate.state_home()}/sessions/{''.join(filter(str.isalnum, session))[:100] or 'none'}"
+
+
+def _in_loop(path: str) -> bool:
+    checkout = locate.find(path)
+    return checkout is not None and checkout.branch().startswith(locate.PREFIX)
+
+
+def _may_matter(event: "dict[str, Any]", cwd: str) -> bool:
+    given = event.get("tool_input") or {}
+    if event.get("hook_event_name") in STOP_EVENTS:
+        return os.path.exists(claim_file(str(event.get("session_id"))))
+    if event["tool_name"] not in SHELL_TOOLS:
+        path = given.get("file_path") or given.get("filePath") or given.get("path")
+        return path is None or _in_loop(os.path.join(cwd, os.path.expanduser(path)))
+    line = given["command"].replace("\\\n", "").translate(_BLANKS)
+    words = line.split()
+    if "loop" in line.lower() or ".geneseed" in line:
+        return True
+    runs = [word.rpartition("/")[2] for word in words]
+    acts = (
+        after not in HARMLESS_GIT
+        for word, after in zip(runs, [*words[1:], ""], strict=True)
+        if word in ("git", "gh")
+    )
+    return any(acts) and (
+        _in_loop(cwd) or not REACHING.isdisjoint(runs) or "--git-dir" in words or "GIT_DIR" in words
+    )
+
+
+def main() -> None:
+    from _json import make_scanner
+
+    cwd, event = os.getcwd(), {}
+    try:
+        event = make_scanner(_JsonSettings)(sys.stdin.buffer.read().decode().strip(), 0)[0]  # type: ignore[arg-type]
+        given = event.get("tool_input") or {}
+        cwd = os.path.join(event.get("cwd") or cwd, given.get("dir_path") or given.get("workdir") or "")
+        if _may_matter(event, cwd):
+            from geneseed_loop.hosts.hook_answers import respond
+
+            print(respond(event, cwd, sys.argv[1] if sys.argv[1:] else None), end="", flush=True)
+    except Exception as error:
+        # Exit 2 with a reason denies on every host. At a stop it would mean "go on" instead.
+        if _in_loop(cwd) and not (isinstance(event, dict) and event.get("hook_event_name") in STOP_EVENTS):
+            print(
+                f"The loop's gate failed, so this is refused: {error!r}. Run `loop doctor`.",
+                file=sys.stderr,
+                flush=True,
+            )
+            os._exit(2)
+    os._exit(0)
