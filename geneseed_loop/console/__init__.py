@@ -1,0 +1,1 @@
+"""The web console: every loop of this user, and a verdict in a few clicks."""
