@@ -1,0 +1,48 @@
+import os
+import shutil
+import sysconfig
+
+import pytest
+
+from tests.support import Repo
+
+PATH = os.environ["PATH"]
+
+
+@pytest.fixture(scope="session")
+def programs(tmp_path_factory):
+    """A PATH of ordinary tools, so that no test can meet an agent that is installed on the machine."""
+    folder = tmp_path_factory.mktemp("bin")
+    names = """git sh bash env cat sed grep sleep true false echo touch rm mkdir mv cp dirname basename head tail
+    uname yes test kill ps tr wc less node npm npx make ssh-keygen ssh ls"""
+    for name in names.split():
+        if found := shutil.which(name, path=PATH):
+            (folder / name).symlink_to(found)
+    return f"{sysconfig.get_path('scripts')}:{folder}"
+
+
+@pytest.fixture(autouse=True)
+def scratch_environment(tmp_path, programs):
+    saved, cwd = dict(os.environ), os.getcwd()
+    home = tmp_path / "home"
+    home.mkdir()
+    (home / ".gitconfig").write_text(
+        "[user]\nname = Tester\nemail = tester@example.invalid\n[init]\ndefaultBranch = main\n"
+    )
+    os.environ.clear()
+    os.environ.update(HOME=str(home), PATH=programs, LANG="C.UTF-8", GIT_CONFIG_NOSYSTEM="1")
+    os.chdir(tmp_path)
+    yield saved
+    os.chdir(cwd)
+    os.environ.clear()
+    os.environ.update(saved)
+
+
+@pytest.fixture
+def home(tmp_path):
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo.create(tmp_path / "repo")

@@ -1,0 +1,222 @@
+"""Real repositories, and the command line that drives them."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from click.testing import CliRunner
+
+from geneseed_loop.cli.root import root
+from geneseed_loop.engine.trailers import parse
+
+PROJECT = Path(__file__).parent.parent
+FILES = {"app.txt": "one\n", "other.txt": "other\n", "long.txt": "".join(f"line {n}\n" for n in range(60))}
+GREEN_UNLESS_BROKEN = "if grep broken app.txt; then exit 1; fi"
+
+
+def cli(*args, cwd=".", code=0):
+    """Run a command in this process, which is quick. `Repo.spawn` starts a real one."""
+    before = os.getcwd()
+    try:
+        result = CliRunner().invoke(
+            root, ["-C", str(cwd), *map(str, args)], prog_name="loop", catch_exceptions=False
+        )
+    finally:
+        os.chdir(before)
+    assert result.exit_code == code, result.output
+    try:
+        return json.loads(result.stdout)
+    except ValueError:
+        return result.output
+
+
+def card(*write_set, actions="logic", intent="Change it"):
+    return json.dumps(
+        {"intent": intent, "actions": actions.split(","), "writeSet": list(write_set or ["app.txt"])}
+    )
+
+
+def brick(name, effect="read", outcomes="pass, fail", **more):
+    keys = {
+        "name": name,
+        "description": "A step",
+        "effect": effect,
+        "agent": "worker",
+        "outcomes": outcomes,
+        **more,
+    }
+    return "---\n" + "".join(f"{key}: {value}\n" for key, value in keys.items() if value) + "---\nDo it.\n"
+
+
+def template(wiring, iteration, *rings, most=20, **more):
+    """`wiring` reads "a pass>b fail>a; b pass>$close"; a ring is its nodes and its max."""
+    rows = [part.split() for part in wiring.split(";")]
+    edges = [
+        dict(zip(("from", "on", "to"), (row[0], *edge.split(">")), strict=True))
+        for row in rows
+        for edge in row[1:]
+    ]
+    loops = [{"name": "iteration", "nodes": iteration.split(), "max": most, "iteration": True}]
+    loops += [
+        {"name": f"ring{at}", "nodes": nodes.split(), "max": top} for at, (nodes, top) in enumerate(rings)
+    ]
+    nodes = [row[0] for row in rows]
+    return {
+        "name": "custom",
+        "description": "A loop",
+        "nodes": nodes,
+        "start": nodes[0],
+        "edges": edges,
+        "loops": loops,
+        **more,
+    }
+
+
+def plain_template(**more):
+    wiring = "identify more>apply done>$close; apply pass>test; test pass>review fail>apply; review pass>identify fail>apply"
+    return template(wiring, "identify apply test review", ("apply test", 5), ("apply test review", 3), **more)
+
+
+def eventually(condition, seconds=15):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
+    return bool(state.strip()) and not state.strip().startswith("Z")
+
+
+class Repo:
+    def __init__(self, path):
+        self.path = Path(path)
+
+    @classmethod
+    def create(cls, path, files=FILES):
+        path.mkdir(parents=True)
+        repo = cls(path)
+        repo.git("init", "-q")
+        repo.commit(files)
+        return repo
+
+    def git(self, *args, check=True):
+        done = subprocess.run(
+            ["git", *map(str, args)], cwd=self.path, capture_output=True, text=True, errors="replace"
+        )
+        assert not check or done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    def write(self, files):
+        """None removes a file."""
+        for name, content in files.items():
+            path = self.path / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if content is None:
+                path.unlink()
+            else:
+                text = json.dumps(content, indent=2) if isinstance(content, dict) else content
+                path.write_bytes(text if isinstance(text, bytes) else text.encode())
+
+    def read(self, name):
+        return (self.path / name).read_text()
+
+    def commit(self, files, message="Work"):
+        self.write(files)
+        self.git("add", "-A", "--", *(f":(literal){name}" for name in files))
+        self.git("commit", "-q", "--allow-empty", "-m", message)
+        return self.head
+
+    def hook(self, name, script):
+        self.write({f".git/hooks/{name}": f"#!/bin/sh\n{script}\n"})
+        (self.path / ".git/hooks" / name).chmod(0o755)
+
+    @property
+    def head(self):
+        return self.git("rev-parse", "HEAD")
+
+    @property
+    def state(self):
+        return json.loads(
+            re.search(r"(?s)loop-state:begin -->(.*)<!-- loop-state:end", self.read("LOOP.md"))[1]
+        )
+
+    def trailers(self, revision="HEAD"):
+        """As git itself reads them."""
+        return parse("\n" + self.git("log", "-1", "--format=%(trailers:only)", revision))
+
+    def committed_files(self):
+        return set(self.git("show", "--name-only", "--format=", "-z").strip("\0").split("\0"))
+
+    def edit_loop_file(self, old, new):
+        assert old in (text := self.read("LOOP.md"))
+        self.write({"LOOP.md": text.replace(old, new)})
+
+    def loop(self, *args, code=0):
+        return cli(*args, cwd=self.path, code=code)
+
+    def error(self, *args):
+        reply = self.loop(*args, code=1)
+        return reply["error"] if isinstance(reply, dict) else reply
+
+    def spawn(self, *args, **options):
+        options = {
+            "stdin": subprocess.DEVNULL,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+            **options,
+        }
+        return subprocess.Popen(
+            [sys.executable, "-m", "geneseed_loop", *map(str, args)], cwd=self.path, text=True, **options
+        )
+
+    def init(self, *flags, graph=None, title="Task"):
+        """By default a template with no setup node, and the test command `true`."""
+        if not isinstance(graph, str):
+            file = self.path.parent / "custom.json"
+            file.write_text(json.dumps(graph or plain_template()))
+            graph = file
+        flags = flags or ("--test", "true")
+        return self.loop("init", "--title", title, "--requirement", "Make it right", "--graph", graph, *flags)
+
+    def record(self, outcome, *flags):
+        """The calls of Geneseed's protocol: `next`, then `record`."""
+        self.loop("next")
+        return self.loop("record", "--outcome", outcome, *flags)
+
+    def answer(self, outcome, *flags):
+        return self.loop(
+            "record", "--step", self.loop("next")["step"], "--outcome", outcome, "--advance", *flags
+        )
+
+    def begin(self, *write_set, **about):
+        return self.answer("more", "--card", card(*write_set, **about))
+
+    def iterate(self, files=None, *write_set, **about):
+        """A whole iteration of the default template. Returns the last reply."""
+        files = {"app.txt": self.read("app.txt") + "more\n"} if files is None else files
+        self.begin(*(write_set or files), **about)
+        self.write(files)
+        self.answer("pass")
+        return self.answer("pass")
+
+    def block(self):
+        """An iteration that ends waiting on its diff."""
+        reply = self.iterate({"app.txt": "changed\n", "other.txt": "outside\n"}, "app.txt")
+        assert reply["awaiting"]["kind"] == "actual"
+        return reply["awaiting"]
+
+    def to_verify(self, files, *write_set):
+        """An iteration up to the point where its diff is to be scored."""
+        self.begin(*(write_set or files))
+        self.write(files)
+        self.answer("pass")
+        assert self.record("pass")["verify"]
+
+    def decide(self, verdict, *flags):
+        return self.loop("decide", "--verdict", verdict, *flags)
