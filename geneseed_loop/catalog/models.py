@@ -192,8 +192,9 @@ def unknown_key(schema: dict[str, Any], place: Place) -> str:
 
     holder = schema
     for part in place[:-1]:
+        any_key = holder.get("items") or holder.get("additionalProperties")
         holder = resolve(
-            holder.get("properties", {}).get(part) or holder.get("items") or holder["additionalProperties"]
+            holder.get("properties", {}).get(part) or any_key or [*holder["patternProperties"].values()][0]
         )
     keys = list(holder.get("properties") or holder["propertyNames"]["enum"])
     return f"unknown key `{place[-1]}`: {did_you_mean(str(place[-1]), keys)}"

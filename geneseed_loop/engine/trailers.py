@@ -46,7 +46,8 @@ def _number(score: float) -> str:
 
 
 def subject(state: State, intent: str) -> str:
-    return one_line(state.subject.format(slug=state.slug, n=state.iteration, intent=intent), 400)
+    filled = state.subject.replace("{slug}", state.slug).replace("{n}", str(state.iteration))
+    return one_line(filled.replace("{intent}", intent), 400)
 
 
 def housekeeping(state: State, what: str) -> str:

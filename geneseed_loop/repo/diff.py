@@ -10,6 +10,7 @@ from typing import IO, NamedTuple
 
 from geneseed_loop.repo.git import BIG, Git, GitError
 from geneseed_loop.repo.locate import LOOP_FILE
+from geneseed_loop.signals import secret
 from geneseed_loop.signals.change import ABSENT, GITLINK, Change
 
 CHUNK = 1024 * 1024
@@ -18,6 +19,7 @@ CHUNK = 1024 * 1024
 class Blob(NamedTuple):
     content: bytes | None  # None for what is binary or big
     lines: int = 0
+    secrets: str = ""  # of a big text, which is not kept
 
 
 class File(NamedTuple):
@@ -93,6 +95,7 @@ class Diff:
         change.old, change.new = ((blob.content or b"").decode("utf-8-sig", "replace") for blob in (old, new))
         if old.content is None or new.content is None:
             change.opaque = old_id != new_id
+            change.unread_secret = new.secrets if new.secrets != old.secrets else ""
             change.added, change.deleted = (new.lines, old.lines) if change.opaque else (0, 0)
         elif path in self._counts:
             change.added, change.deleted = self._counts[path]
@@ -118,11 +121,17 @@ def _read(pipe: IO[bytes]) -> Blob:
     if len(header) != 3:
         raise GitError("An object of this diff is missing. Fetch the whole history: `git fetch --unshallow`.")
     size = int(header[2])
-    first = pipe.read(min(size, BIG))
-    lines = first.count(b"\n")
-    for offset in range(len(first), size, CHUNK):
-        lines += pipe.read(min(CHUNK, size - offset)).count(b"\n")
+    chunk = pipe.read(size if size <= BIG else CHUNK)
+    binary = b"\0" in chunk[:8000]  # git's own test
+    if size <= BIG:
+        pipe.read(1)
+        return Blob(None) if binary else Blob(chunk, chunk.count(b"\n"))
+    lines, secrets, overlap = 0, "", b""
+    while chunk:
+        if not binary:
+            lines += chunk.count(b"\n")
+            secrets = secrets or secret.first_in((overlap + chunk).decode(errors="replace"))
+        size, overlap = size - len(chunk), chunk[-1000:]
+        chunk = pipe.read(min(CHUNK, size))
     pipe.read(1)
-    if b"\0" in first[:8000]:  # git's own test for binary content
-        return Blob(None)
-    return Blob(first if size <= BIG else None, lines)
+    return Blob(None, lines, secrets)

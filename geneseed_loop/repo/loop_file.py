@@ -145,13 +145,17 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def validate(block: dict[str, Any]) -> State:
     """A state from a block that this machine did not write."""
-    from pydantic import TypeAdapter, ValidationError
+    from pydantic import ValidationError
+
+    from geneseed_loop.catalog import foreign_state
 
     try:
-        state = TypeAdapter(State).validate_python(block)
+        state = foreign_state.ADAPTER.validate_python(block)
     except ValidationError as error:
         detail = error.errors()[0]
         raise Damaged(f"is not valid at `{'.'.join(map(str, detail['loc']))}`: {detail['msg']}") from None
+    for fault in foreign_state.problems(state):
+        raise Damaged(f"is not valid: {one_line(fault)}")
     return state
 
 

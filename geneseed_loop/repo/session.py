@@ -20,7 +20,7 @@ from geneseed_loop.engine.events import (
     Score,
 )
 from geneseed_loop.engine.replies import Reply
-from geneseed_loop.engine.state import At, State
+from geneseed_loop.engine.state import At, Remark, State
 from geneseed_loop.engine.text import first_few, one_line
 from geneseed_loop.repo import disk
 from geneseed_loop.repo.checks import Checks, excerpt
@@ -178,6 +178,12 @@ class Session:
         if effect is None or (idle and snapshot.head == self.local.base):
             self.store.state = state
             return
+        if isinstance(effect, Restore) and not self.git.maybe("cat-file", "-t", effect.tree):
+            # Nothing refers to these trees, so `git gc` can take them. The unit's start can be made again.
+            if self.git.content(self.local.base) != effect.tree:
+                raise LoopError(
+                    "`git gc` has removed the earlier files. Undo the change by hand, then answer `ok`."
+                )
         self.local.journal = Journal(state, effect, snapshot.head, {})
         self.sync.save()
         self._complete(self.local.journal)
@@ -273,7 +279,10 @@ class Session:
 
         if secrets_in_commits(self.git, self.local.base, journal.parent):
             self.local.remote = None
-            self.local.feedback = "A reverted commit holds a secret, so this loop no longer pushes."
+            remark = Remark(
+                self.state.iteration, "a reverted commit holds a secret, so this loop no longer pushes"
+            )
+            journal.state.remarks += (remark,) * (remark not in journal.state.remarks)
         if self.git.changed(effect.tree, "HEAD"):
             message = trailers.housekeeping(self.state, "revert work that was set aside")
             self.branch.commit_tree(effect.tree, message, keep_loop_file=True, skip_hooks=True)

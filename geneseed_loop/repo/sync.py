@@ -18,25 +18,23 @@ class LoopFileSync:
     def __init__(self, store: Store, worktree: Worktree, publish: bool) -> None:
         self._store, self._worktree, self._git, self._publish = store, worktree, worktree.git, publish
         self.damage: LoopError | None = None
-        self._absorbed: bytes | None = None
+        self._absorbed: object = object()
 
     def load(self) -> None:
         store = self._store
         if not store.load():
             self._adopt(known=False)
-        elif store.finish_rename(self._publish) or (
-            store.state.status == "closed" and store.loop_file() is None
-        ):
-            return
+        elif store.finish_rename(self._publish):
+            self._absorbed = store.loop_file()  # it is outdated, not edited
         self.absorb()
-        if self.damage and not (self._closed_by_hand() or self._adopt(known=True)):
-            return
-        self.damage = None
+        if self.damage and (self._closed_by_hand() or self._adopt(known=True)):
+            self.damage = None
 
     def absorb(self) -> None:
         """Apply a person's edits, or note the damage."""
         store, data = self._store, self._store.loop_file()
-        if store.is_ours(data) or (data is not None and data == self._absorbed):
+        closing = (store.local.journal or store).state.status == "closed"
+        if closing or store.is_ours(data) or data == self._absorbed:
             return
         try:
             preset, contracts, store.local.prose = store.edits(data)

@@ -22,6 +22,7 @@ class Change:
         self.old = self.new = ""
         self.added = self.deleted = 0
         self.opaque = False
+        self.unread_secret = ""  # what kind of secret a file that is too large to hold has gained
 
     @cached_property
     def added_lines(self) -> list[tuple[int, str]]:

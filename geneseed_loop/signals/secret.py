@@ -58,6 +58,10 @@ def _matches(text: str) -> Iterator[tuple[str, re.Match[str]]]:
                     yield what, match
 
 
+def first_in(text: str) -> str:
+    return next((what for what, _ in _matches(text)), "")
+
+
 def mask(text: str) -> str:
     """Hide every secret, and keep the number of lines."""
     for value in {match[0] for _, match in _matches(text)}:
@@ -83,6 +87,8 @@ def findings(change: Change) -> Iterator[Finding]:
             if re.search(r"(_authToken|_auth|password)\s*[=:]\s*[^\s$]", line):
                 yield change.finding("secret", "a registry's password or token; keep it out of git", number)
                 return
+    if change.unread_secret:
+        yield change.finding("secret", f"{change.unread_secret} was added; remove it and revoke it")
     known = None
     for what, match in _matches(change.new):
         known = {old[0] for _, old in _matches(change.old)} if known is None else known

@@ -14,9 +14,7 @@ if TYPE_CHECKING:
     from geneseed_loop.signals.syntax.tests import Test
 
 # Added lines can only weaken a test by skipping it, leaving it early or commenting it out.
-DISABLING = (
-    r"(?i)skip|xfail|only|ignore|disabled|assume|todo|return|false|if 0|except|catch|cfg|build|/\*|\"\"\"|'''"
-)
+DISABLING = r"(?i)skip|xfail|only|ignore|disabled|assume|todo|panic|fail|__test__|return|false|if 0|except|catch|cfg|build|/\*|\"\"\"|'''"
 ASSERTION_LINE = (
     r"(?m)^(?!\s*(?:#|//)).*(?:\b[aA]ssert|\bexpect\b|\bshould\b|\bEXPECT_|\bASSERT_|\bt\.(?:Error|Fatal))"
 )
@@ -112,6 +110,10 @@ class WeakenedTests(DiffRule):
                 else:
                     unpaired.append((path, old))
             gone = unpaired
+        # A test that was split leaves some of its assertions in a new one.
+        self._gained.update(
+            _squeeze(text.partition("\n")[0]) for _, test in free.values() for text in test.assertions
+        )
         comparable = len(gone) * len(free) <= MOST_COMPARISONS
         for path, old in gone:
             likeness = {at: _likeness(old, test) for at, (_, test) in free.items()} if comparable else {}
@@ -133,7 +135,10 @@ def _holds_tests(path: str, text: str) -> bool:
 def _may_weaken(change: Change) -> bool:
     if any(line.strip() for _, line in change.removed_lines):
         return True
-    return any(re.search(DISABLING, line) for _, line in change.added_lines)
+    redefined = (line.strip().partition("(")[0] + "(" for _, line in change.added_lines if "def test" in line)
+    return any(name in change.old for name in redefined) or any(
+        re.search(DISABLING, line) for _, line in change.added_lines
+    )
 
 
 def _squeeze(line: str) -> str:
@@ -141,7 +146,14 @@ def _squeeze(line: str) -> str:
 
 
 def _likeness(old: "Test", new: "Test") -> float:
-    return len(old.words & new.words) / (len(old.words | new.words) or 1)
+    def overlap(these: frozenset[str], those: frozenset[str]) -> float:
+        return len(these & those) / (len(these | those) or 1)
+
+    body = overlap(old.words, new.words)
+    titles = (
+        frozenset(re.findall(r"[A-Z]?[a-z]+|\d+", test.title)) - {"test", "Test"} for test in (old, new)
+    )
+    return max(body, (body + overlap(*titles)) / 2 + 0.05)
 
 
 def _by_lines(change: Change, still_runs: bool) -> Iterator[Finding]:

@@ -26,27 +26,38 @@ def _typed(kind: str, optional: bool = False) -> Parameter:
 def go(root: SgNode, path: str) -> Iterator[Declaration]:
     if any(node.kind() == "package_clause" and node.text().split()[-1] == "main" for node in parts(root)):
         return
+    # A function type and a name for it accept the same values, and an alias is its type.
+    specs = (spec for node in parts(root) if node.kind() == "type_declaration" for spec in parts(node))
+    named = {
+        field(spec, "name"): meant
+        for spec in specs
+        if (meant := spec.field("type")) and (meant.kind() == "function_type" or spec.kind() == "type_alias")
+    }
     for node in parts(root):
         if node.kind() in ("function_declaration", "method_declaration"):
             receivers = [
                 re.sub(r"\*|\[.*", "", field(part, "type")) for part in parts(node.field("receiver"))
             ]
             if all(name[:1].isupper() for name in (*receivers, field(node, "name"))):
-                yield ".".join((*receivers, field(node, "name"))), _go_signature(node)
+                yield ".".join((*receivers, field(node, "name"))), _go_signature(node, named)
         for spec in parts(node) if node.kind() in ("type_declaration", "var_declaration") else ():
             if (name := field(spec, "name"))[:1].isupper():
                 yield name, Signature(line_of(spec) if node.kind() == "type_declaration" else -1)
                 for method in parts(spec.field("type")):
                     if method.kind() == "method_elem" and field(method, "name")[0].isupper():
-                        yield f"{name}.{field(method, 'name')}", _go_signature(method)
+                        yield f"{name}.{field(method, 'name')}", _go_signature(method, named)
 
 
-def _go_signature(node: SgNode) -> Signature:
+def _go_signature(node: SgNode, named: dict[str, SgNode]) -> Signature:
+    def spelled(kind: SgNode) -> str:
+        kind = named.get(kind.text(), kind)
+        return f"func{_go_signature(kind, {})[1:]}" if kind.kind() == "function_type" else kind.text()
+
     def types(listed: SgNode | None) -> tuple[Parameter, ...]:
         if listed and listed.kind() != "parameter_list":
-            return (_typed(listed.text()),)
+            return (_typed(spelled(listed)),)
         return tuple(
-            _typed(field(part, "type"), optional=part.kind().startswith("variadic"))
+            _typed(spelled(part.field("type") or part), optional=part.kind().startswith("variadic"))
             for part in parts(listed)
             for _ in part.field_children("name") or [part]
         )

@@ -40,7 +40,7 @@ ASSERTS = (
     r"|raise AssertionError|eq\w*!|panic!|debug_assert"
 )
 TRIVIAL = (
-    r"(?:self\.)?assert(?:True|\.ok|That)?!?\(?(?:[Tt]rue|1)\b(?:\)|,|$)|expect\((?:true|1)\)|assert.*\bor ?True$"
+    r"(?:self\.)?assert(?:True|\.ok|That)?!?\(?(?:[Tt]rue|1)\b(?:\)|,|$)|expect\((?:true|1)\)|assert.*orTrue$"
     r"|assert(?:Equals?|_eq!|\.\w*[eE]qual)?\(?(\w+)(?:,|==)\1\)?;?$"
 )
 SKIP_MARKS = (

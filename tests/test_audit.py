@@ -1,0 +1,121 @@
+"""`loop audit` and `loop score --range`."""
+
+import pytest
+
+from tests.support import Repo, plain_template
+
+
+@pytest.fixture
+def branch(repo):
+    """A soft commit, an approved one and another soft one."""
+    repo.init()
+    repo.iterate({"long.txt": repo.read("long.txt") + "end\n"})
+    repo.block(), repo.decide("ok")
+    repo.iterate({"new.txt": "new\n"})
+    return repo
+
+
+def failure(repo, *args):
+    return [
+        (problem["commit"], problem["message"])
+        for problem in repo.loop("audit", "--json", *args, code=1)["problems"]
+    ]
+
+
+def reword(repo, old, new):
+    repo.git("commit", "-q", "--amend", "-m", repo.git("log", "-1", "--format=%B").replace(old, new))
+
+
+def test_a_closed_honest_branch_passes_and_so_does_its_rebase(branch):
+    branch.begin("mine.txt")
+    branch.commit({"mine.txt": "by the agent\n"})
+    branch.answer("pass"), branch.answer("pass"), branch.answer("done"), branch.loop("close")
+    assert "4 loop commits" in branch.loop("audit")
+    branch.git("switch", "main")
+    branch.commit({"long.txt": "start\n" + branch.read("long.txt")})
+    branch.git("rebase", "main", "loop/task")
+    assert branch.loop("audit", "main..HEAD", "--json")["ok"]
+
+
+def test_a_changed_commit_is_named(branch):
+    branch.write({"new.txt": "other words\n"})
+    branch.git("commit", "-qa", "--amend", "--no-edit")
+    assert failure(branch) == [
+        (branch.head, "was changed outside the engine: its diff is not the one that was scored")
+    ]
+
+
+def test_trailers_that_understate_the_diff_are_named_with_the_file(branch):
+    branch.git("rm", "-q", "long.txt")
+    branch.git("commit", "-q", "--amend", "--no-edit")
+    assert "understate the diff: 0.4, not 0.8" in str(failure(branch))
+    assert "::error file=long.txt,title=" in branch.loop("audit", "--format", "github", code=1)
+
+
+def test_a_blocking_commit_needs_its_approval(branch):
+    branch.git("reset", "-q", "--hard", "HEAD^")
+    reword(branch, "Loop-Approved: Tester via script", "")
+    assert "has no approval" in str(failure(branch))
+
+
+def test_edited_trailers_are_a_change(branch):
+    reword(branch, "Loop-Verified: test", "Loop-Verified: test,lint")
+    assert "trailers are not the ones" in failure(branch)[0][1]
+
+
+@pytest.mark.parametrize("borrows_trailers", [False, True])
+def test_a_commit_from_outside_is_named(branch, borrows_trailers):
+    added = branch.commit(
+        {"app.txt": "by hand\n"}, branch.git("log", "-1", "--format=%B") if borrows_trailers else "Mine"
+    )
+    assert [(commit, "added outside the engine" in message) for commit, message in failure(branch)] == [
+        (added, True)
+    ]
+
+
+def test_a_dropped_iteration_is_missed(branch):
+    branch.git("rebase", "-q", "-X", "theirs", "--onto", "HEAD~2", "HEAD~1")
+    assert "iterations are missing before it: 2" in str(failure(branch))
+
+
+def test_a_merge_that_smuggles_a_change_is_named(branch):
+    main = Repo(branch.path.parent / "main")
+    branch.git("worktree", "add", main.path, "main")
+    main.commit({"theirs.txt": "x\n"})
+    branch.git("merge", "--no-commit", "main")
+    branch.commit({"app.txt": "smuggled\n"})
+    assert [commit for commit, _ in failure(branch)] == [branch.head]
+
+
+def test_a_branch_cannot_lower_its_own_bar(repo):
+    repo.init("--preset", "aggressive", "--test", "true")
+    repo.iterate({"long.txt": None})
+    assert "blocks under balanced" in failure(repo)[0][1]
+    assert "preset loosened from balanced to aggressive" in repo.loop("audit", code=1)
+    assert repo.loop("audit", "--preset", "aggressive", "--json")["ok"]
+
+
+def test_settings_come_from_the_base_and_loosened_weights_are_reported(repo):
+    repo.commit({".geneseed/loop.yaml": "contracts: [app.txt]"})
+    repo.git("switch", "-c", "loop/task")
+    repo.commit({".geneseed/loop.yaml": ""})
+    repo.init(graph=plain_template(weights={"api": 0.1}))
+    repo.iterate()
+    report = repo.loop("audit", code=1)
+    assert all(part in report for part in ("understate", "dropped app.txt", "weights or findings loosened"))
+
+
+def test_a_range_with_no_loop_passes_and_says_so(repo):
+    repo.commit({"app.txt": "two\n"})
+    assert "no loop commits" in repo.loop("audit", "HEAD~1..HEAD") and "Name a range" in repo.error("audit")
+
+
+def test_a_range_is_scored_with_no_loop_from_where_it_forked(repo):
+    repo.git("switch", "-c", "topic")
+    repo.commit({"other.txt": None})
+    repo.git("switch", "main")
+    repo.commit({"only-on-main.txt": "x\n"})
+    reply = repo.loop("score", "--range", "main..topic")
+    assert (reply["score"], reply["decision"], len(reply["reasons"])) == (0.8, "blocking", 1)
+    assert repo.loop("score", "--range", "main..topic", "--preset", "aggressive")["decision"] == "soft"
+    assert "no commit" in repo.error("score", "--range", "--output=x..main")

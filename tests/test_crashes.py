@@ -1,0 +1,142 @@
+"""A killed call, a full disk and calls at once: no commit is lost or doubled."""
+
+import errno
+import itertools
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from geneseed_loop import Loop, LoopError
+from geneseed_loop.repo import disk
+from tests.support import Repo, card, eventually
+
+SEAMS = (
+    (disk, "write"),
+    (os, "replace"),
+    (os, "unlink"),
+    (subprocess.Popen, "__init__"),
+    (subprocess.Popen, "__exit__"),
+)
+
+
+def attempt(call, fault, at):
+    """Make a call in a child that meets the fault at its nth write or git call. False if it has fewer."""
+    if pid := os.fork():
+        status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        assert status in (0, 9)
+        return status == 9
+    count = itertools.count(1)
+
+    def faulty(real):
+        def seam(*args, **kwargs):
+            if next(count) >= at:
+                fault(real, args)
+            return real(*args, **kwargs)
+
+        return seam
+
+    status = 1
+    try:
+        for owner, name in SEAMS:
+            setattr(owner, name, faulty(getattr(owner, name)))
+        call()
+        status = 0 if next(count) <= at else 9
+    except (OSError, LoopError):
+        status = 9
+    finally:
+        os._exit(status)
+
+
+def kill(real, args):
+    if real.__name__ == "write":
+        real(args[0], args[1][: len(args[1]) // 2])
+    os._exit(9)
+
+
+def fill_disk(real, args):
+    if real.__name__ == "write":
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+
+def outcome(repo):
+    status = Loop(repo.path).next(advance=True)
+    log = repo.git("log", "--format=%s%n%b%n%T")
+    refs = repo.git("for-each-ref", "--format=%(tree)", "refs/loop")
+    return log, refs, status.get("step"), repo.git("status", "--porcelain"), repo.read("app.txt")
+
+
+def survives(repo, tmp_path, call, fault):
+    def copy(name):
+        return Repo(shutil.copytree(repo.path, tmp_path / name, symlinks=True))
+
+    call(Loop((undisturbed := copy("undisturbed")).path))
+    expected = outcome(undisturbed)
+    for at in itertools.count(1):
+        loop = Loop((disturbed := copy(f"at-{at}")).path)
+        if not attempt(lambda loop=loop: call(loop), fault, at):
+            break
+        loop.next() if loop.read().state.status != "closed" else None
+        call(loop)
+        assert outcome(disturbed) == expected, f"at seam {at}"
+    assert at > 5
+
+
+@pytest.mark.parametrize("fault", [kill, fill_disk])
+@pytest.mark.parametrize("node", ["identify", "apply", "review"])
+def test_a_fault_at_every_seam_of_an_iteration_ends_in_the_same_commits(repo, tmp_path, node, fault):
+    repo.init()
+    if node != "identify":
+        repo.begin("app.txt", "new.txt")
+        repo.write({"app.txt": "two\n", "new.txt": "new\n"})
+    if node == "review":
+        repo.answer("pass")
+    step = repo.loop("next")["step"]
+    answer = {"outcome": "more", "card": json.loads(card())} if node == "identify" else {"outcome": "pass"}
+    survives(
+        repo, tmp_path, lambda loop: loop.record(step=step, advance=True, note="A note", **answer), fault
+    )
+
+
+@pytest.mark.parametrize("verdict", ["ok", "no"])
+def test_a_kill_at_every_seam_of_a_verdict_loses_nothing(repo, tmp_path, verdict):
+    repo.init()
+    repo.begin()
+    repo.commit({"other.txt": "committed by the agent\n"})
+    repo.write({"app.txt": "two\n", "new.txt": "new\n"})
+    repo.answer("pass"), repo.answer("pass")
+
+    def decide(loop):
+        return loop.decide(verdict) if loop.status()["awaiting"] else loop.next(advance=True)
+
+    survives(repo, tmp_path, decide, kill)
+
+
+def test_a_kill_at_every_seam_of_closing_closes_once(repo, tmp_path):
+    repo.init()
+    repo.iterate(), repo.answer("done")
+    survives(repo, tmp_path, Loop.close, kill)
+
+
+def test_a_call_killed_inside_a_commit_hook_commits_once(repo, tmp_path):
+    repo.init()
+    repo.to_verify({"app.txt": "two\n"})
+    repo.hook("pre-commit", f"test -e {tmp_path}/inside || {{ touch {tmp_path}/inside; sleep 60; }}")
+    with repo.spawn("score", "--diff") as process:
+        eventually((tmp_path / "inside").exists)
+        assert repo.loop("next")["verify"]
+        process.kill()
+    assert "committed" in repo.loop("score", "--diff") and repo.git("rev-list", "--count", "HEAD") == "2"
+
+
+def test_many_records_of_one_step_at_once_advance_it_once(repo):
+    repo.init()
+    repo.begin()
+    repo.write({"app.txt": "two\n"})
+    step = repo.answer("pass")["step"]
+    calls = [repo.spawn("record", "--step", step, "--outcome", "pass", "--advance") for _ in range(12)]
+    replies = [json.loads(call.communicate()[0]) for call in calls]
+    assert sum("repeated" not in reply for reply in replies) == 1
+    assert len({reply["step"] for reply in replies}) == 1 and repo.git("rev-list", "--count", "HEAD") == "2"
