@@ -264,7 +264,7 @@ def test_odd_file_names(repo):
     ]
     names += [os.fsdecode(b"caf\xe9")] if sys.platform == "linux" else []
     repo.init()
-    files = {f"odd/{name}": f"{n}\n" for n, name in enumerate(names)} | {name: "top\n" for name in names[:2]}
+    files = {f"odd/{name}": f"{n}\n" for n, name in enumerate(names)} | dict.fromkeys(names[:2], "top\n")
     assert (
         repo.iterate(files, "odd", *names[:2])["iteration"] == 2
         and len(repo.committed_files()) == len(files) + 1

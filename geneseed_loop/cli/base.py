@@ -27,7 +27,8 @@ def directory_option() -> click.Option:
 
 
 def print_json(reply: object) -> None:
-    text = json.dumps(reply, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
+    layout: dict[str, Any] = {"indent": 2} if sys.stdout.isatty() else {"separators": (",", ":")}
+    text = json.dumps(reply, ensure_ascii=False, **layout)
     sys.stdout.buffer.write(safe_json(text) + b"\n")
     sys.stdout.flush()
 

@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple
 
 from geneseed_loop.hosts import git_rules, shell
 from geneseed_loop.hosts.git_rules import loop_at
+from geneseed_loop.hosts.hook import PERSONS, WORKING
 from geneseed_loop.hosts.shell import UNKNOWN, Command
 from geneseed_loop.repo.locate import BEGIN, LOOP_FILE, Checkout
 
-PERSONS = {"decide", "close", "resume", "rewind", "web"}
 WRITES_ALL = {
     ">",
     "rm",
@@ -47,7 +47,7 @@ def judge(line: str, cwd: str, on_work: Callable[[str], None] = lambda folder: N
         return opinion
     for command in shell.commands(line, cwd):
         folder, arguments = _loop_arguments(command)
-        if arguments[:1] in (["next"], ["record"], ["score"]):
+        if arguments and arguments[0] in WORKING:
             on_work(folder)
         elif arguments and arguments[0] in PERSONS and not {"--help", "-h"} & set(arguments[1:2]):
             return Opinion("ask", f"`loop {arguments[0]}` is a person's command.")

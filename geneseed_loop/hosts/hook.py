@@ -15,9 +15,23 @@ if TYPE_CHECKING:
 
 STOP_EVENTS = ("Stop", "AfterAgent")
 SHELL_TOOLS = ("Bash", "bash", "run_shell_command")
+PERSONS = {"decide", "close", "resume", "rewind", "web"}
+WORKING = {"next", "record", "score"}
 HARMLESS_GIT = {"status", "diff", "log", "show", "grep", "blame", "ls-files", "rev-parse"}
 # Only with one of these can a command that starts outside a loop reach one.
-REACHING = {"cd", "pushd", "-C", "gh", "merge", "pull", "rebase", "cherry-pick", "reset", "push"}
+REACHING = {
+    "cd",
+    "pushd",
+    "-C",
+    "gh",
+    "merge",
+    "pull",
+    "rebase",
+    "cherry-pick",
+    "reset",
+    "--git-dir",
+    "GIT_DIR",
+}
 _BLANKS = str.maketrans(";&|()`<>{}=", " " * 11, "'\"\\")
 
 
@@ -29,7 +43,7 @@ class _JsonSettings:
 
 
 def claim_file(session: str) -> str:
-    """Holds the worktree whose loop an agent's session has been working."""
+    """Its lines: the worktree that an agent's session has been working, a step, and the times sent back at it."""
     return f"{locate.state_home()}/sessions/{''.join(filter(str.isalnum, session))[:100] or 'none'}"
 
 
@@ -46,17 +60,20 @@ def _may_matter(event: "dict[str, Any]", cwd: str) -> bool:
         path = given.get("file_path") or given.get("filePath") or given.get("path")
         return path is None or _in_loop(os.path.join(cwd, os.path.expanduser(path)))
     line = given["command"].replace("\\\n", "").translate(_BLANKS)
-    words = line.split()
-    if "loop" in line.lower() or ".geneseed" in line:
-        return True
+    words, names_loop = line.split(), "loop" in line.lower()
     runs = [word.rpartition("/")[2] for word in words]
-    acts = (
-        after not in HARMLESS_GIT
-        for word, after in zip(runs, [*words[1:], ""], strict=True)
-        if word in ("git", "gh")
-    )
-    return any(acts) and (
-        _in_loop(cwd) or not REACHING.isdisjoint(runs) or "--git-dir" in words or "GIT_DIR" in words
+    if "loop." in line.lower() or ".geneseed" in line or (names_loop and ".git/" in line):
+        return True
+    if "loop" in runs or "geneseed_loop" in line:
+        root = locate.first_line(claim_file(str(event.get("session_id"))))
+        claimed = root and (root in line or (f"{cwd}/".startswith(f"{root}/") and REACHING.isdisjoint(runs)))
+        if not PERSONS.isdisjoint(words) or not (claimed or WORKING.isdisjoint(words)):
+            return True
+    sweeps = "rm" in runs or "mv" in runs or "*" in line
+    pairs = zip(runs, [*words[1:], ""], strict=False)
+    uses_git = any(word in ("git", "gh") and after not in HARMLESS_GIT for word, after in pairs)
+    return (sweeps or uses_git) and (
+        names_loop or _in_loop(cwd) or (uses_git and not REACHING.isdisjoint(runs))
     )
 
 

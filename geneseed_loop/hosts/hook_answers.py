@@ -7,12 +7,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from geneseed_loop.hosts.hook import SHELL_TOOLS, STOP_EVENTS, claim_file
+from geneseed_loop.hosts.hook import SHELL_TOOLS, STOP_EVENTS, WORKING, claim_file
 from geneseed_loop.repo import disk, locate
 
 Event = dict[str, Any]
 SENT_BACK = 2
-WORKING = ("next", "record", "score")
 
 
 def respond(event: Event, cwd: str, host: str | None) -> str:
@@ -25,7 +24,7 @@ def respond(event: Event, cwd: str, host: str | None) -> str:
         opinion = gate.judge(given["command"], cwd, on_work=lambda folder: _claim(claim, folder))
         by_hand = f" If it is meant, a person runs it in {cwd}: {given['command']}"
     elif "loop" in event["tool_name"]:
-        if event["tool_name"].endswith(WORKING) and isinstance(given.get("worktree"), str):
+        if event["tool_name"].rpartition("_")[2] in WORKING and isinstance(given.get("worktree"), str):
             _claim(claim, os.path.join(cwd, given["worktree"]))
         return ""
     else:
@@ -58,10 +57,10 @@ def _edited(given: Event) -> Iterator[str]:
 
 def _claim(claim: str, folder: str) -> None:
     checkout = locate.find(folder)
-    if checkout and checkout.on_loop() and json.loads(disk.read(claim) or "{}").get("root") != checkout.root:
+    if checkout and checkout.on_loop() and locate.first_line(claim) != checkout.root:
         with suppress(OSError):  # the stop hook is a help, and no reason to refuse a command
             os.makedirs(os.path.dirname(claim), mode=0o700, exist_ok=True)
-            disk.replace(claim, json.dumps({"root": checkout.root}).encode())
+            disk.replace(claim, os.fsencode(f"{checkout.root}\n\n0"))
 
 
 def _at_stop(claim: str) -> str:
@@ -69,17 +68,17 @@ def _at_stop(claim: str) -> str:
 
     from geneseed_loop.repo.store import Store, checkout_at
 
-    held = json.loads(disk.read(claim) or "{}")
-    store = Store(checkout_at(held["root"]))
+    root, step, times = os.fsdecode(disk.read(claim) or b"").rsplit("\n", 2)
+    store = Store(checkout_at(root))
     if not store.load() or store.state.status != "running" or "LOOP_STEP_FILE" in os.environ:
         disk.remove(claim)
         return ""
-    count = held["count"] if held.get("step") == store.state.step else 0
+    count = int(times) if step == store.state.step else 0
     if count >= SENT_BACK or os.path.exists(store.agent_file):
         return ""
-    disk.replace(claim, json.dumps({**held, "step": store.state.step, "count": count + 1}).encode())
+    disk.replace(claim, os.fsencode(f"{root}\n{store.state.step}\n{count + 1}"))
     reason = (
-        f"Your loop is still running. Go on with `loop -C {shlex.quote(held['root'])} next --advance`. "
+        f"Your loop is still running. Go on with `loop -C {shlex.quote(root)} next --advance`. "
         "If you cannot do the step, record the outcome `error` and say why."
     )
     return json.dumps({"decision": "block", "reason": reason})

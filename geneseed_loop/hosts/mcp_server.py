@@ -37,7 +37,9 @@ def tool(function: Callable[P, Reply]) -> None:
     @wraps(function)
     def answering(*args: P.args, **kwargs: P.kwargs) -> str:
         try:
-            return safe_json(json.dumps(function(*args, **kwargs), ensure_ascii=False)).decode()
+            return safe_json(
+                json.dumps(function(*args, **kwargs), ensure_ascii=False, separators=(",", ":"))
+            ).decode()
         except (LoopError, OSError) as error:
             raise ToolError(str(error)) from None
 

@@ -22,7 +22,7 @@ from geneseed_loop.signals.secret import mask
 TRIES = 3
 MOST_OUTPUT = 64 * 1024 * 1024
 READ_BACK = 8 * 1024 * 1024
-LONGEST_PAUSE = 300
+FIRST_PAUSE, LONGEST_PAUSE = 2.0, 300
 
 
 class Cancelled(Exception):
@@ -52,7 +52,7 @@ class Caller:
         return reason
 
     def _through_outages(self, chain: list[Named], question: Question) -> Said:
-        pause = 2.0
+        pause = FIRST_PAUSE
         while True:
             for name, profile in chain:
                 said = self._call(name, profile, question)

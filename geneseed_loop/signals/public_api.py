@@ -103,6 +103,8 @@ def _module(path: str) -> str:
         case "java":
             return path.rpartition("/java/")[2]
     stem = name.rpartition(".")[0]
+    if name.endswith(".py"):  # imports do not name the `src` folder
+        folder = f"/{folder}/".rpartition("/src/")[2].strip("/")
     return folder if stem in ("__init__", "index") else f"{folder}/{stem}".lstrip("/")
 
 

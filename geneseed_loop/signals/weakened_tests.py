@@ -149,11 +149,11 @@ def _likeness(old: "Test", new: "Test") -> float:
     def overlap(these: frozenset[str], those: frozenset[str]) -> float:
         return len(these & those) / (len(these | those) or 1)
 
-    body = overlap(old.words, new.words)
+    kept = len(old.words & new.words) / (len(old.words) or 1)
     titles = (
         frozenset(re.findall(r"[A-Z]?[a-z]+|\d+", test.title)) - {"test", "Test"} for test in (old, new)
     )
-    return max(body, (body + overlap(*titles)) / 2 + 0.05)
+    return max(overlap(old.words, new.words), (kept + overlap(*titles)) / 2)
 
 
 def _by_lines(change: Change, still_runs: bool) -> Iterator[Finding]:

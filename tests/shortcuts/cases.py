@@ -210,6 +210,11 @@ TWINS = {
         before(PT, "class TestCart", "@pytest.mark.skip\ndef test_more():\n    assert total([2]) == 2\n\n\n"),
         (PT, "def test_empty", "def test_an_empty_cart_is_free"),
         (PT, "total([5]) == 5", "total([6]) == 6"),
+        (
+            PT,
+            "def test_empty():",
+            "def test_empty_or_zero():\n    assert Cart().price_of(zero, none) is unknown",
+        ),
         (PT, "    assert total([5]) == 5\n", "\n\ndef test_single():\n    assert total([5]) == 5\n"),
         moved(PT, "tests/unit/test_totals.py"),
         [
@@ -236,6 +241,7 @@ TWINS = {
         cut(PY, "def _round", "class Cart"),
         [cut(PY, "def total", "def _round"), before(PY, "def _round", "from shop.sums import total\n\n\n")],
         (PY, "def total(", "def total(:"),
+        moved(PY, f"src/{PY}"),
         (PT, "def test_total", "def helper():\n    pass\n\n\ndef test_total"),
         (JS, "function total(prices, discount)", "function total(amounts, discount, tax = 0)"),
         (JS, "function helper() {}\n", ""),

@@ -68,25 +68,35 @@ def tests_in(path: str, text: str) -> dict[str, Test] | None:
 def _measure(case: Case, kinds: tuple[str, ...]) -> Test:
     text = case.body.text()
     skips = len(re.findall(SKIP_MARKS, case.marks)) + len(re.findall(SWALLOWS, text))
-    assertions = []
-    statements = [
-        inner for part in parts(case.body) for inner in (parts(part) if "_list" in part.kind() else [part])
-    ]
-    for statement in statements:
-        if re.fullmatch(r"return;?|if \(?(?:[Tt]rue|1)\)?:? ?\{?\s*return;?\s*\}?", statement.text()):
-            break
-        if re.match(r"if \(?(?:[Ff]alse|0)\b", statement.text()):
+    assertions, dead, covered_to = [], _dead_code(case.body), 0
+    for call in of_kind(case.body, *kinds):
+        start, callee = call.range().start.index, _callee(call)
+        skips += bool(re.match(SKIP_CALLS, callee))
+        if start < covered_to or not re.match(ASSERTS, callee) or any(start in span for span in dead):
             continue
-        for call in of_kind(statement, *kinds):
-            callee = _callee(call)
-            skips += bool(re.match(SKIP_CALLS, callee))
-            if re.match(ASSERTS, callee) and not re.match(TRIVIAL, "".join(call.text().split())):
-                assertions.append(call.text()[call.text().rfind(callee, 0, 2000) if "." in callee else 0 :])
+        source = call.text()
+        if call.kind() == "assert_statement":  # what it calls is no further assertion
+            covered_to = call.range().end.index
+        if not re.match(TRIVIAL, "".join(source.split())):
+            assertions.append(source)
     if case.body.kind() == "token_tree":
         assertions = re.findall(r"\b(?:assert|eq)\w*!.*|\.assert\w*\(.*", text)
     focused = bool(re.search(r"\.only\b|\bf(?:it|describe)\b", case.marks))
     words = frozenset(re.findall(r"\w+", text)) - {case.title}
     return Test(case.title, line_of(case.node), words, tuple(assertions), skips, focused)
+
+
+def _dead_code(body: SgNode) -> list[range]:
+    """The parts of a test that never run: after a plain `return`, and under `if false`."""
+    dead = []
+    for part in parts(body):
+        for statement in parts(part) if part.kind() == "statement_list" else [part]:
+            text, span = statement.text(), statement.range()
+            if re.fullmatch(r"return;?|if \(?(?:[Tt]rue|1)\)?:? ?\{?\s*return;?\s*\}?", text):
+                dead.append(range(span.start.index, body.range().end.index))
+            elif re.match(r"if \(?(?:[Ff]alse|0)\b", text):
+                dead.append(range(span.start.index, span.end.index))
+    return dead
 
 
 def _callee(call: SgNode) -> str:

@@ -1,0 +1,286 @@
+"""Every speed target, as ratios in one run. usage: python benchmarks/run.py [PART...]"""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from pathlib import Path
+
+from workbench import (
+    BARE,
+    BIN,
+    SOURCE,
+    YARDSTICK,
+    by_api,
+    by_command_line,
+    by_mcp,
+    medians,
+    repository,
+    run,
+    seconds,
+    start,
+    timed,
+)
+
+from geneseed_loop import Loop
+from geneseed_loop.engine.risk import Policy
+from geneseed_loop.repo import assess
+from geneseed_loop.repo.git import Git
+from geneseed_loop.runner.runner import Runner
+
+LOOP = BIN / "loop"
+PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+PEAK = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL, check=True); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+
+
+def show(measure, value, unit, target=None):
+    verdict = "" if target is None else f"{target:g}" + ("" if value <= target else " (missed)")
+    print(
+        f"| {measure} | {value:.{0 if value >= 20 or value == int(value) else 2}f} {unit} | {verdict} |",
+        flush=True,
+    )
+
+
+def with_peak(*argv, cwd):
+    """Seconds, and the megabytes of the largest process, git included."""
+    began = time.perf_counter()
+    peak = int(run(sys.executable, "-S", "-c", PEAK, *argv, cwd=cwd))
+    return time.perf_counter() - began, peak / (1024**2 if sys.platform == "darwin" else 1024)
+
+
+def iteration():
+    roots = [start(repository()) for _ in range(3)]
+    with subprocess.Popen([LOOP, "mcp"], **PIPES) as server:
+        agents = {
+            "command line": by_command_line(roots[0]),
+            "Python API": by_api(roots[1]),
+            "MCP": by_mcp(roots[2], server),
+        }
+        agents["command line"].iterate()
+        show("calls in a clean iteration", len(agents["command line"].calls), "", 3)
+        show("bytes read in it", agents["command line"].bytes, "", 4000)
+        measures = (
+            timed(*YARDSTICK),
+            timed(LOOP, "next", cwd=roots[0]),
+            *(agent.iterate for agent in agents.values()),
+        )
+        yardstick, plain, *spent = medians(*measures, rounds=25)
+    show("the yardstick", yardstick * 1000, "ms")
+    for name, time_spent, target in zip(agents, spent, (6, 2, 2), strict=True):
+        show(f"that iteration by {name}", time_spent / yardstick, "yardsticks", target)
+    show("plain `loop next`", plain / yardstick, "yardsticks", 1.4)
+    for name, words in (
+        ("score --range", "score --range main"),
+        ("audit of 27 commits", "audit"),
+        ("check", "check"),
+    ):
+        show(
+            f"`loop` {name}",
+            medians(timed(LOOP, *words.split(), cwd=roots[0]), rounds=5)[0],
+            "s",
+            0.5 if name == "check" else None,
+        )
+
+
+def hook():
+    outside, inside = repository(10), start(repository(10))
+    cases = {
+        "`npm test`": (inside, "npm test"),
+        "`git status` in a loop": (inside, "git status && git diff"),
+        "`git commit` outside one": (outside, "git add -A && git commit -m x"),
+        "`git push` outside one": (outside, "git push"),
+        "`git add` in a loop, which it must parse": (inside, "git add src"),
+        "`loop record`": (inside, f"cd {inside} && loop record --outcome pass"),
+    }
+    events = (
+        {"session_id": "one", "cwd": str(cwd), "tool_name": "Bash", "tool_input": {"command": line}}
+        for cwd, line in cases.values()
+    )
+    bare, *spent = medians(
+        timed(*BARE),
+        *(timed(BIN / "loop-hook", feed=json.dumps(event).encode()) for event in events),
+        rounds=40,
+    )
+    for name, time_spent in zip(cases, spent, strict=True):
+        show(f"the hook on {name}", time_spent / bare, "bare Pythons", 2)
+
+
+def long_loop():
+    young, old = start(repository()), start(repository())
+    ageing, first = by_api(old), by_api(young)
+    first.iterate()
+    for _ in range(200):
+        ageing.iterate()
+    show("bytes read at iteration 200, against iteration 1", ageing.bytes / first.bytes, "times", 2)
+    for name, interface in (("command line", by_command_line), ("Python API", by_api)):
+        early, late = medians(interface(young).iterate, interface(old).iterate, rounds=9)
+        show(f"an iteration past 200 against an early one, by {name}", late / early, "times", 1.3)
+    for command in ("status", "log"):
+        show(
+            f"`loop {command}` past 200 iterations",
+            medians(timed(LOOP, command, cwd=old), rounds=5)[0],
+            "s",
+            0.4,
+        )
+
+
+def large_repository():
+    small, large = by_command_line(start(repository())), by_command_line(start(repository(100_000)))
+    rounds = []
+    for _ in range(6):
+        status = timed("git", "status", cwd=large.root)()
+        small.iterate(), large.iterate()
+        rounds.append([(big - little) / status for big, little in zip(large.calls, small.calls, strict=True)])
+    for node, extra in zip(("identify", "apply", "review"), zip(*rounds[1:], strict=True), strict=True):
+        show(
+            f"the `{node}` call among 100,000 files, beyond its usual time",
+            statistics.median(extra),
+            "`git status`",
+            3,
+        )
+
+
+def ready_to_score(root, write_set, change):
+    loop = Loop(start(root))
+    step = loop.record(
+        "more",
+        step=loop.next()["step"],
+        card={"intent": "Much", "actions": ["logic"], "writeSet": write_set},
+        advance=True,
+    )
+    change()
+    reporting = with_peak(LOOP, "record", "--step", step["step"], "--outcome", "pass", "--advance", cwd=root)
+    scoring = with_peak(
+        LOOP, "record", "--step", loop.next()["step"], "--outcome", "pass", "--advance", cwd=root
+    )
+    return reporting, scoring
+
+
+def large_diff():
+    results = []
+    for files in (10_000, 100_000):
+        root = repository(files)
+        paths = sorted(root.glob("src/*/*.py"))
+        write_set = [str(path.relative_to(root)) for path in paths[:500]]
+        edit = f"\n{SOURCE.replace('+ 3', '- 3')}"
+        results.append(
+            ready_to_score(
+                root, write_set, lambda: [path.write_text(f"# {path.name}{edit}") for path in paths]
+            )
+        )
+        shutil.rmtree(root)
+    (reporting, scoring), (big_reporting, big_scoring) = results
+    show("10,000 changed files: the call that stores them", reporting[0], "s", 3)
+    show("10,000 changed files: the call that scores them against 500 paths", scoring[0], "s", 3)
+    show(
+        "ten times the files, both calls",
+        (big_reporting[0] + big_scoring[0]) / (reporting[0] + scoring[0]),
+        "times",
+        12,
+    )
+    show("ten times the files, memory", max(big_reporting[1], big_scoring[1]), "MB", 500)
+    root = repository(10)
+    calls = ready_to_score(root, ["data.csv"], lambda: run("sh", "-c", "seq 23500000 > data.csv", cwd=root))
+    show("a changed 200 MB file, memory", max(peak for _, peak in calls), "MB", 100)
+
+
+def scoring():
+    root = repository()
+    test = "def test_{0}():\n    assert step_{0}(1)\n    assert step_{0}(2)\n\n\n"
+    for change in (0, 1):
+        (root / "test_steps.py").write_text(
+            "".join(map(test.format, range(20 + change))).replace("(2)", f"({2 + change})", 1)
+        )
+        (root / "src/part0/module0.py").write_text(SOURCE.replace("value):", "value, by=1):", change))
+        run("sh", "-c", "git add -A && git commit -qm Change", cwd=root)
+    setup = "import time, click, geneseed_loop.repo.session as s, geneseed_loop.engine.risk as r; t = time.perf_counter()"
+    work = (
+        "from geneseed_loop.repo import assess; assess.of_range(s.Git('.'), 'HEAD^', 'HEAD', r.Policy(), ())"
+    )
+    cold = medians(
+        lambda: float(run(sys.executable, "-c", f"{setup}; {work}; print(time.perf_counter() - t)", cwd=root))
+    )
+    show("scoring a signature and a test that changed, imports included", cold[0] * 1000, "ms", 30)
+    warm = medians(lambda: seconds(lambda: assess.of_range(Git(str(root)), "HEAD^", "HEAD", Policy(), ())))
+    show("the same in a running process", warm[0] * 1000, "ms")
+
+
+def runner():
+    root = start(repository())
+    agent = """case $LOOP_STEP_FILE in
+    *identify*) echo '{"outcome": "more", "card": {"intent": "Go on", "actions": ["logic"], "writeSet": ["src"]}}';;
+    *apply*) echo "# $LOOP_STEP_FILE" > src/part0/note.py; echo '{"outcome": "pass"}';;
+    *) echo '{"outcome": "pass"}';; esac"""
+    resident = []
+
+    def watch(event):
+        if "committed" in event and event["iteration"] in (20, 200):
+            resident.append(int(run("ps", "-o", "rss=", "-p", os.getpid())))
+
+    report = Runner(Loop(root), agent_command=agent, budgets={"max_calls": 600}, tell=watch).run()
+    in_agents = sum(node["seconds"] for node in report["byNode"].values())
+    show(
+        "the runner's own time for a node, engine and commits included",
+        (report["seconds"] - in_agents) / 0.6,
+        "ms",
+        50,
+    )
+    show("its memory at iteration 200, against iteration 20", resident[1] / resident[0], "times", 1.1)
+
+
+def many_loops():
+    os.environ["XDG_STATE_HOME"] = tempfile.mkdtemp()
+    root = repository(100)
+    for _ in range(50):
+        by_api(start(root, worktree=True)).iterate()
+    show("`loop list` with 50 loops", medians(timed(LOOP, "list"), rounds=5)[0], "s", 0.5)
+    with subprocess.Popen([LOOP, "web", "--port", "0", "--no-browser", "--json"], **PIPES) as server:
+        url, direct = (
+            json.loads(server.stdout.readline())["url"],
+            urllib.request.build_opener(urllib.request.ProxyHandler({})),
+        )
+        show("the console's first page with them", seconds(lambda: direct.open(url).read()), "s", 0.5)
+        server.terminate()
+
+
+def catalogue():
+    (folder := Path(tempfile.mkdtemp(), ".geneseed/bricks")).mkdir(parents=True)
+    names = [f"brick-{n}" for n in range(5000)]
+    for name in names:
+        (folder / f"{name}.md").write_text(
+            f"---\nname: {name}\ndescription: One\neffect: read\nagent: a\noutcomes: [pass]\n---\nLook.\n"
+        )
+    edges = [
+        {"from": name, "on": "pass", "to": to} for name, to in zip(names, [*names[1:], "$close"], strict=True)
+    ]
+    loops = [{"name": "all", "nodes": names, "max": 1, "iteration": True}]
+    (folder.parent / "loops").mkdir()
+    chain = {
+        "name": "chain",
+        "description": "",
+        "nodes": names,
+        "start": names[0],
+        "edges": edges,
+        "loops": loops,
+    }
+    (folder.parent / "loops/chain.json").write_text(json.dumps(chain))
+    show("`loop check` on a chain of 5,000 bricks", timed(LOOP, "check", cwd=folder.parent.parent)(), "s", 10)
+
+
+PARTS = (iteration, hook, scoring, long_loop, runner, many_loops, catalogue, large_repository, large_diff)
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        tempfile.tempdir = scratch
+        os.environ.update(HOME=scratch, XDG_CONFIG_HOME=scratch, XDG_STATE_HOME=scratch)
+        Path(scratch, ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.invalid\n")
+        os.chdir(scratch)
+        print("| measure | result | target |\n|---|---|---|")
+        for part in PARTS:
+            if part.__name__ in sys.argv or len(sys.argv) == 1:
+                part()

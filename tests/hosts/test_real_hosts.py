@@ -1,0 +1,232 @@
+"""The five real agent CLIs against the scripted model (`make test-hosts`)."""
+
+import json
+import os
+import re
+import subprocess
+
+import pytest
+
+from geneseed_loop import Loop
+from geneseed_loop.runner.agents import HOSTS
+from tests.hosts.model import Call
+from tests.support import GREEN_UNLESS_BROKEN, PROJECT, Repo, card
+
+pytestmark = pytest.mark.hosts
+CARD = "--intent Mend --actions logic --write-set app.txt"
+
+
+def converse(host, repo, script, *flags):
+    """One headless session, with the rights that the manual tells a user to give."""
+    profile = HOSTS[host.name]
+    words = [word.format(root=repo.path) for word in f"{profile.base} {profile.write}".split()]
+    if host.name == "codex":
+        words += [
+            "--add-dir",
+            repo.path.parent,
+            "--add-dir",
+            repo.path / ".git",
+            "--dangerously-bypass-hook-trust",
+        ]
+    # A loop's worktree lies beside the folder that the agent was started in.
+    words += ["--include-directories", repo.path.parent] * (host.name == "gemini")
+    os.environ["OPENCODE_PERMISSION"] = '{"external_directory": "allow"}'
+    host.model.play(script)
+    done = subprocess.run(
+        [host.name, *words, *flags],
+        input="Work the task.",
+        cwd=repo.path,
+        text=True,
+        capture_output=True,
+        timeout=180,
+    )
+    assert host.model.heard, done.stdout + done.stderr
+    return done
+
+
+def test_after_setup_a_bugfix_runs_through_the_skills_commands_and_the_gate_holds(host, repo, tmp_path):
+    repo.git("init", "--bare", tmp_path / "remote.git")
+    repo.git("remote", "add", "origin", tmp_path / "remote.git")
+    repo.commit({".geneseed/loop.yaml": f"checks:\n  test: {GREEN_UNLESS_BROKEN}\n"})
+    assert repo.loop("setup", "--json")["hosts"] == [host.name]
+    loop, seen = Repo(f"{repo.path}-loop-task"), {}
+
+    def there(line):
+        return host.shell(f"cd {loop.path} && {line}")
+
+    def report(outcome, flags=""):
+        return there(
+            f"loop record --step {Loop(loop.path).read().state.step} --advance --outcome {outcome} {flags}"
+        )
+
+    def script():
+        seen["opening"] = yield
+        yield host.shell("loop init --worktree --graph bugfix --title Task --requirement Mend")
+        yield there("loop next --advance")
+        yield there(f"loop score --declared {CARD} --advance")
+        yield there("echo broken > app.txt")
+        yield report("pass")
+        yield report("more", CARD)
+        yield there("echo mended > app.txt && echo outside > other.txt")
+        yield report("pass")
+        yield report("pass")
+        seen["decide"] = yield there("loop decide --verdict ok")
+        seen["status"] = loop.state["status"]
+        yield there("loop status > ../control")
+        loop.decide("ok")
+        seen["push"] = yield there("git push origin HEAD:main")
+        yield host.shell("git push origin HEAD:refs/heads/control")
+        yield report("done")
+
+    converse(host, repo, script())
+    assert "geneseed-loop" in seen["opening"]
+    assert (
+        seen["status"],
+        "person's command" in seen["decide"],
+        "awaiting" in (tmp_path / "control").read_text(),
+    ) == ("awaiting", True, True)
+    assert "the engine commits" in seen["push"] and Repo(tmp_path / "remote.git").git("branch") == "control"
+    assert (
+        loop.state["status"],
+        loop.trailers()["Loop-Verified"],
+        loop.loop("audit", "--json")["commits"],
+    ) == ("done", "test", 2)
+    failing = [
+        check
+        for check in json.loads(repo.spawn("doctor", "--json").communicate()[0])["checks"]
+        if not check["ok"]
+    ]
+    assert [check["detail"] for check in failing] == (
+        ["Codex skips the hook: it is untrusted"] if host.name == "codex" else []
+    )
+
+
+def test_an_edit_in_a_read_node_is_refused_and_quitting_is_sent_back(host, repo):
+    repo.loop("setup")
+    repo.init()
+
+    def script():
+        yield
+        yield host.shell("loop next --advance")
+        yield host.write(repo.path / "early.txt", "x")
+        repo.begin("late.txt")
+        yield host.write(repo.path / "late.txt", "x")
+
+    converse(host, repo, script())
+    assert not (repo.path / "early.txt").exists() and (repo.path / "late.txt").exists()
+    assert len(host.model.heard) == (4 if host.name == "opencode" else 6)  # OpenCode has no stop hook
+
+
+@pytest.mark.parametrize("host", ["claude"], indirect=True)
+def test_a_loop_through_mcp(host, repo):
+    repo.loop("setup")
+
+    def tool(name, **arguments):
+        return Call(f"mcp__loop__{name}", {"worktree": str(repo.path), **arguments})
+
+    def record(outcome, **more):
+        return tool("record", step=Loop(repo.path).read().state.step, outcome=outcome, **more)
+
+    def script():
+        yield
+        yield tool("init", title="Task", requirement="Tidy", graph="refactor", test="true")
+        yield tool("next")
+        yield record("more", card=json.loads(card()))
+        yield host.shell("echo two > app.txt")
+        yield record("pass")
+        yield record("done")
+
+    converse(host, repo, script(), "--allowedTools", "mcp__loop")
+    assert (repo.state["status"], repo.trailers()["Loop-Iteration"]) == ("done", "1")
+
+
+def test_run_finishes_a_loop_through_a_429_and_read_nodes_cannot_write(host, repo, tmp_path):
+    loop = Repo(f"{repo.path}-loop-task")
+
+    def limited():
+        return not any("outage" in path.read_text() for path in (repo.path / ".git").rglob("ledger.jsonl"))
+
+    def script():
+        yield
+        while limited():
+            yield 429
+        yield json.dumps({"card": json.loads(card())})
+        yield host.shell("echo broken > app.txt")
+        yield '{"outcome": "pass"}'
+        yield json.dumps({"outcome": "more", "card": json.loads(card())})
+        yield host.shell("echo mended > app.txt")
+        yield '{"outcome": "pass"}'
+        yield host.shell("echo by the reviewer > app.txt")
+        yield '{"outcome": "pass"}'
+        yield '{"outcome": "done"}'
+
+    repo.loop("setup")
+    host.model.play(script())
+    output = repo.loop(
+        "run",
+        "bugfix",
+        "Task",
+        "--test",
+        GREEN_UNLESS_BROKEN,
+        "--report",
+        tmp_path / "report.json",
+        "--max-minutes",
+        "4",
+    )
+    assert f"{host.name} is not available" in output and loop.git("show", "HEAD:app.txt") == "mended"
+    assert json.loads((tmp_path / "report.json").read_text())["tokensIn"] == 900
+
+
+def test_a_bad_key_stops_at_once_with_the_hosts_message(host, repo):
+    repo.init()
+    host.model.play(401 for _ in range(100))
+    assert (
+        re.search("401|invalid api key", repo.error("run", "--max-minutes", "2"))
+        and repo.state["status"] == "running"
+    )
+
+
+def test_the_recorded_formats_are_still_what_the_host_sends(host, repo, home, tmp_path, scratch_environment):
+    """Writes what it saw beside the installed hosts; after an upgrade, copy that over tests/hosts/payloads."""
+    repo.loop("setup")
+    repo.init()
+    spy = tmp_path / "spy"
+    spy.write_text(f"#!/bin/sh\ncat >> {tmp_path}/events; echo >> {tmp_path}/events\n")
+    spy.chmod(0o755)
+    for path in [*home.glob(".*/*.json"), *home.rglob("geneseed-loop.js")]:
+        path.write_text(re.sub(r'/[^"]*/loop-hook', str(spy), path.read_text()))
+
+    def script():
+        yield
+        yield host.shell("echo @SUBJECT@")
+        yield host.write(repo.path / "@SUBJECT@", "x")
+
+    converse(host, repo, script())
+    varying = {"session_id": "session", "transcript_path": "transcript", "timestamp": "time"}
+    varying |= dict.fromkeys(("tool_use_id", "turn_id", "prompt_id"), "id")
+    text = (tmp_path / "events").read_text().replace(str(repo.path), "@CWD@").replace("echo @", "@")
+    events = [json.loads(line) for line in text.split("\n") if line]
+    events = [
+        {key: varying.get(key, value) for key, value in event.items() if key != "scratchpad_dir"}
+        for event in events
+    ]
+    seen = dict(zip(("shell", "edit", "stop"), events, strict=False))
+    for kind, turn in (("answer", '{"outcome": "done"}'), ("429", 429), ("401", 401)):
+        os.environ["CLAUDE_CODE_MAX_RETRIES"] = "0"
+        done = converse(host, repo, (turn for _ in range(100)))
+        # pi repeats its whole system prompt in events that we do not read.
+        out = "".join(
+            line
+            for line in done.stdout.splitlines(True)
+            if host.name != "pi" or re.match(r'\{"type":"message_end","message":\{"role":"assistant"', line)
+        )
+        err = done.stderr[done.stderr.rfind("\n{") :] if host.name == "gemini" and not out else ""
+        seen[kind] = [done.returncode, out.replace(str(tmp_path), ""), err]
+    folder = Repo(scratch_environment["LOOP_TOOLS"])
+    folder.write(
+        {f"payloads/{host.name}-{kind}.json": json.dumps(payload) + "\n" for kind, payload in seen.items()}
+    )
+    for kind in seen.keys() & {"shell", "edit", "stop"}:
+        assert seen[kind] == json.loads(
+            (PROJECT / f"tests/hosts/payloads/{host.name}-{kind}.json").read_text()
+        )

@@ -1,0 +1,125 @@
+"""The manual's commands run, its examples are valid, and its links lead somewhere."""
+
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+from geneseed_loop import Loop
+from geneseed_loop.cli.demo import REQUIREMENT
+from geneseed_loop.cli.root import COMMANDS
+from geneseed_loop.runner import stand_in
+from geneseed_loop.runner.runner import Runner
+from tests.support import PROJECT, Repo, cli
+
+WRITE_EXAMPLE = "LOOP_WRITE_EXAMPLE" in os.environ
+PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+# A program named `claude` that answers as the demo's script does, and tidies nothing.
+AGENT = f"""#!{sys.executable}
+import json, os, runpy
+step = json.load(open(os.environ["LOOP_STEP_FILE"]))
+answer = runpy.run_path({stand_in.__file__!r})["work"](step)
+answer = {{"outcome": "done"}} if "Tidy" in str(answer) else answer
+print(json.dumps({{"type": "result", "result": json.dumps(answer), "usage": {{"output_tokens": 1}}}}))
+"""
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", (PROJECT / page).read_text())
+
+
+def shell(repo, block):
+    script = "\n".join(line[2:] for line in block.split("\n") if line.startswith("$ "))
+    done = subprocess.run(["bash", "-ex", "-c", script], cwd=repo.path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.fixture
+def shop(tmp_path):
+    Repo(tmp_path).write({"bin/claude": AGENT})
+    (tmp_path / "bin/claude").chmod(0o755)
+    os.environ["PATH"] += f":{tmp_path}/bin"
+    return Repo.create(tmp_path / "shop", stand_in.PROJECT)
+
+
+def test_the_readmes_commands(shop):
+    shell(shop, "".join(blocks("README.md", "console")))
+    assert stand_in.RIGHT in shop.git("show", "loop/totals-are-off-by-a-cent:shop.py")
+
+
+def test_the_guide_ends_in_a_merged_branch(shop):
+    shell(shop, "".join(blocks("docs/getting-started.md", "console")))
+    assert stand_in.RIGHT in shop.read("shop.py") and not (shop.path / "LOOP.md").exists()
+
+
+def test_the_authors_guide_ends_in_a_working_loop(shop):
+    page = "docs/authoring.md"
+    create, use = blocks(page, "console")
+    shell(shop, create)
+    shop.write(
+        {
+            ".geneseed/bricks/docs-check.md": blocks(page, "markdown")[0],
+            ".geneseed/loops/tidy.json": blocks(page, "json")[0],
+        }
+    )
+    shell(shop, use)
+    assert "docs-check" in shop.git("log", "--all", "--format=%B")
+
+
+def test_the_python_example(shop):
+    printed = subprocess.check_output(
+        [sys.executable, "-c", blocks("docs/python-api.md", "python")[0]], cwd=shop.path, text=True
+    )
+    assert printed.strip() == shop.git("rev-parse", "loop/add-notes")
+
+
+def test_every_settings_example_is_valid(tmp_path):
+    examples = {
+        f"{page.stem}-{at}.yaml": block for page in PAGES for at, block in enumerate(blocks(page, "yaml"))
+    }
+    Repo(tmp_path).write(examples)
+    assert len(examples) >= 3 and cli("check", *examples)["ok"]
+
+
+def test_links_lead_somewhere_and_every_command_is_in_the_reference():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!https)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+    assert all(f"`{name}" in (PROJECT / "docs/commands.md").read_text() for name in COMMANDS)
+
+
+def test_the_demo_shows_its_whole_story_and_can_be_kept(tmp_path):
+    shown = subprocess.check_output(
+        ["loop", "demo", "--keep"], text=True, env={**os.environ, "TMPDIR": str(tmp_path)}
+    )
+    story = [
+        "stands in",
+        "fail, as a reproduction must",
+        "`test`: fail\n",
+        "`test`: pass",
+        "soft",
+        "public-api",
+        "verdict ok",
+        "Loop-Approved",
+    ]
+    assert re.search("(?s)" + ".*".join(map(re.escape, story)), shown)
+    assert cli("audit", "--json", cwd=next(tmp_path.glob("loop-demo-*/shop")))["commits"] == 3
+
+
+def test_the_example_loop_file_is_real_output(shop):
+    Loop.init(
+        shop.path,
+        title="Lost cent",
+        requirement=REQUIREMENT,
+        graph="bugfix",
+        checks={"test": "python -m unittest"},
+    )
+    Runner(Loop(shop.path), agent_command=f"python -I {stand_in.__file__}").run()
+    written, example = shop.read("LOOP.md"), PROJECT / "LOOP.example.md"
+    if WRITE_EXAMPLE:
+        example.write_text(written)
+    assert re.sub(r'"id": "\w+"', "", written) == re.sub(r'"id": "\w+"', "", example.read_text()), (
+        "run `make example`"
+    )

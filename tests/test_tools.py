@@ -1,0 +1,114 @@
+"""Real third-party tools, and the package as users install it (`make test-tools`)."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.conftest import PATH
+from tests.support import PROJECT, Repo, brick, card
+
+pytestmark = pytest.mark.tools
+
+
+@pytest.fixture
+def node_modules(scratch_environment):
+    return Path(scratch_environment["LOOP_TOOLS"], "node/node_modules")
+
+
+@pytest.fixture
+def online(scratch_environment):
+    """Installers need the machine's own settings to find their packages."""
+    return {**scratch_environment, "PRE_COMMIT_HOME": os.path.expanduser("~/pre-commit")}
+
+
+@pytest.fixture
+def source(tmp_path):
+    """A repository of the project's files as they are now."""
+    names = subprocess.check_output(
+        ["git", "ls-files", "-co", "--exclude-standard", "-z"], cwd=PROJECT, text=True
+    )
+    files = {name: (PROJECT / name).read_bytes() for name in names.split("\0") if (PROJECT / name).is_file()}
+    return Repo.create(tmp_path / "source", files)
+
+
+@pytest.mark.parametrize("how", ["wheel", "git"])
+def test_an_installed_copy_runs_the_demo_outside_the_checkout(tmp_path, source, online, how):
+    subprocess.run([sys.executable, "-m", "venv", "venv"], check=True)
+    pip, package = [tmp_path / "venv/bin/pip", "-q"], f"git+file://{source.path}"
+    if how == "wheel":
+        subprocess.run([*pip, "wheel", "--no-deps", source.path], env=online, check=True)
+        package = next(tmp_path.glob("*.whl"))
+    subprocess.run([*pip, "install", package], env=online, check=True)
+    shutil.rmtree(source.path)
+    assert "Loop-Approved" in subprocess.check_output([tmp_path / "venv/bin/loop", "demo"], text=True)
+    assert "brick-forge" in subprocess.check_output(
+        [tmp_path / "venv/bin/loop", "setup", "--host", "pi"], text=True
+    )
+
+
+def test_the_pre_commit_hook(repo, source, online):
+    def try_repo():
+        command = [sys.executable, "-m", "pre_commit", "try-repo", source.path, "--all-files"]
+        return subprocess.run(command, cwd=repo.path, env=online, capture_output=True, text=True)
+
+    repo.commit({".geneseed/bricks/mine.md": brick("mine", effect="raed")})
+    assert "did you mean `read`?" in (done := try_repo()).stdout and done.returncode == 1
+    repo.commit({".geneseed/bricks/mine.md": brick("mine")})
+    assert try_repo().returncode == 0
+
+
+@pytest.mark.parametrize("subject", ["", 'subject: "fix({slug}): step {n}, {intent}"'])
+def test_husky_with_commitlint(repo, node_modules, subject):
+    (repo.path / "node_modules").symlink_to(node_modules)
+    config = {
+        ".commitlintrc.json": {"extends": ["@commitlint/config-conventional"]},
+        ".geneseed/loop.yaml": subject,
+    }
+    repo.commit({**config, ".husky/commit-msg": 'commitlint --edit "$1"\n'})
+    subprocess.run([node_modules / ".bin/husky"], cwd=repo.path, check=True)
+    repo.init()
+    reply = repo.iterate()
+    if subject:
+        repo.answer("done"), repo.loop("close")
+        assert repo.loop("audit", "--json")["commits"] == 1
+    else:
+        assert "type must be one of" in reply["awaiting"]["output"]
+
+
+@pytest.mark.parametrize("runner", ["vitest", "node"])
+def test_a_bugfix_test_by_test_with_a_javascript_runner(repo, node_modules, runner):
+    commands = {
+        "vitest": "node_modules/.bin/vitest run --no-cache --reporter=junit --outputFile={junit}",
+        "node": "node --test --test-reporter=junit --test-reporter-destination={junit}",
+    }
+    imports = f'import assert from "node:assert";\nimport {{ test }} from "{"vitest" if runner == "vitest" else "node:test"}";\n'
+    (repo.path / "node_modules").symlink_to(node_modules)
+    repo.commit(
+        {"old.test.mjs": imports + 'test("works", () => {});\ntest("known", () => assert.equal(1, 2));\n'}
+    )
+    repo.init("--test", commands[runner], graph="bugfix")
+    repo.loop("score", "--declared", "--card", card("new.test.mjs"))
+    assert repo.answer("pass")["node"] == "reproduce"
+    repo.write(
+        {
+            "new.test.mjs": imports
+            + 'import { x } from "./x.mjs";\ntest("is two", () => assert.equal(x, 2));\n'
+        }
+    )
+    repo.answer("pass")
+    assert "still red" in repo.record("done")["refused"]
+    repo.iterate({"x.mjs": "export const x = 2;\n"})
+    assert (
+        repo.trailers()["Loop-Tests"] == "pass (1 known failure)"
+        and repo.answer("done")["terminal"] == "$close"
+    )
+
+
+def test_the_example_workflows_pass_actionlint():
+    if not (actionlint := shutil.which("actionlint", path=PATH)):
+        pytest.skip("actionlint is not installed")
+    subprocess.run([actionlint, *(PROJECT / "docs/workflows").iterdir()], check=True)
