@@ -32,17 +32,13 @@ def main():
             scored += 1
             if any(finding.rule in BASIC for finding in findings):
                 continue
-            blocking = [
-                finding for finding in findings if risk.decision(finding.score, "balanced") == "blocking"
-            ]
+            blocking = [finding for finding in findings if risk.decision(finding.score, "balanced") == "blocking"]
             eligible, blocked = eligible + 1, blocked + bool(blocking)
             for finding in blocking[:5] if args.show else ():
                 print(clone.name, commit[:10], finding)
         rows.append((clone.name, scored, eligible, blocked))
     rows.append(("all", *(sum(row[column] for row in rows) for column in (1, 2, 3))))
-    print(
-        "| repository | commits | let through by the basic rules | blocked by the others |\n|---|---|---|---|"
-    )
+    print("| repository | commits | let through by the basic rules | blocked by the others |\n|---|---|---|---|")
     for name, commits, eligible, blocked in rows:
         print(f"| {name} | {commits} | {eligible} | {blocked} ({blocked / max(eligible, 1):.1%}) |")
 

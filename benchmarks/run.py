@@ -155,9 +155,7 @@ def ready_to_score(root, write_set, change):
     )
     change()
     reporting = with_peak(LOOP, "record", "--step", step["step"], "--outcome", "pass", "--advance", cwd=root)
-    scoring = with_peak(
-        LOOP, "record", "--step", loop.next()["step"], "--outcome", "pass", "--advance", cwd=root
-    )
+    scoring = with_peak(LOOP, "record", "--step", loop.next()["step"], "--outcome", "pass", "--advance", cwd=root)
     return reporting, scoring
 
 
@@ -169,9 +167,7 @@ def large_diff():
         write_set = [str(path.relative_to(root)) for path in paths[:500]]
         edit = f"\n{SOURCE.replace('+ 3', '- 3')}"
         results.append(
-            ready_to_score(
-                root, write_set, lambda: [path.write_text(f"# {path.name}{edit}") for path in paths]
-            )
+            ready_to_score(root, write_set, lambda: [path.write_text(f"# {path.name}{edit}") for path in paths])
         )
         shutil.rmtree(root)
     (reporting, scoring), (big_reporting, big_scoring) = results
@@ -198,10 +194,10 @@ def scoring():
         )
         (root / "src/part0/module0.py").write_text(SOURCE.replace("value):", "value, by=1):", change))
         run("sh", "-c", "git add -A && git commit -qm Change", cwd=root)
-    setup = "import time, click, geneseed_loop.repo.session as s, geneseed_loop.engine.risk as r; t = time.perf_counter()"
-    work = (
-        "from geneseed_loop.repo import assess; assess.of_range(s.Git('.'), 'HEAD^', 'HEAD', r.Policy(), ())"
+    setup = (
+        "import time, click, geneseed_loop.repo.session as s, geneseed_loop.engine.risk as r; t = time.perf_counter()"
     )
+    work = "from geneseed_loop.repo import assess; assess.of_range(s.Git('.'), 'HEAD^', 'HEAD', r.Policy(), ())"
     cold = medians(
         lambda: float(run(sys.executable, "-c", f"{setup}; {work}; print(time.perf_counter() - t)", cwd=root))
     )
@@ -255,9 +251,7 @@ def catalogue():
         (folder / f"{name}.md").write_text(
             f"---\nname: {name}\ndescription: One\neffect: read\nagent: a\noutcomes: [pass]\n---\nLook.\n"
         )
-    edges = [
-        {"from": name, "on": "pass", "to": to} for name, to in zip(names, [*names[1:], "$close"], strict=True)
-    ]
+    edges = [{"from": name, "on": "pass", "to": to} for name, to in zip(names, [*names[1:], "$close"], strict=True)]
     loops = [{"name": "all", "nodes": names, "max": 1, "iteration": True}]
     (folder.parent / "loops").mkdir()
     chain = {

@@ -20,9 +20,7 @@ SOURCE = "".join(f"def step_{n}(value):\n    return value + {n}\n\n\n" for n in 
 
 
 def run(*argv, cwd=None, feed=b""):
-    return subprocess.run(
-        list(map(str, argv)), cwd=cwd, input=feed, stdout=subprocess.PIPE, check=True
-    ).stdout
+    return subprocess.run(list(map(str, argv)), cwd=cwd, input=feed, stdout=subprocess.PIPE, check=True).stdout
 
 
 def seconds(action):
@@ -79,9 +77,7 @@ class Agent:
             if self.step["node"] == "apply":
                 (self.root / path).write_text(f"# {iteration}\n" + SOURCE.replace("+ 3", f"- {iteration}"))
                 time.sleep(0.02)  # an agent never reports in the instant in which it writes
-            answer = (
-                {"outcome": "more", "card": card} if self.step["node"] == "identify" else {"outcome": "pass"}
-            )
+            answer = {"outcome": "more", "card": card} if self.step["node"] == "identify" else {"outcome": "pass"}
             began = time.perf_counter()
             text = self.record(step=self.step["step"], note=NOTE, **answer)
             self.calls.append(time.perf_counter() - began)

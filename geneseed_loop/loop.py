@@ -52,12 +52,8 @@ class Loop:
         here = cls(path)
         title, requirement = one_line(here._scrub(title, "title")), here._scrub(requirement, "requirement")
         if not title or not requirement:
-            raise LoopError(
-                "A loop needs a title and a requirement. Say in --requirement what is to be done."
-            )
-        reply = start.begin(
-            os.fspath(path), title, requirement, graph, preset, contracts, _commands(checks), worktree
-        )
+            raise LoopError("A loop needs a title and a requirement. Say in --requirement what is to be done.")
+        reply = start.begin(os.fspath(path), title, requirement, graph, preset, contracts, _commands(checks), worktree)
         with cls(reply.get("worktree", path))._session() as session:
             session.get_ready()
         return reply
@@ -114,11 +110,7 @@ class Loop:
         declare = Declare(self._card(card))
         with self._working() as session:
             state = session.state
-            if (
-                isinstance(state.at, Awaiting)
-                and state.at.kind == "declared"
-                and declare.card in (None, state.card)
-            ):
+            if isinstance(state.at, Awaiting) and state.at.kind == "declared" and declare.card in (None, state.card):
                 reply = {**replies.declared(state), "repeated": True}
             else:
                 reply = _apply(session, declare)
@@ -168,10 +160,7 @@ class Loop:
                 raise replies.out_of_order(session.state)
             if wait not in (None, replies.wait_id(session.state)):
                 raise LoopError("The loop has moved on since that was shown. Look again: `loop decide`.")
-            name = (
-                session.git.maybe("config", "user.name")
-                or session.git("var", "GIT_AUTHOR_IDENT").partition(" <")[0]
-            )
+            name = session.git.maybe("config", "user.name") or session.git("var", "GIT_AUTHOR_IDENT").partition(" <")[0]
             reply = _apply(session, Decide(chosen, note, f"{one_line(name)} via {via}", no_verify))
             _log_note(session.store, "person", note)
             if isinstance(waiting.at, Verify) and isinstance(session.state.at, Verify):
@@ -209,9 +198,7 @@ class Loop:
             if not (checks or store.local.prepare or _lacking(store) or isinstance(state.at, Stopped)):
                 raise replies.out_of_order(state)
             for name in checks.keys() - set(state.graph.checks()):
-                raise LoopError(
-                    f"This loop has no check `{name}`; {did_you_mean(name, state.graph.checks())}"
-                )
+                raise LoopError(f"This loop has no check `{name}`; {did_you_mean(name, state.graph.checks())}")
             state.checks = tuple(name for name in state.graph.checks() if name in (*state.checks, *checks))
             configured = start.settings_of(store)
             start.set_commands(store, checks, configured)
@@ -323,9 +310,7 @@ class Loop:
                 call_is_over = free is not None
         is_agent = os.environ.get("LOOP_STEP_FILE", "").startswith(f"{store.folder}/")
         if is_agent or (os.path.exists(store.agent_file) and not (call_is_over or during_agent_call)):
-            raise LoopError(
-                "`loop run` drives this loop. An agent answers with JSON; a person can `loop stop` it."
-            )
+            raise LoopError("`loop run` drives this loop. An agent answers with JSON; a person can `loop stop` it.")
         with disk.lock(store.lock_file) as lock:
             assert lock is not None
             with opened(store, lock, mend=mend) as session:
@@ -372,9 +357,7 @@ def _lacking(store: Store) -> list[str]:
 def _require_commands(store: Store) -> None:
     if (lacking := _lacking(store)) and not isinstance(store.state.at, Done):
         flags = " ".join("--test CMD" if name == "test" else f"--check {name}=CMD" for name in lacking)
-        raise LoopError(
-            f"This machine has no command for this loop's checks. Give it: `loop resume {flags}`."
-        )
+        raise LoopError(f"This machine has no command for this loop's checks. Give it: `loop resume {flags}`.")
 
 
 def _require_commit(store: Store) -> None:
@@ -398,11 +381,7 @@ def _apply(session: "Session", event: Declare | Report | Decide | Interrupt) -> 
 
 def _brief(reply: Reply) -> Reply:
     """A reply as an event: without what the step or the commit says anyway."""
-    return {
-        key: reply[key]
-        for key in reply
-        if key not in ("trailers", "threshold", "preset", "findings", "reasons")
-    }
+    return {key: reply[key] for key in reply if key not in ("trailers", "threshold", "preset", "findings", "reasons")}
 
 
 def _advance(session: "Session", events: list[Reply]) -> list[Reply]:

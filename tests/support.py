@@ -22,9 +22,7 @@ def cli(*args, cwd=".", code=0):
     """Run a command in this process, which is quick. `Repo.spawn` starts a real one."""
     before = os.getcwd()
     try:
-        result = CliRunner().invoke(
-            root, ["-C", str(cwd), *map(str, args)], prog_name="loop", catch_exceptions=False
-        )
+        result = CliRunner().invoke(root, ["-C", str(cwd), *map(str, args)], prog_name="loop", catch_exceptions=False)
     finally:
         os.chdir(before)
     assert result.exit_code == code, result.output
@@ -35,9 +33,7 @@ def cli(*args, cwd=".", code=0):
 
 
 def card(*write_set, actions="logic", intent="Change it"):
-    return json.dumps(
-        {"intent": intent, "actions": actions.split(","), "writeSet": list(write_set or ["app.txt"])}
-    )
+    return json.dumps({"intent": intent, "actions": actions.split(","), "writeSet": list(write_set or ["app.txt"])})
 
 
 def brick(name, effect="read", outcomes="pass, fail", **more):
@@ -56,14 +52,10 @@ def template(wiring, iteration, *rings, most=20, **more):
     """`wiring` reads "a pass>b fail>a; b pass>$close"; a ring is its nodes and its max."""
     rows = [part.split() for part in wiring.split(";")]
     edges = [
-        dict(zip(("from", "on", "to"), (row[0], *edge.split(">")), strict=True))
-        for row in rows
-        for edge in row[1:]
+        dict(zip(("from", "on", "to"), (row[0], *edge.split(">")), strict=True)) for row in rows for edge in row[1:]
     ]
     loops = [{"name": "iteration", "nodes": iteration.split(), "max": most, "iteration": True}]
-    loops += [
-        {"name": f"ring{at}", "nodes": nodes.split(), "max": top} for at, (nodes, top) in enumerate(rings)
-    ]
+    loops += [{"name": f"ring{at}", "nodes": nodes.split(), "max": top} for at, (nodes, top) in enumerate(rings)]
     nodes = [row[0] for row in rows]
     return {
         "name": "custom",
@@ -77,7 +69,9 @@ def template(wiring, iteration, *rings, most=20, **more):
 
 
 def plain_template(**more):
-    wiring = "identify more>apply done>$close; apply pass>test; test pass>review fail>apply; review pass>identify fail>apply"
+    wiring = (
+        "identify more>apply done>$close; apply pass>test; test pass>review fail>apply; review pass>identify fail>apply"
+    )
     return template(wiring, "identify apply test review", ("apply test", 5), ("apply test review", 3), **more)
 
 
@@ -106,9 +100,7 @@ class Repo:
         return repo
 
     def git(self, *args, check=True):
-        done = subprocess.run(
-            ["git", *map(str, args)], cwd=self.path, capture_output=True, text=True, errors="replace"
-        )
+        done = subprocess.run(["git", *map(str, args)], cwd=self.path, capture_output=True, text=True, errors="replace")
         assert not check or done.returncode == 0, done.stderr
         return done.stdout.strip()
 
@@ -142,9 +134,7 @@ class Repo:
 
     @property
     def state(self):
-        return json.loads(
-            re.search(r"(?s)loop-state:begin -->(.*)<!-- loop-state:end", self.read("LOOP.md"))[1]
-        )
+        return json.loads(re.search(r"(?s)loop-state:begin -->(.*)<!-- loop-state:end", self.read("LOOP.md"))[1])
 
     def trailers(self, revision="HEAD"):
         """As git itself reads them."""
@@ -190,9 +180,7 @@ class Repo:
         return self.loop("record", "--outcome", outcome, *flags)
 
     def answer(self, outcome, *flags):
-        return self.loop(
-            "record", "--step", self.loop("next")["step"], "--outcome", outcome, "--advance", *flags
-        )
+        return self.loop("record", "--step", self.loop("next")["step"], "--outcome", outcome, "--advance", *flags)
 
     def begin(self, *write_set, **about):
         return self.answer("more", "--card", card(*write_set, **about))

@@ -17,8 +17,7 @@ def branch(repo):
 
 def failure(repo, *args):
     return [
-        (problem["commit"], problem["message"])
-        for problem in repo.loop("audit", "--json", *args, code=1)["problems"]
+        (problem["commit"], problem["message"]) for problem in repo.loop("audit", "--json", *args, code=1)["problems"]
     ]
 
 
@@ -40,9 +39,7 @@ def test_a_closed_honest_branch_passes_and_so_does_its_rebase(branch):
 def test_a_changed_commit_is_named(branch):
     branch.write({"new.txt": "other words\n"})
     branch.git("commit", "-qa", "--amend", "--no-edit")
-    assert failure(branch) == [
-        (branch.head, "was changed outside the engine: its diff is not the one that was scored")
-    ]
+    assert failure(branch) == [(branch.head, "was changed outside the engine: its diff is not the one that was scored")]
 
 
 def test_trailers_that_understate_the_diff_are_named_with_the_file(branch):
@@ -68,9 +65,7 @@ def test_a_commit_from_outside_is_named(branch, borrows_trailers):
     added = branch.commit(
         {"app.txt": "by hand\n"}, branch.git("log", "-1", "--format=%B") if borrows_trailers else "Mine"
     )
-    assert [(commit, "added outside the engine" in message) for commit, message in failure(branch)] == [
-        (added, True)
-    ]
+    assert [(commit, "added outside the engine" in message) for commit, message in failure(branch)] == [(added, True)]
 
 
 def test_a_dropped_iteration_is_missed(branch):

@@ -216,9 +216,7 @@ def test_broken_settings_are_refused_with_their_line(here, text, message):
 
 
 def test_later_origins_replace_earlier_ones_and_check_lists_every_override(repo, home):
-    Repo(home).write(
-        {".config/geneseed/bricks/review.md": brick("review"), ".config/geneseed/loops/bugfix.json": GOOD}
-    )
+    Repo(home).write({".config/geneseed/bricks/review.md": brick("review"), ".config/geneseed/loops/bugfix.json": GOOD})
     repo.write({".geneseed/bricks/review.md": brick("review", agent=None, skill="absent")})
     repo.write({".geneseed/bricks/README.md": "x", ".geneseed/bricks/_draft.md": "x"})
     reply = repo.loop("check")
@@ -242,9 +240,7 @@ def test_a_broken_override_never_falls_back(repo, tmp_path):
 
 def test_settings_merge_across_origins_and_init_freezes_everything(repo, home):
     Repo(home).write(
-        {
-            ".config/geneseed/loop.yaml": "preset: prudent\nweights: {logic: 0.3, format: 0.05}\nchecks: {test: true}"
-        }
+        {".config/geneseed/loop.yaml": "preset: prudent\nweights: {logic: 0.3, format: 0.05}\nchecks: {test: true}"}
     )
     repo.commit({".geneseed/loop.yaml": "preset: aggressive\nweights: {logic: 0.5}\ndeletionThreshold: 0"})
     repo.init("--contracts", "")
@@ -262,12 +258,8 @@ def test_settings_merge_across_origins_and_init_freezes_everything(repo, home):
 
 def test_new_writes_valid_files_and_overwrites_none(repo, home):
     repo.loop("new", "brick", "my-step"), repo.loop("new", "template", "my-loop", "--from", "tdd", "--global")
-    assert (home / ".config/geneseed/loops/my-loop.json").exists() and "my-loop" in repo.loop("check")[
-        "templates"
-    ]
-    assert "exists" in repo.error("new", "brick", "my-step") and "kebab-case" in repo.error(
-        "new", "brick", "../x"
-    )
+    assert (home / ".config/geneseed/loops/my-loop.json").exists() and "my-loop" in repo.loop("check")["templates"]
+    assert "exists" in repo.error("new", "brick", "my-step") and "kebab-case" in repo.error("new", "brick", "../x")
 
 
 def test_show_draws_rings_and_budgets():
@@ -281,12 +273,8 @@ def test_the_printed_schemas_accept_what_ships():
     for path in (PROJECT / "loops").iterdir():
         schemas["template"].validate(json.loads(path.read_text()))
     for entry in cli("check")["bricks"]:
-        schemas["brick"].validate(
-            {key: entry[key] for key in entry.keys() - {"origin", "available", "reason"}}
-        )
-    assert schemas["settings"].is_valid({"checks": {"test": "x"}}) and not schemas["settings"].is_valid(
-        {"check": {}}
-    )
+        schemas["brick"].validate({key: entry[key] for key in entry.keys() - {"origin", "available", "reason"}})
+    assert schemas["settings"].is_valid({"checks": {"test": "x"}}) and not schemas["settings"].is_valid({"check": {}})
 
 
 def test_shipped_prompts_are_short_and_end_with_the_outcome():

@@ -128,9 +128,7 @@ def test_a_worktree_is_prepared_once_and_tests_its_own_code(repo, tmp_path):
 
 def test_a_failed_prepare_can_be_mended_in_the_settings(repo):
     repo.write({".geneseed/loop.yaml": "prepare: echo no network; false\n"})
-    assert "no network" in repo.error(
-        "init", "--worktree", "--title", "T", "--requirement", "R", "--graph", "feature"
-    )
+    assert "no network" in repo.error("init", "--worktree", "--title", "T", "--requirement", "R", "--graph", "feature")
     repo.write({".geneseed/loop.yaml": "prepare: true\n"})
     loop = Repo(f"{repo.path}-loop-t")
     loop.loop("resume")
@@ -138,16 +136,12 @@ def test_a_failed_prepare_can_be_mended_in_the_settings(repo):
 
 
 def test_context_commands_join_the_prompt_cut_to_size_and_may_fail(repo):
-    settings = (
-        f"context:\n  big: {sys.executable} -c \"print('x' * 50000, 'END')\"\n  bad: echo sorry; exit 3\n"
-    )
+    settings = f"context:\n  big: {sys.executable} -c \"print('x' * 50000, 'END')\"\n  bad: echo sorry; exit 3\n"
     head = brick("identify", outcomes="more, done", context="big, bad, absent")
     repo.commit({".geneseed/loop.yaml": settings, ".geneseed/bricks/identify.md": head})
     repo.init()
     prompt = repo.loop("next")["prompt"]
-    assert len(prompt) < 5000 and all(
-        part in prompt for part in ("END", "exit 3", "sorry", "no such command")
-    )
+    assert len(prompt) < 5000 and all(part in prompt for part in ("END", "exit 3", "sorry", "no such command"))
 
 
 @pytest.fixture

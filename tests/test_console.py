@@ -53,9 +53,7 @@ def test_every_request_needs_the_token_our_host_and_our_origin(repo, url):
     repo.init()
     repo.block()
     parts, key = urlsplit(url), repo.loop("list", "--json")["loops"][0]["id"]
-    assert parts.hostname == "127.0.0.1" and "default-src 'none'" in request(url).getheader(
-        "Content-Security-Policy"
-    )
+    assert parts.hostname == "127.0.0.1" and "default-src 'none'" in request(url).getheader("Content-Security-Policy")
     assert request(url, path=f"/loop/{key}?{parts.query}").status == 200
     refused = [
         request(url, path=path)
@@ -76,17 +74,12 @@ def test_a_loop_appears_by_itself_and_a_verdict_by_keyboard_makes_the_commit(rep
     repo.init()
     repo.block()
     page.get_by_role("link", name="Task").click()
-    assert "outside-write-set" in page.inner_text(".verdict") and "other.txt" in page.inner_text(
-        "summary >> nth=0"
-    )
+    assert "outside-write-set" in page.inner_text(".verdict") and "other.txt" in page.inner_text("summary >> nth=0")
     page.focus("textarea")
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     page.wait_for_selector(".listing")
-    assert (
-        repo.trailers()["Loop-Approved"] == "Tester via console"
-        and page.text_content(".lit").strip() == "identify"
-    )
+    assert repo.trailers()["Loop-Approved"] == "Tester via console" and page.text_content(".lit").strip() == "identify"
     page.select_option("select", "prudent")
     page.get_by_role("button", name="Apply").click()
     page.get_by_text("against prudent").wait_for()
@@ -121,9 +114,7 @@ def test_a_missing_token_shows_nothing(repo, url, page):
 @pytest.mark.web
 def test_hostile_text_stays_text_a_secret_is_masked_and_a_big_diff_loads_file_by_file(repo, url, page):
     repo.init(title=HOSTILE)
-    files = {"<b>name.txt": f"{HOSTILE}\n{TOKEN}\n"} | {
-        f"many/{n:02}.txt": f"file {n} here\n" for n in range(30)
-    }
+    files = {"<b>name.txt": f"{HOSTILE}\n{TOKEN}\n"} | {f"many/{n:02}.txt": f"file {n} here\n" for n in range(30)}
     repo.iterate(files, intent=HOSTILE)
     complaints = []
     page.on("console", lambda message: complaints.append(message.text))
@@ -132,9 +123,7 @@ def test_hostile_text_stays_text_a_secret_is_masked_and_a_big_diff_loads_file_by
     page.wait_for_selector("button.ok")
     assert page.title() == HOSTILE and page.locator("main img, main script").count() == 0
     assert (
-        "+[secret]" in page.inner_text("main")
-        and TOKEN not in page.content()
-        and "file 29 here" not in page.content()
+        "+[secret]" in page.inner_text("main") and TOKEN not in page.content() and "file 29 here" not in page.content()
     )
     page.click("summary:has-text('many/29.txt')")
     page.get_by_text("+file 29 here").wait_for()

@@ -95,9 +95,7 @@ def test_a_fault_at_every_seam_of_an_iteration_ends_in_the_same_commits(repo, tm
         repo.answer("pass")
     step = repo.loop("next")["step"]
     answer = {"outcome": "more", "card": json.loads(card())} if node == "identify" else {"outcome": "pass"}
-    survives(
-        repo, tmp_path, lambda loop: loop.record(step=step, advance=True, note="A note", **answer), fault
-    )
+    survives(repo, tmp_path, lambda loop: loop.record(step=step, advance=True, note="A note", **answer), fault)
 
 
 @pytest.mark.parametrize("verdict", ["ok", "no"])

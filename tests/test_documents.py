@@ -76,9 +76,7 @@ def test_the_python_example(shop):
 
 
 def test_every_settings_example_is_valid(tmp_path):
-    examples = {
-        f"{page.stem}-{at}.yaml": block for page in PAGES for at, block in enumerate(blocks(page, "yaml"))
-    }
+    examples = {f"{page.stem}-{at}.yaml": block for page in PAGES for at, block in enumerate(blocks(page, "yaml"))}
     Repo(tmp_path).write(examples)
     assert len(examples) >= 3 and cli("check", *examples)["ok"]
 
@@ -91,9 +89,7 @@ def test_links_lead_somewhere_and_every_command_is_in_the_reference():
 
 
 def test_the_demo_shows_its_whole_story_and_can_be_kept(tmp_path):
-    shown = subprocess.check_output(
-        ["loop", "demo", "--keep"], text=True, env={**os.environ, "TMPDIR": str(tmp_path)}
-    )
+    shown = subprocess.check_output(["loop", "demo", "--keep"], text=True, env={**os.environ, "TMPDIR": str(tmp_path)})
     story = [
         "stands in",
         "fail, as a reproduction must",
@@ -120,6 +116,4 @@ def test_the_example_loop_file_is_real_output(shop):
     written, example = shop.read("LOOP.md"), PROJECT / "LOOP.example.md"
     if WRITE_EXAMPLE:
         example.write_text(written)
-    assert re.sub(r'"id": "\w+"', "", written) == re.sub(r'"id": "\w+"', "", example.read_text()), (
-        "run `make example`"
-    )
+    assert re.sub(r'"id": "\w+"', "", written) == re.sub(r'"id": "\w+"', "", example.read_text()), "run `make example`"

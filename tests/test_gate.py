@@ -33,13 +33,8 @@ def test_the_exempt_form_is_allowed_whole_and_in_parts(pending):
 
 def test_nothing_near_the_exempt_form_is_allowed(pending):
     commit = pending.commit_line
-    lines = [
-        f"{prefix}{commit}" for prefix in ("cd . && ", "X=1 ", "true\n", "true & ", "git add . && ", "true; ")
-    ]
-    lines += [
-        f"{commit}{suffix}"
-        for suffix in (" --amend", " -n", " > log", " | cat", " && ls", "*", " $(ls)", "\n")
-    ]
+    lines = [f"{prefix}{commit}" for prefix in ("cd . && ", "X=1 ", "true\n", "true & ", "git add . && ", "true; ")]
+    lines += [f"{commit}{suffix}" for suffix in (" --amend", " -n", " > log", " | cat", " && ls", "*", " $(ls)", "\n")]
     lines += [commit.replace("git", f"git {option}", 1) for option in ("-C .", "-c a=b")]
     lines += ["git commit -m x", "git commit -F other", "git push", "git push origin loop/task"]
     pushes = [
@@ -50,12 +45,8 @@ def test_nothing_near_the_exempt_form_is_allowed(pending):
         "HEAD:loop/task --force",
     ]
     pushes += ["--all", "--mirror", "--tags", "--delete loop/task"]
-    pushes += [
-        f"HEAD:{shared}" for shared in ("main", "master", "develop", "development", "release/1", "hotfix/x")
-    ]
-    lines += [f"git push origin {push}" for push in pushes] + [
-        "git push https://example.invalid/x HEAD:loop/task"
-    ]
+    pushes += [f"HEAD:{shared}" for shared in ("main", "master", "develop", "development", "release/1", "hotfix/x")]
+    lines += [f"git push origin {push}" for push in pushes] + ["git push https://example.invalid/x HEAD:loop/task"]
     assert [line for line in lines if decision(pending, line) != "ask"] == []
 
 
@@ -130,9 +121,7 @@ def test_in_a_loop_the_line_is_parsed_not_searched(repo):
     repo.git("config", "alias.ci", "commit")
     asks, passes = ASKS.strip().split("\n"), PASSES.strip().split("\n")
     assert [line for line in (*asks, "sh <<END\ngit push\nEND") if decision(repo, line) != "ask"] == []
-    assert [
-        line for line in (*passes, "cat > notes <<'END'\ngit push\nEND") if decision(repo, line) != "pass"
-    ] == []
+    assert [line for line in (*passes, "cat > notes <<'END'\ngit push\nEND") if decision(repo, line) != "pass"] == []
 
 
 def test_merging_a_loop_asks_from_anywhere_however_it_is_spelled(beside):

@@ -36,9 +36,7 @@ def test_only_claude_is_asked_and_the_others_get_the_command_for_a_person(repo, 
     repo.init()
     decision, reason = hook(host, "shell", repo, "git push origin HEAD:main")
     assert (
-        decision == "ask"
-        if host == "claude"
-        else (decision, "git push origin HEAD:main" in reason) == ("deny", True)
+        decision == "ask" if host == "claude" else (decision, "git push origin HEAD:main" in reason) == ("deny", True)
     )
     assert hook(host, "shell", repo, "git push origin HEAD:loop/task")[0] == "allow"
     assert hook(host, "shell", repo, "ls") is hook(host, "shell", repo, "git add app.txt") is None
@@ -48,10 +46,7 @@ def test_only_claude_is_asked_and_the_others_get_the_command_for_a_person(repo, 
 def test_an_edit_is_refused_during_a_read_node(repo, host):
     assert hook(host, "edit", repo, "new.txt") is None
     repo.init()
-    assert (
-        hook(host, "edit", repo, "new.txt")[0] == "deny"
-        and hook(host, "edit", repo, "../elsewhere.txt") is None
-    )
+    assert hook(host, "edit", repo, "new.txt")[0] == "deny" and hook(host, "edit", repo, "../elsewhere.txt") is None
     repo.begin()
     assert hook(host, "edit", repo, "new.txt") is None
     assert hook(host, "edit", repo, "LOOP.md")[0] in ("ask", "deny")

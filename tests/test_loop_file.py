@@ -17,9 +17,7 @@ def clone_of(repo):
 
 def test_the_block_opens_with_the_format_and_holds_nothing_of_this_machine(repo, home):
     repo.init("--test", "echo command-line")
-    repo.answer(
-        "more", "--card", card(f"{repo.path}/app.txt"), "--note", f"See {repo.path}/app.txt and {home}/x"
-    )
+    repo.answer("more", "--card", card(f"{repo.path}/app.txt"), "--note", f"See {repo.path}/app.txt and {home}/x")
     assert list(repo.state)[:4] == ["format", "preset", "contracts", "status"]
     assert str(repo.path.parent) not in repo.read("LOOP.md") and "command-line" not in repo.read("LOOP.md")
 
@@ -61,8 +59,7 @@ def test_prose_is_kept_wherever_it_was_put(repo):
     repo.iterate(), repo.iterate()
     text = repo.git("show", "HEAD:LOOP.md")
     assert [
-        text.count(part)
-        for part in ("On top.", "In the middle.", "## Mine\n\n```\nAt the end.\n```", "## Where")
+        text.count(part) for part in ("On top.", "In the middle.", "## Mine\n\n```\nAt the end.\n```", "## Where")
     ] == [1] * 4
 
 
@@ -153,12 +150,8 @@ def test_the_closing_commit_made_by_hand_closes_the_loop(repo):
 @pytest.mark.parametrize("branch", ["main", "loop/theirs"])
 def test_a_file_of_the_node_tool_gets_a_message_that_says_so(repo, branch):
     repo.git("switch", "-C", branch)
-    block = json.dumps(
-        {"title": "T", "preset": "balanced", "status": "running", "iteration": 1, "node": "apply"}
-    )
-    repo.write(
-        {"LOOP.md": f"# T\n<!-- loop-state:begin -->\n```json\n{block}\n```\n<!-- loop-state:end -->\n"}
-    )
+    block = json.dumps({"title": "T", "preset": "balanced", "status": "running", "iteration": 1, "node": "apply"})
+    repo.write({"LOOP.md": f"# T\n<!-- loop-state:begin -->\n```json\n{block}\n```\n<!-- loop-state:end -->\n"})
     assert "Node.js" in repo.error("next")
 
 
@@ -188,9 +181,7 @@ def test_hostile_text_forges_no_trailer_breaks_no_file_and_reaches_no_shell(repo
     shown = repo.loop("status") + repo.loop("list")
     repo.decide("amend", "--note", HOSTILE)
     repo.answer("pass"), repo.answer("pass")
-    assert (
-        "Loop-Approved" not in repo.trailers() and len(repo.git("log", "-1", "--format=%B").split("\n")) == 10
-    )
+    assert "Loop-Approved" not in repo.trailers() and len(repo.git("log", "-1", "--format=%B").split("\n")) == 10
     text = repo.read("LOOP.md")
     assert text.count("<!--") == 2 and not re.search(r"(?m)^(```|---)", text)
     shown += text + repo.loop("log") + repo.loop("log", "--format", "markdown") + repo.git("log")

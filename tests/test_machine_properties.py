@@ -25,9 +25,7 @@ from geneseed_loop.repo import loop_file
 
 
 def random_graph(rng):
-    setup, inside = (
-        [f"{kind}{n}" for n in range(rng.randint(least, 4))] for kind, least in (("s", 0), ("n", 1))
-    )
+    setup, inside = ([f"{kind}{n}" for n in range(rng.randint(least, 4))] for kind, least in (("s", 0), ("n", 1)))
     nodes, bricks, edges, rings = (
         setup + inside,
         {},
@@ -43,9 +41,7 @@ def random_graph(rng):
         edges[node] = {"pass": onward, "fail": other}
         check, red = rng.choice([(None, None), (None, None), ("test", None), (None, "test")])
         gate_on = rng.choice([(), (), (), ("pass",)])
-        bricks[node] = Brick(
-            node, rng.choice(["read", "mutate"]), ("pass", "fail"), "", "a", None, gate_on, check, red
-        )
+        bricks[node] = Brick(node, rng.choice(["read", "mutate"]), ("pass", "fail"), "", "a", None, gate_on, check, red)
     wiring = [(node, outcome, to) for node in edges for outcome, to in edges[node].items()]
     assert list(graph_rules.problems(nodes, nodes[0], wiring, rings, bricks)) == []
     return Graph("random", nodes[0], bricks, edges, tuple(rings))
@@ -72,9 +68,7 @@ def transition(rng, state, event, tree, scores):
         except Needs as needs:
             if needs.check:
                 red = rng.random() < 0.4
-                facts = facts._replace(
-                    results={needs.check: Result("fail" if red else "pass", still_red=red)}
-                )
+                facts = facts._replace(results={needs.check: Result("fail" if red else "pass", still_red=red)})
             else:
                 facts = facts._replace(assessment=Assessment((Finding("size", "", (), score=scores[tree]),)))
 
@@ -103,11 +97,7 @@ def test_every_walk_is_bounded_no_score_falls_and_nothing_blocking_is_committed_
     )
     tree, scores, reports, verdicts, declared, approved_trees, approved_score = "0", {}, 0, 0, 0.0, set(), 0.0
     while state.status in ("running", "awaiting") and verdicts < 25:
-        mutates = (
-            isinstance(state.at, At)
-            and graph.bricks[state.at.node].effect == "mutate"
-            and not state.must_declare
-        )
+        mutates = isinstance(state.at, At) and graph.bricks[state.at.node].effect == "mutate" and not state.must_declare
         if rng.random() < (0.8 if mutates else 0.04):
             tree = str(len(scores) + 1)
             scores[tree] = rng.choice([0.0, 0.1, 0.4, 0.8, 1.0])

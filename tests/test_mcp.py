@@ -11,9 +11,7 @@ from tests.support import card
 
 def test_a_loop_is_driven_through_typed_tools_and_none_gives_a_verdict(repo):
     async def drive():
-        async with Client(
-            StdioServerParameters(command="loop", args=["mcp"], env=dict(os.environ))
-        ) as client:
+        async with Client(StdioServerParameters(command="loop", args=["mcp"], env=dict(os.environ))) as client:
 
             async def call(tool, **arguments):
                 result = await client.call_tool(tool, {"worktree": str(repo.path), **arguments})

@@ -31,9 +31,7 @@ def test_a_bugfix_by_the_plain_calls_ends_in_trailered_commits(repo):
         None,
     )
     assert step["base"] == repo.head
-    scored = repo.loop(
-        "score", "--declared", "--actions", "new-file", "--write-set", "red.txt", "--intent", "Show it"
-    )
+    scored = repo.loop("score", "--declared", "--actions", "new-file", "--write-set", "red.txt", "--intent", "Show it")
     assert (scored["score"], scored["preset"], scored["threshold"], scored["decision"]) == (
         0.4,
         "balanced",
@@ -54,8 +52,7 @@ def test_a_bugfix_by_the_plain_calls_ends_in_trailered_commits(repo):
     committed = repo.loop("score", "--diff")
     assert committed["committed"] == repo.head
     assert (
-        repo.git("log", "-1", "--format=%B")
-        == "loop(fix-the-total): iteration 1 — Mend it\n\n" + committed["trailers"]
+        repo.git("log", "-1", "--format=%B") == "loop(fix-the-total): iteration 1 — Mend it\n\n" + committed["trailers"]
     )
     assert committed["trailers"].split("\n") == [
         "Loop-Iteration: 1",
@@ -210,9 +207,7 @@ def test_an_agents_calls_import_only_click_of_the_libraries(repo):
         return {line.rpartition("|")[2].strip().partition(".")[0] for line in log.splitlines()}
 
     loaded = (
-        imported("next")
-        | imported("record", "--outcome", "more", "--card", card())
-        | imported("score", "--declared")
+        imported("next") | imported("record", "--outcome", "more", "--card", card()) | imported("score", "--declared")
     )
     repo.write({"app.txt": "two\n", "LOOP.md": repo.read("LOOP.md") + "\nA line of mine.\n"})
     for _ in range(3):
@@ -273,9 +268,7 @@ def test_a_step_gets_the_rules_the_plan_and_the_newest_notes_within_a_fixed_size
         repo.answer("pass", "--note", "filler " * 2000)
         step = repo.answer("fail", "--note", f"finding {attempt}")
     notes = "\n".join(step["notes"])
-    assert (
-        step["rules"] == ["Be brief."] and "THE PLAN" in notes and "finding 2" in notes and len(notes) < 4000
-    )
+    assert step["rules"] == ["Be brief."] and "THE PLAN" in notes and "finding 2" in notes and len(notes) < 4000
     with open(step["notes"][-1].rpartition(" ")[2]) as whole:
         assert whole.read().count("filler") == 6000
 

@@ -43,11 +43,7 @@ def test_a_hook_that_reformats_is_scored_checked_and_committed(repo, ending):
     repo.init()
     assert repo.iterate()["iteration"] == 2
     assert (repo.git("show", "HEAD:app.txt"), repo.git("rev-list", "--count", "HEAD")) == ("tidy", "2")
-    assert (
-        repo.trailers()["Loop-Verified"] == "test"
-        and repo.git("status", "--porcelain") == ""
-        and audited(repo)
-    )
+    assert repo.trailers()["Loop-Verified"] == "test" and repo.git("status", "--porcelain") == "" and audited(repo)
 
 
 def test_what_a_hook_adds_outside_the_write_set_blocks(repo):
@@ -77,17 +73,11 @@ def test_a_formatter_of_loop_md_does_not_hold_the_loop_up(repo):
 def test_the_real_pre_commit_framework(repo):
     fixer = "import sys, pathlib\nfor p in map(pathlib.Path, sys.argv[1:]):\n    p.write_text(p.read_text().replace(' \\n', '\\n'))\n"
     hook = f"{{id: trim, name: trim, language: system, entry: {sys.executable} trim.py, types: [text]}}"
-    repo.commit(
-        {"trim.py": fixer, ".pre-commit-config.yaml": f"repos:\n- repo: local\n  hooks:\n  - {hook}\n"}
-    )
+    repo.commit({"trim.py": fixer, ".pre-commit-config.yaml": f"repos:\n- repo: local\n  hooks:\n  - {hook}\n"})
     subprocess.run(["pre-commit", "install"], cwd=repo.path, check=True)
     repo.init()
     repo.iterate({"app.txt": "trailing \n"})
-    assert (
-        repo.git("show", "HEAD:app.txt") == "trailing"
-        and repo.read("app.txt") == "trailing\n"
-        and audited(repo)
-    )
+    assert repo.git("show", "HEAD:app.txt") == "trailing" and repo.read("app.txt") == "trailing\n" and audited(repo)
 
 
 def test_a_refused_message_waits_and_the_subject_setting_avoids_it(repo):
@@ -242,9 +232,7 @@ def test_a_sparse_checkout_keeps_what_is_not_checked_out(repo, index):
 def test_autocrlf_counts_only_the_lines_that_changed(repo):
     repo.git("config", "core.autocrlf", "true")
     repo.init()
-    assert (
-        repo.iterate({"long.txt": repo.read("long.txt").replace("\n", "\r\n") + "new\r\n"})["iteration"] == 2
-    )
+    assert repo.iterate({"long.txt": repo.read("long.txt").replace("\n", "\r\n") + "new\r\n"})["iteration"] == 2
     (repo.path / "LOOP.md").unlink()
     repo.git("checkout", "LOOP.md")
     assert b"\r\n" in (repo.path / "LOOP.md").read_bytes() and repo.iterate()["iteration"] == 3
@@ -265,10 +253,7 @@ def test_odd_file_names(repo):
     names += [os.fsdecode(b"caf\xe9")] if sys.platform == "linux" else []
     repo.init()
     files = {f"odd/{name}": f"{n}\n" for n, name in enumerate(names)} | dict.fromkeys(names[:2], "top\n")
-    assert (
-        repo.iterate(files, "odd", *names[:2])["iteration"] == 2
-        and len(repo.committed_files()) == len(files) + 1
-    )
+    assert repo.iterate(files, "odd", *names[:2])["iteration"] == 2 and len(repo.committed_files()) == len(files) + 1
     repo.iterate(dict.fromkeys(files, "changed\n"), "app.txt")
     assert repo.loop("status") and repo.decide("no")["dropped"] and repo.read("odd/-rf") == "1\n"
 
@@ -315,11 +300,7 @@ def test_git_variables_from_a_hook_do_not_redirect_the_engine(repo, tmp_path):
     assert len(repo.loop("log", "--json")["iterations"]) == 1
     for name in theirs:
         del os.environ[name]
-    assert (
-        repo.trailers()["Loop-Tests"] == "pass"
-        and other.git("branch") == "* main"
-        and not other.git("status", "-s")
-    )
+    assert repo.trailers()["Loop-Tests"] == "pass" and other.git("branch") == "* main" and not other.git("status", "-s")
 
 
 def test_a_push_that_fails_keeps_the_commit_and_the_next_one_pushes_only_the_loops_branch(repo, tmp_path):
@@ -331,10 +312,7 @@ def test_a_push_that_fails_keeps_the_commit_and_the_next_one_pushes_only_the_loo
     repo.git("config", "push.followTags", "true")
     repo.git("tag", "-a", "v1", "-m", "v1")
     assert repo.iterate()["events"][-1]["pushed"]
-    assert (
-        Repo(remote).git("for-each-ref", "--format=%(refname) %(objectname)")
-        == f"refs/heads/loop/task {repo.head}"
-    )
+    assert Repo(remote).git("for-each-ref", "--format=%(refname) %(objectname)") == f"refs/heads/loop/task {repo.head}"
 
 
 def test_nothing_is_pushed_by_default(repo, tmp_path):

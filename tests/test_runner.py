@@ -131,10 +131,7 @@ def test_budgets_last_across_restarts(repo, agent):
     endless = agent("if node == 'apply': app.write_text(str(count)); say(outcome='pass')")
     assert report(repo, endless, "--max-calls", "4", code=4)["outcome"] == "budget"
     assert report(repo, endless, code=4)["calls"] == len(agent.calls()) == 4
-    assert (
-        "--max-minutes"
-        in report(repo, endless, "--max-calls", "99", "--max-minutes", "0.0001", code=4)["reason"]
-    )
+    assert "--max-minutes" in report(repo, endless, "--max-calls", "99", "--max-minutes", "0.0001", code=4)["reason"]
     assert "no cost" in report(repo, endless, "--max-minutes", "5", "--max-cost", "1", code=4)["reason"]
     assert report(repo, agent(), "--max-cost", "inf")["outcome"] == "done"
 
@@ -180,10 +177,7 @@ def test_profiles_take_roles_models_and_fallbacks(repo, agent):
 def test_judges_need_a_quorum_and_one_that_failed_is_no_vote(repo, agent, third, quorum, code):
     profiles = f"profiles:\n  a: {{command: {agent()}}}\n  b: {{command: {agent(third, 'third')}}}\n"
     repo.commit(
-        {
-            ".geneseed/loop.yaml": profiles
-            + f"agent: a\njudges:\n  review: {{profiles: [a, a, b], quorum: {quorum}}}"
-        }
+        {".geneseed/loop.yaml": profiles + f"agent: a\njudges:\n  review: {{profiles: [a, a, b], quorum: {quorum}}}"}
     )
     repo.init()
     repo.loop("run", code=code)
@@ -228,8 +222,6 @@ def test_with_no_agent_nothing_is_started(repo):
 @pytest.mark.parametrize("host", agents.HOSTS)
 @pytest.mark.parametrize(("kind", "failure"), [("answer", None), ("429", "outage"), ("401", "key")])
 def test_what_each_host_really_printed_is_understood(host, kind, failure):
-    said = agents.read_output(
-        host, *json.loads((PROJECT / f"tests/hosts/payloads/{host}-{kind}.json").read_text())
-    )
+    said = agents.read_output(host, *json.loads((PROJECT / f"tests/hosts/payloads/{host}-{kind}.json").read_text()))
     assert said.failure == failure
     assert failure or ('"outcome"' in said.text and said.tokens_in == 100 and said.cost != 0)

@@ -38,9 +38,7 @@ def test_a_card_scores_its_largest_weight(repo, action, weight):
 def test_a_presets_bands_include_their_upper_ends(repo, preset, silent, soft):
     weights = {"format": silent, "imports": silent + 0.01, "rename": soft, "logic": soft + 0.01}
     repo.init("--preset", preset, graph=plain_template(weights=weights))
-    decisions = [
-        repo.loop("score", "--declared", "--card", card(actions=action))["decision"] for action in weights
-    ]
+    decisions = [repo.loop("score", "--declared", "--card", card(actions=action))["decision"] for action in weights]
     assert decisions == ["silent", "soft", "soft", "blocking"]
 
 
@@ -56,9 +54,7 @@ def test_scores_are_not_rounded_and_a_silent_commit_is_not_listed(repo):
 @pytest.mark.parametrize("write_set", ["long.txt", "moved.txt"])
 def test_both_sides_of_a_rename_must_be_in_the_write_set(repo, write_set):
     repo.init()
-    assert rules(repo.iterate({"long.txt": None, "moved.txt": without(0)}, write_set)) == {
-        "outside-write-set"
-    }
+    assert rules(repo.iterate({"long.txt": None, "moved.txt": without(0)}, write_set)) == {"outside-write-set"}
 
 
 @pytest.mark.parametrize(("deleted", "found"), [(20, set()), (21, {"deleted-lines"})])
@@ -88,16 +84,11 @@ def test_a_later_card_is_scored_again_and_does_not_cover_earlier_changes(repo):
     repo.init()
     repo.begin()
     repo.write({"other.txt": "early\n"})
-    assert (
-        repo.loop("score", "--declared", "--card", card("other.txt", "new.txt", actions="format"))["score"]
-        == 0.1
-    )
+    assert repo.loop("score", "--declared", "--card", card("other.txt", "new.txt", actions="format"))["score"] == 0.1
     repo.write({"new.txt": "late\n", "app.txt": "two\n"})
     repo.answer("pass")
     findings = repo.answer("pass")["awaiting"]["findings"]
-    assert [finding["files"] for finding in findings if finding["rule"] == "outside-write-set"] == [
-        ["other.txt"]
-    ]
+    assert [finding["files"] for finding in findings if finding["rule"] == "outside-write-set"] == [["other.txt"]]
 
 
 @pytest.mark.parametrize(
@@ -148,9 +139,7 @@ def test_files_that_were_ignored_stay_out_when_their_rule_goes(repo):
 
 def test_an_ignore_rule_that_hides_new_work_is_a_guardrail_finding(repo):
     repo.init()
-    assert "guardrail" in rules(
-        repo.iterate({".gitignore": "hidden.txt\n", "hidden.txt": "x\n"}, ".gitignore")
-    )
+    assert "guardrail" in rules(repo.iterate({".gitignore": "hidden.txt\n", "hidden.txt": "x\n"}, ".gitignore"))
     repo.decide("no")
     assert not (repo.path / "hidden.txt").exists()
     saved = repo.git("for-each-ref", "--format=%(refname)", "refs/loop").split()

@@ -35,14 +35,10 @@ def test_setup_keeps_all_else_is_safe_twice_and_can_be_removed(home):
     after = files(home)
     assert {".claude/skills/geneseed-loop/SKILL.md", ".agents/skills/geneseed-loop/SKILL.md"} <= after.keys()
     assert [
-        group["hooks"][0]["command"][:4]
-        for group in json.loads(after[".claude/settings.json"])["hooks"]["PreToolUse"]
+        group["hooks"][0]["command"][:4] for group in json.loads(after[".claude/settings.json"])["hooks"]["PreToolUse"]
     ][0] == "mine"
     assert tomllib.loads(after[".codex/config.toml"])["mcp_servers"]["loop"]["args"] == ["mcp"]
-    assert (
-        "# my comment" in after[".codex/config.toml"]
-        and (home / ".claude.json").stat().st_mode & 0o777 == 0o600
-    )
+    assert "# my comment" in after[".codex/config.toml"] and (home / ".claude.json").stat().st_mode & 0o777 == 0o600
     assert cli("setup", *ALL, "--json")["changes"] == [] and files(home) == after
 
     cli("setup", "--host", "codex", "--remove")
@@ -67,19 +63,14 @@ def test_setup_finds_the_hosts_on_path_and_follows_a_linked_file(home, tmp_path)
     os.environ["PATH"] += f":{tmp_path}/bin"
     (home / ".gemini").mkdir()
     (home / ".gemini/settings.json").symlink_to(tmp_path / "dotfiles.json")
-    assert (
-        cli("setup", "--json")["hosts"] == ["gemini"]
-        and "BeforeTool" in (tmp_path / "dotfiles.json").read_text()
-    )
+    assert cli("setup", "--json")["hosts"] == ["gemini"] and "BeforeTool" in (tmp_path / "dotfiles.json").read_text()
 
 
 def test_project_files_hold_no_path_of_this_machine(repo, home):
     repo.loop("setup", "--project", *ALL)
     written = [repo.read(name) for name in repo.git("ls-files", "--others").split()]
     assert (
-        len(written) > 10
-        and not any("/bin/loop" in text for text in written)
-        and list(files(home)) == [".gitconfig"]
+        len(written) > 10 and not any("/bin/loop" in text for text in written) and list(files(home)) == [".gitconfig"]
     )
 
 
@@ -118,9 +109,7 @@ def test_doctor_gives_each_failure_its_remedy_and_changes_nothing(repo, home):
         return {check["name"]: check["detail"] for check in checks if not check["ok"]}
 
     repo.write(
-        {
-            ".geneseed/loop.yaml": "checks:\n  test: cd . && absent-runner\n  lint: python -m absent_module\n  ok: true"
-        }
+        {".geneseed/loop.yaml": "checks:\n  test: cd . && absent-runner\n  lint: python -m absent_module\n  ok: true"}
     )
     assert failures().keys() == {"check test", "check lint", "claude"}
     repo.loop("setup", "--host", "claude")

@@ -14,9 +14,7 @@ from tests.support import Repo
 
 
 def listed(cases):
-    return [
-        pytest.param(rule, case, id=f"{rule}-{at}") for rule in cases for at, case in enumerate(cases[rule])
-    ]
+    return [pytest.param(rule, case, id=f"{rule}-{at}") for rule in cases for at, case in enumerate(cases[rule])]
 
 
 @pytest.fixture
@@ -77,9 +75,7 @@ def test_no_mangled_file_crashes_a_score():
         change = Change(path, path, "100644", "100644")
         start = rng.randrange(len(text))
         mangled = (
-            text[:start]
-            + rng.choice(["", "(", "}", "\n", '"', "é", "[" * 2000])
-            + text[start + rng.randrange(30) :]
+            text[:start] + rng.choice(["", "(", "}", "\n", '"', "é", "[" * 2000]) + text[start + rng.randrange(30) :]
         )
         change.old, change.new = rng.sample([text, mangled], 2)
         assert all(0 < finding.score <= 1 for finding in scan([change], PROJECT.get, Policy(), ()))

@@ -46,11 +46,7 @@ def test_decide_shows_what_waits_with_flagged_files_first_and_commits_on_ok(repo
             "\\x1b]0;title\\x07[red]two",
         )
     )
-    assert (
-        screen.index("+key = [secret]")
-        < screen.index("▶ secret", screen.index("+key ="))
-        < screen.index("[red]two")
-    )
+    assert screen.index("+key = [secret]") < screen.index("▶ secret", screen.index("+key =")) < screen.index("[red]two")
     assert TOKEN not in screen and "hunter2" not in screen and "\x1b]" not in screen
     child.sendline("ok")
     child.expect("Note")
@@ -126,9 +122,8 @@ def test_log_reads_a_closed_branch_in_a_clone_and_puts_the_riskiest_first(repo):
     repo.git("clone", "-q", ".", "../clone")
     clone = Repo(repo.path.parent / "clone")
     assert [item["intent"] for item in clone.loop("log", "--json")["review"]] == ["Write three", "Write two"]
-    assert (
-        f"| 2 | Write three | 0.6→0.6 | soft | pass | {repo.git('rev-parse', 'HEAD^')[:8]} |"
-        in clone.loop("log", "--format", "markdown")
+    assert f"| 2 | Write three | 0.6→0.6 | soft | pass | {repo.git('rev-parse', 'HEAD^')[:8]} |" in clone.loop(
+        "log", "--format", "markdown"
     )
 
 

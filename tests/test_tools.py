@@ -28,9 +28,7 @@ def online(scratch_environment):
 @pytest.fixture
 def source(tmp_path):
     """A repository of the project's files as they are now."""
-    names = subprocess.check_output(
-        ["git", "ls-files", "-co", "--exclude-standard", "-z"], cwd=PROJECT, text=True
-    )
+    names = subprocess.check_output(["git", "ls-files", "-co", "--exclude-standard", "-z"], cwd=PROJECT, text=True)
     files = {name: (PROJECT / name).read_bytes() for name in names.split("\0") if (PROJECT / name).is_file()}
     return Repo.create(tmp_path / "source", files)
 
@@ -45,9 +43,7 @@ def test_an_installed_copy_runs_the_demo_outside_the_checkout(tmp_path, source, 
     subprocess.run([*pip, "install", package], env=online, check=True)
     shutil.rmtree(source.path)
     assert "Loop-Approved" in subprocess.check_output([tmp_path / "venv/bin/loop", "demo"], text=True)
-    assert "brick-forge" in subprocess.check_output(
-        [tmp_path / "venv/bin/loop", "setup", "--host", "pi"], text=True
-    )
+    assert "brick-forge" in subprocess.check_output([tmp_path / "venv/bin/loop", "setup", "--host", "pi"], text=True)
 
 
 def test_the_pre_commit_hook(repo, source, online):
@@ -87,25 +83,15 @@ def test_a_bugfix_test_by_test_with_a_javascript_runner(repo, node_modules, runn
     }
     imports = f'import assert from "node:assert";\nimport {{ test }} from "{"vitest" if runner == "vitest" else "node:test"}";\n'
     (repo.path / "node_modules").symlink_to(node_modules)
-    repo.commit(
-        {"old.test.mjs": imports + 'test("works", () => {});\ntest("known", () => assert.equal(1, 2));\n'}
-    )
+    repo.commit({"old.test.mjs": imports + 'test("works", () => {});\ntest("known", () => assert.equal(1, 2));\n'})
     repo.init("--test", commands[runner], graph="bugfix")
     repo.loop("score", "--declared", "--card", card("new.test.mjs"))
     assert repo.answer("pass")["node"] == "reproduce"
-    repo.write(
-        {
-            "new.test.mjs": imports
-            + 'import { x } from "./x.mjs";\ntest("is two", () => assert.equal(x, 2));\n'
-        }
-    )
+    repo.write({"new.test.mjs": imports + 'import { x } from "./x.mjs";\ntest("is two", () => assert.equal(x, 2));\n'})
     repo.answer("pass")
     assert "still red" in repo.record("done")["refused"]
     repo.iterate({"x.mjs": "export const x = 2;\n"})
-    assert (
-        repo.trailers()["Loop-Tests"] == "pass (1 known failure)"
-        and repo.answer("done")["terminal"] == "$close"
-    )
+    assert repo.trailers()["Loop-Tests"] == "pass (1 known failure)" and repo.answer("done")["terminal"] == "$close"
 
 
 def test_the_example_workflows_pass_actionlint():

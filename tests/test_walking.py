@@ -241,9 +241,7 @@ def test_an_error_with_no_edge_waits(repo):
 
 
 def test_an_error_with_an_edge_follows_it(repo):
-    repo.init(
-        graph=template("identify more>apply done>$close error>$stop; apply pass>identify", "identify apply")
-    )
+    repo.init(graph=template("identify more>apply done>$close error>$stop; apply pass>identify", "identify apply"))
     assert "error" in repo.record("error")["stopped"]
 
 
@@ -256,10 +254,7 @@ def test_rewind_sets_later_iterations_aside_and_the_loop_goes_on(repo):
     repo.write({"app.txt": "unfinished\n"})
     ref = repo.loop("rewind", "1", "--json")["setAside"]
     assert (repo.head, repo.read("app.txt"), repo.loop("next")["iteration"]) == (first, "one\nmore\n", 2)
-    assert (
-        repo.git("show", f"{ref}:app.txt") == "unfinished"
-        and repo.trailers(f"{ref}^")["Loop-Iteration"] == "3"
-    )
+    assert repo.git("show", f"{ref}:app.txt") == "unfinished" and repo.trailers(f"{ref}^")["Loop-Iteration"] == "3"
     repo.iterate()
     assert repo.loop("audit", "--json")["ok"]
 

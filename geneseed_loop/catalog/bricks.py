@@ -32,9 +32,7 @@ def load(path: Path, name: str | None = None) -> LoadedBrick:
         raise Invalid(document.problem((key,) if key else (), message) for key, message in problems)
     gate_on = tuple(front.gate_on or front.outcomes) if front.gate else ()
     checks = (front.check, front.expect_failure, front.repeat, tuple(front.context))
-    brick = Brick(
-        front.name, front.effect, tuple(front.outcomes), body, front.agent, front.skill, gate_on, *checks
-    )
+    brick = Brick(front.name, front.effect, tuple(front.outcomes), body, front.agent, front.skill, gate_on, *checks)
     return LoadedBrick(front, brick)
 
 

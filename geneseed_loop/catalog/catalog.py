@@ -24,17 +24,13 @@ class Entry(NamedTuple):
 class Catalog:
     def __init__(self, root: str | Path, with_global: bool = True) -> None:
         self.root = Path(root)
-        self.origins = {
-            name: at for name, at in origins.origins(root).items() if with_global or name != "global"
-        }
+        self.origins = {name: at for name, at in origins.origins(root).items() if with_global or name != "global"}
         self.entries: dict[Kind, dict[str, Entry]] = {kind: {} for kind in FOLDERS}
         for origin, base in self.origins.items():
             for kind, (folder, suffix) in FOLDERS.items():
                 for name, path in origins.files(base / folder, suffix).items():
                     hidden = self.entries[kind].get(name)
-                    self.entries[kind][name] = Entry(
-                        origin, path, (*hidden.overrides, hidden.origin) if hidden else ()
-                    )
+                    self.entries[kind][name] = Entry(origin, path, (*hidden.overrides, hidden.origin) if hidden else ())
         self._bricks: dict[str, bricks.LoadedBrick] = {}
         self._names = {kind: sorted(entries) for kind, entries in self.entries.items()}
 

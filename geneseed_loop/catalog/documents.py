@@ -138,9 +138,7 @@ def parse_yaml(path: Path, text: str, first_line: int = 1) -> Document:
             return None if not event.style and event.value in ("", "~", "null") else event.value
         items: dict[Any, Any] = {}
         while not isinstance(item := next(stream), events.CollectionEndEvent):
-            key = (
-                str(build(item, (*place, ""))) if isinstance(event, events.MappingStartEvent) else len(items)
-            )
+            key = str(build(item, (*place, ""))) if isinstance(event, events.MappingStartEvent) else len(items)
             places.append(((*place, key), item.start_mark.line + first_line))
             items[key] = build(next(stream) if isinstance(key, str) else item, (*place, key))
         filled = {key: value for key, value in items.items() if value is not None}
@@ -152,18 +150,12 @@ def parse_yaml(path: Path, text: str, first_line: int = 1) -> Document:
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         cause = str(getattr(error, "problem", error))
-        cure = (
-            "indent with spaces" if "\\t" in cause else "quote values that hold `: ` or start with a symbol"
-        )
+        cure = "indent with spaces" if "\\t" in cause else "quote values that hold `: ` or start with a symbol"
         if "alias" in str(error):
             cause, cure = "a leading `*` starts an alias", "put the glob in quotes"
-        raise invalid(
-            path, first_line + (mark.line if mark else 0), f"not valid YAML: {cause}; {cure}"
-        ) from None
+        raise invalid(path, first_line + (mark.line if mark else 0), f"not valid YAML: {cause}; {cure}") from None
     roots = [root for root in roots if root is not None]
     if len(roots) > 1:
-        raise invalid(
-            path, first_line, "the file holds several YAML documents; remove the `---` between them"
-        )
+        raise invalid(path, first_line, "the file holds several YAML documents; remove the `---` between them")
     lines = _lines_of(path, places)
     return Document(path, roots[0] if roots else {}, lambda: lines)

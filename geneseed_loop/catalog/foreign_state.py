@@ -17,14 +17,9 @@ def problems(state: State) -> Iterator[str]:
     graph = state.graph
     edges = [(node, outcome, to) for node, targets in graph.edges.items() for outcome, to in targets.items()]
     yield from (
-        fault
-        for _, fault in graph_rules.problems(
-            list(graph.bricks), graph.start, edges, graph.rings, graph.bricks
-        )
+        fault for _, fault in graph_rules.problems(list(graph.bricks), graph.start, edges, graph.rings, graph.bricks)
     )
-    words = [
-        word for brick in graph.bricks.values() for word in (brick.name, *brick.outcomes, *brick.context)
-    ]
+    words = [word for brick in graph.bricks.values() for word in (brick.name, *brick.outcomes, *brick.context)]
     for word in (state.id, *graph.bricks, *graph.checks(), *state.checks, *words):
         if not re.fullmatch(WORD, word):
             yield f"`{word}` is not a plain word"

@@ -36,9 +36,7 @@ def create(catalog: Catalog, kind: Kind, name: str, origin: str, source: str = "
         text = BRICK.format(name=name)
     else:
         catalog.template(source)
-        text = _layout(
-            {**json.loads(read_text(catalog.entry("template", source).path, LARGEST)), "name": name}
-        )
+        text = _layout({**json.loads(read_text(catalog.entry("template", source).path, LARGEST)), "name": name})
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8")
     return path

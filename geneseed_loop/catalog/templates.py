@@ -48,9 +48,7 @@ def load(path: Path, brick_named: Callable[[str], Brick]) -> LoadedTemplate:
         broken_rules = graph_rules.problems(list(map(str, nodes)), start, edges, rings, bricks)
         problems += [document.problem(place, message) for place, message in broken_rules]
     elif not problems:
-        problems.append(
-            document.problem(("edges",), "`$close` is not reachable; add an edge that ends there")
-        )
+        problems.append(document.problem(("edges",), "`$close` is not reachable; add an edge that ends there"))
     if problems:
         raise Invalid(problems)
     template = validate(Template, document)
@@ -86,9 +84,7 @@ def _schema_problems(document: Document) -> Iterator[Problem]:
             unknown = [error.instance]
         else:
             reason = " or ".join(option.message for option in error.context) or error.message
-            yield document.problem(
-                place, reason if len(reason) < 200 else f"breaks the rule `{error.validator}`"
-            )
+            yield document.problem(place, reason if len(reason) < 200 else f"breaks the rule `{error.validator}`")
             continue
         for key in unknown:
             yield document.problem((*place, key), unknown_key(_validator().schema, (*place, key)))

@@ -35,10 +35,6 @@ def geneseed() -> None:
     for folder in os.get_exec_path():
         other = os.path.join(folder, "geneseed")
         if os.path.isfile(other) and os.access(other, os.X_OK) and os.path.realpath(other) not in passed:
-            os.execve(
-                other, [other, *sys.argv[1:]], {**os.environ, "GENESEED_PASSED": os.pathsep.join(passed)}
-            )
-    print(
-        "This package provides only `geneseed loop ...`, and PATH has no other `geneseed`.", file=sys.stderr
-    )
+            os.execve(other, [other, *sys.argv[1:]], {**os.environ, "GENESEED_PASSED": os.pathsep.join(passed)})
+    print("This package provides only `geneseed loop ...`, and PATH has no other `geneseed`.", file=sys.stderr)
     sys.exit(2)

@@ -34,11 +34,7 @@ def card_options(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def card_from(card: str | None, intent: str | None, actions: list[str], write_set: list[str]) -> Any:
-    flags = {
-        key: value
-        for key, value in (("intent", intent), ("actions", actions), ("writeSet", write_set))
-        if value
-    }
+    flags = {key: value for key, value in (("intent", intent), ("actions", actions), ("writeSet", write_set)) if value}
     if card is None:
         return flags or None
     try:
@@ -55,9 +51,7 @@ def next_command(advance: bool) -> None:
 
 @command("record", "json")
 @click.option("--outcome", required=True, help="One of the step's outcomes, or `error`.")
-@click.option(
-    "--step", metavar="ID", help="The step that this answers; by default the one `next` handed out."
-)
+@click.option("--step", metavar="ID", help="The step that this answers; by default the one `next` handed out.")
 @click.option("--note", default="", help="What later nodes should know.")
 @click.option("--note-file", metavar="FILE", help="The note, from a file or `-`.")
 @card_options
@@ -97,9 +91,7 @@ def score_command(
     if declared + diff + (span is not None) != 1:
         raise click.UsageError("Give one of --declared, --diff and --range.")
     if (preset and span is None) or (no_commit and not diff) or (given and not declared):
-        raise click.UsageError(
-            "--preset goes with --range, --no-commit with --diff, and a card with --declared."
-        )
+        raise click.UsageError("--preset goes with --range, --no-commit with --diff, and a card with --declared.")
     if span is not None:
         print_json(Loop().score_range(span, preset))
     elif declared:

@@ -32,9 +32,7 @@ def catalog() -> Catalog:
     """The project's root is the repository's, or with no repository the nearest folder that has a catalogue."""
     checkout, here = locate.find("."), Path.cwd()
     return Catalog(
-        checkout.root
-        if checkout
-        else next((p for p in (here, *here.parents) if (p / ".geneseed").is_dir()), here)
+        checkout.root if checkout else next((p for p in (here, *here.parents) if (p / ".geneseed").is_dir()), here)
     )
 
 
@@ -43,18 +41,14 @@ def _annotate(level: str, message: str, **place: object) -> None:
         return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
 
     given = (
-        f"{key}={escape(str(value)).replace(':', '%3A').replace(',', '%2C')}"
-        for key, value in place.items()
-        if value
+        f"{key}={escape(str(value)).replace(':', '%3A').replace(',', '%2C')}" for key, value in place.items() if value
     )
     say(f"::{level} {','.join(given)}::{escape(message)}")
 
 
 @command("check", "json when piped")
 @click.argument("files", nargs=-1)
-@click.option(
-    "--graph", metavar="NAME|FILE", shell_complete=options.catalogued("template"), help="Only this template."
-)
+@click.option("--graph", metavar="NAME|FILE", shell_complete=options.catalogued("template"), help="Only this template.")
 @click.option("--brick", metavar="FILE", help="Only this brick.")
 @ci_format
 def check_command(files: tuple[str, ...], graph: str | None, brick: str | None, form: str | None) -> None:
@@ -104,9 +98,7 @@ def audit_command(span: str | None, preset: str | None, form: str | None) -> Non
                 else:
                     say(f"{title}\n  {level}: {entry['message']}")
         problems = plural(len(reply["problems"]), "problem")
-        say(
-            f"{plural(reply['commits'], 'loop commit')} in {reply['range']}: {'passed' if reply['ok'] else problems}."
-        )
+        say(f"{plural(reply['commits'], 'loop commit')} in {reply['range']}: {'passed' if reply['ok'] else problems}.")
     click.get_current_context().exit(not reply["ok"])
 
 
@@ -124,9 +116,7 @@ def audit_command(span: str | None, preset: str | None, form: str | None) -> Non
 def new_command(kind: Kind, name: str, source: str | None, everywhere: bool) -> None:
     if source and kind == "brick":
         raise click.UsageError("--from goes with `new template`.")
-    path = shown(
-        scaffold.create(catalog(), kind, name, "global" if everywhere else "project", source or "bugfix")
-    )
+    path = shown(scaffold.create(catalog(), kind, name, "global" if everywhere else "project", source or "bugfix"))
     answer({"file": path}, lambda _: say(f"Wrote {path}. Edit it, then run `loop check`."))
 
 
@@ -159,11 +149,7 @@ def show_command(name: str, form: str | None) -> None:
     template, graph = here.template(name)
     reply = {**template.model_dump(by_alias=True, exclude_defaults=True), **facts}
     reply |= {"budgets": graph.budgets(), "mostCalls": graph.most_calls()}
-    lines = (
-        drawing.mermaid(graph)
-        if form == "mermaid"
-        else (title, template.description, "", *drawing.text(graph))
-    )
+    lines = drawing.mermaid(graph) if form == "mermaid" else (title, template.description, "", *drawing.text(graph))
     answer(reply, lambda _: say("\n".join(lines)))
 
 

@@ -73,9 +73,7 @@ def ask(loop: Loop) -> bool:
     screen = terminal.console()
 
     def pages() -> Iterator[str]:
-        for part in chain(
-            [terminal.heading(status), terminal.waiting(status)], terminal.diff(Patch.waiting(store))
-        ):
+        for part in chain([terminal.heading(status), terminal.waiting(status)], terminal.diff(Patch.waiting(store))):
             with screen.capture() as captured:
                 screen.print(part, soft_wrap=isinstance(part, Text))
             yield captured.get()
@@ -84,16 +82,12 @@ def ask(loop: Loop) -> bool:
     click.echo_via_pager(pages(), color=True)
     choices = {**wait["verdicts"], "later": "leave it waiting"}
     terminal.show(terminal.plain(f"Waiting: {wait['reason']}", "bold yellow"))
-    terminal.show(
-        terminal.fields(*((verdict, terminal.plain(meaning)) for verdict, meaning in choices.items()))
-    )
+    terminal.show(terminal.fields(*((verdict, terminal.plain(meaning)) for verdict, meaning in choices.items())))
     verdict = click.prompt("Verdict", type=click.Choice(list(choices), case_sensitive=False))
     if verdict == "later":
         return False
     note = (
-        click.prompt("Note")
-        if verdict == "amend"
-        else click.prompt("Note (optional)", default="", show_default=False)
+        click.prompt("Note") if verdict == "amend" else click.prompt("Note (optional)", default="", show_default=False)
     )
     _tell(loop, loop.decide(verdict, note, wait=wait["id"], via="terminal"))
     return True

@@ -39,9 +39,7 @@ def demo_command(keep: bool) -> None:
         if not keep:
             shutil.rmtree(scratch)
     kept = f"{scratch}/shop" if keep else None
-    closing = (
-        f"Kept: cd {shlex.quote(kept)} && loop log" if kept else "`loop demo --keep` leaves the repository."
-    )
+    closing = f"Kept: cd {shlex.quote(kept)} && loop log" if kept else "`loop demo --keep` leaves the repository."
     answer({**log, "kept": kept}, lambda _: progress.line(closing))
 
 
@@ -67,15 +65,11 @@ def _play(git: Git, progress: Progress) -> Reply:
     checks = {"test": shlex.join([sys.executable, "-m", "unittest"])}
     Loop.init(git.root, title="Lost cent", requirement=REQUIREMENT, graph="bugfix", checks=checks)
     loop = Loop(git.root)
-    runner = Runner(
-        loop, agent_command=shlex.join([sys.executable, "-I", stand_in.__file__]), tell=progress.tell
-    )
+    runner = Runner(loop, agent_command=shlex.join([sys.executable, "-I", stand_in.__file__]), tell=progress.tell)
     if (report := runner.run())["outcome"] != "waiting":
         raise LoopError(f"The demo took a wrong turn. {report['reason']}.")
     if not wants_json():
-        progress.line(
-            "\nThe card said `logic`, but the diff does more. This is what `loop decide` shows:\n", "cyan"
-        )
+        progress.line("\nThe card said `logic`, but the diff does more. This is what `loop decide` shows:\n", "cyan")
         terminal.show(terminal.waiting(loop.status()), *terminal.diff(Patch.waiting(loop.read())))
     progress.line("$ loop decide --verdict ok", "cyan")
     progress.tell({"event": "engine", **loop.decide("ok")})

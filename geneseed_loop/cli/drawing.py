@@ -15,9 +15,7 @@ def text(graph: Graph) -> Iterator[str]:
 
     def line(node: str) -> str:
         brick = graph.bricks[node]
-        edges = ", ".join(
-            f"{on}{' (gate)' * (on in brick.gate_on)} → {to}" for on, to in graph.edges[node].items()
-        )
+        edges = ", ".join(f"{on}{' (gate)' * (on in brick.gate_on)} → {to}" for on, to in graph.edges[node].items())
         return f"{node:{width}}  {brick.effect:6}  ×{budgets[node]:<2}  {edges}"
 
     yield from (f"  {line(node)}" for node in graph.bricks if node not in inside)
@@ -35,21 +33,14 @@ def text(graph: Graph) -> Iterator[str]:
 
 def mermaid(graph: Graph) -> Iterator[str]:
     def label(words: str) -> str:
-        return (
-            '"'
-            + "".join(char if char.isalnum() or char in " -,×$" else f"#{ord(char)};" for char in words)
-            + '"'
-        )
+        return '"' + "".join(char if char.isalnum() or char in " -,×$" else f"#{ord(char)};" for char in words) + '"'
 
     ids = {node: f"n{index}" for index, node in enumerate((*graph.bricks, CLOSE, STOP))}
     budgets, inside = graph.budgets(), set(graph.iteration.nodes)
     rings: dict[str, str] = {}
     for ring in graph.rings:
         rings.update({} if ring.iteration else {n: f"{rings.get(n, '')}, {ring.name}" for n in ring.nodes})
-    boxes = {
-        node: f"{ids[node]}[{label(f'{node} ×{budgets[node]}' + rings.get(node, ''))}]"
-        for node in graph.bricks
-    }
+    boxes = {node: f"{ids[node]}[{label(f'{node} ×{budgets[node]}' + rings.get(node, ''))}]" for node in graph.bricks}
     yield from ("flowchart TD", f"  %% {_bound(graph)}")
     yield from (f"  {box}" for node, box in boxes.items() if node not in inside)
     yield f"  subgraph iteration[{label(f'{graph.iteration.name}, max {graph.iteration.max}')}]"

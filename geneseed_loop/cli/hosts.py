@@ -31,9 +31,7 @@ def setup_command(hosts: tuple[str, ...], project: bool, dry_run: bool, remove: 
 
     def as_text(reply: Reply) -> None:
         for change in reply["changes"]:
-            say(
-                f"{'Would ' + change['action'] if dry_run else change['action'].title() + 'd'} {change['file']}"
-            )
+            say(f"{'Would ' + change['action'] if dry_run else change['action'].title() + 'd'} {change['file']}")
         say("\n".join(([] if reply["changes"] else ["Nothing to change."]) + reply["notes"]))
 
     answer(setup(hosts, project, dry_run, remove), as_text)

@@ -39,15 +39,11 @@ def checks_from(test: str | None, others: tuple[str, ...]) -> dict[str, str]:
 
 
 def checks(function: F) -> F:
-    function = click.option("--check", "others", multiple=True, metavar="NAME=CMD", help="Any other check.")(
-        function
-    )
+    function = click.option("--check", "others", multiple=True, metavar="NAME=CMD", help="Any other check.")(function)
     return click.option("--test", metavar="CMD", help="The command that runs the tests.")(function)
 
 
-preset = click.option(
-    "--preset", metavar="|".join(PRESETS), shell_complete=among(PRESETS), help="How far to trust."
-)
+preset = click.option("--preset", metavar="|".join(PRESETS), shell_complete=among(PRESETS), help="How far to trust.")
 contracts = click.option(
     "--contracts", multiple=True, callback=listed, metavar="GLOBS", help="Files that others rely on."
 )

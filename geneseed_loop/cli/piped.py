@@ -32,9 +32,7 @@ def note(path: str) -> str:
 def numstat() -> dict[str, tuple[int, int]]:
     """The rows of `git diff --numstat`, by path; for a rename, by the new one."""
     rows = {}
-    for added, deleted, path in re.findall(
-        rb"(?m)^(\d{1,12}|-)\t(\d{1,12}|-)\t([^\r\n\0]+)", _read(0.1, 64 << 20)
-    ):
+    for added, deleted, path in re.findall(rb"(?m)^(\d{1,12}|-)\t(\d{1,12}|-)\t([^\r\n\0]+)", _read(0.1, 64 << 20)):
         path = re.sub(rb"\{[^{}]* => ([^{}]*)\}", rb"\1", path).replace(b"//", b"/").rpartition(b" => ")[2]
         if path.startswith(b'"'):  # git quotes unusual names as C does
             path = path[1:-1].decode("unicode_escape", "replace").encode("latin-1", "replace")

@@ -38,11 +38,7 @@ def _lines(event: Reply) -> Iterator[tuple[str, str]]:
                 "dim",
             )
         case {"check": check, "result": result}:
-            expected = (
-                ", as a reproduction must"
-                if result == "fail" and event.get("outcome", "fail") != "fail"
-                else ""
-            )
+            expected = ", as a reproduction must" if result == "fail" and event.get("outcome", "fail") != "fail" else ""
             yield (
                 f"  the engine ran `{check}`: {result}{expected}",
                 "red" if result != "pass" and not expected else "green",

@@ -43,12 +43,8 @@ POSITIVE = click.FloatRange(0, min_open=True)
 @click.option("--max-calls", type=click.IntRange(1), metavar="N", help="Agent calls in all.")
 @click.option("--max-minutes", type=POSITIVE, metavar="N", help=f"Time in all.  [{Budgets().max_minutes}]")
 @click.option("--max-cost", type=POSITIVE, metavar="USD", help="Cost in all.")
-@click.option(
-    "--node-timeout", type=POSITIVE, metavar="SECONDS", help=f"For one call.  [{Budgets().node_timeout}]"
-)
-@click.option(
-    "--report", type=click.Path(dir_okay=False, path_type=Path), help="Write what happened, as JSON."
-)
+@click.option("--node-timeout", type=POSITIVE, metavar="SECONDS", help=f"For one call.  [{Budgets().node_timeout}]")
+@click.option("--report", type=click.Path(dir_okay=False, path_type=Path), help="Write what happened, as JSON.")
 def run_command(template: str | None, requirement: str | None, report: Path | None, **given: Any) -> None:
     """Start TEMPLATE on REQUIREMENT in a new worktree, or go on with the loop that is here.
 
@@ -63,9 +59,7 @@ def run_command(template: str | None, requirement: str | None, report: Path | No
     elif template:
         raise click.UsageError(f'Say what is to be done: loop run {template} "the requirement".')
     elif any(given[key] for key in ("title", "preset", "contracts", "test", "others")):
-        raise click.UsageError(
-            "That option is for a new loop. Edit LOOP.md, or use `loop resume --test CMD`."
-        )
+        raise click.UsageError("That option is for a new loop. Edit LOOP.md, or use `loop resume --test CMD`.")
     else:
         loop = Loop()
     budgets = {key: given[key] for key in Budgets._fields if given[key] is not None}
@@ -90,9 +84,7 @@ def run_command(template: str | None, requirement: str | None, report: Path | No
 def _start(template: str, requirement: str, given: Reply, agents: Reply, progress: Progress) -> Loop:
     catalog = Catalog(Loop().root)
     # A missing agent is found out before a branch and a worktree are made.
-    Profiles(catalog.settings(), *agents.values()).permissions(
-        list(catalog.template(template).graph.bricks.values())
-    )
+    Profiles(catalog.settings(), *agents.values()).permissions(list(catalog.template(template).graph.bricks.values()))
     started = Loop.init(
         title=given["title"] or one_line(requirement.strip().partition("\n")[0], 60),
         requirement=requirement,
@@ -114,12 +106,7 @@ def _drive(runner: Runner, loop: Loop, progress: Progress, report: Path | None, 
         while True:
             with progress.live(lambda: runner.ledger):
                 result = runner.run()
-            if (
-                result["outcome"] != "waiting"
-                or wants_json()
-                or not decide.at_terminal()
-                or not decide.ask(loop)
-            ):
+            if result["outcome"] != "waiting" or wants_json() or not decide.at_terminal() or not decide.ask(loop):
                 return result
     except LoopError as error:
         result = {"outcome": "error", "reason": str(error)}

@@ -13,9 +13,7 @@ from geneseed_loop.loop import Loop
 
 def say_next(loop: Loop) -> None:
     status = loop.status()
-    command = (
-        "`loop run`, or tell your agent to go on" if status["status"] == "running" else f"`{status['next']}`"
-    )
+    command = "`loop run`, or tell your agent to go on" if status["status"] == "running" else f"`{status['next']}`"
     say(f"{status['where']}. Next: {command}.")
 
 
@@ -62,9 +60,7 @@ def stop_command(reason: str) -> None:
 
 
 @command("resume")
-@click.option(
-    "--extend", type=click.IntRange(0, 1000), default=0, metavar="N", help="Allow N more iterations."
-)
+@click.option("--extend", type=click.IntRange(0, 1000), default=0, metavar="N", help="Allow N more iterations.")
 @options.checks
 def resume_command(extend: int, test: str | None, others: tuple[str, ...]) -> None:
     """Go on from a stop with fresh budgets. --test and --check set a check's command at any time."""
@@ -111,9 +107,9 @@ def close_command(no_verify: bool) -> None:
         if loop.checkout.git_dir == loop.checkout.common_dir:
             say(f"To merge, switch to your own branch and run: git merge {branch}")
         else:
-            say(
-                f"To merge, run in your own checkout: git merge {branch} && git worktree remove {shlex.quote(loop.root)}"
-            )
+            # With no work left in it, all that can hold the worktree back is what its tests left behind.
+            tidy = "" if reply["uncommitted"] else f" && git worktree remove --force {shlex.quote(loop.root)}"
+            say(f"To merge, run in your own checkout: git merge {branch}{tidy}")
 
     loop = Loop()
     answer(loop.close(no_verify), as_text)

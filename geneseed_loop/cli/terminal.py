@@ -48,9 +48,7 @@ def fields(*rows: tuple[str, RenderableType | None]) -> Table:
 
 
 def heading(status: Reply) -> Text:
-    return Text.assemble(
-        plain(status["title"], "bold"), "  ", plain(status["status"], STYLES[status["status"]])
-    )
+    return Text.assemble(plain(status["title"], "bold"), "  ", plain(status["status"], STYLES[status["status"]]))
 
 
 def card(status: Reply) -> Text | None:
@@ -62,8 +60,7 @@ def card(status: Reply) -> Text | None:
 
 def checks(status: Reply) -> Text:
     lines = (
-        plain(f"{name}: {result}", "green" if result == "pass" else "")
-        for name, result in status["checks"].items()
+        plain(f"{name}: {result}", "green" if result == "pass" else "") for name, result in status["checks"].items()
     )
     return Text("\n").join(lines) or plain("none: the agent's word stands", "yellow")
 
@@ -115,17 +112,13 @@ def diff(patch: Patch) -> Iterator[Text]:
     """File by file, with each finding under its line."""
     for file in patch.files():
         name = file.path if file.path == file.old_path else f"{file.old_path} → {file.path}"
-        text = Text.assemble(
-            "\n", plain(one_line(name, 400), "bold"), (f"  +{file.added} -{file.deleted}\n", "dim")
-        )
+        text = Text.assemble("\n", plain(one_line(name, 400), "bold"), (f"  +{file.added} -{file.deleted}\n", "dim"))
         lines, flags = list(patch.lines(file)), patch.about(file)
         numbers = {line.number for line in lines}
         at_line: dict[int | None, list[str]] = {}
         for flag in flags:
             shown_at = flag.line if flag.line in numbers else None
-            at_line.setdefault(shown_at, []).append(
-                f"    ▶ {flag.rule} ({flag.score}): {one_line(flag.reason)}\n"
-            )
+            at_line.setdefault(shown_at, []).append(f"    ▶ {flag.rule} ({flag.score}): {one_line(flag.reason)}\n")
         text.append("".join(at_line.pop(None, ())), "bold yellow")
         for line in lines:
             text.append(f"{line.number or '':>5} ", "dim")

@@ -38,13 +38,9 @@ def _ring(status: Reply) -> Text:
 
 
 def _show_status(status: Reply) -> None:
-    budgets = [(node, budget) for node, budget in status["budgets"].items() if budget["of"] > 1][
-        :LONGEST_RING
-    ]
+    budgets = [(node, budget) for node, budget in status["budgets"].items() if budget["of"] > 1][:LONGEST_RING]
     left = [f"{node} {budget['of'] - budget['used']}/{budget['of']}" for node, budget in budgets]
-    iterations = (
-        f"iterations {max(0, status['ceiling'] - max(status['iteration'] - 1, 0))}/{status['ceiling']}"
-    )
+    iterations = f"iterations {max(0, status['ceiling'] - max(status['iteration'] - 1, 0))}/{status['ceiling']}"
     wait, is_open = status["awaiting"], status["status"] not in ("done", "closed")
     next_step = {"running": "loop run   (or your agent: loop next --advance)", "awaiting": "loop decide"}
     show(
@@ -107,10 +103,7 @@ def _show_log(log: Reply) -> None:
     if log["review"]:
         text.append("\nTo review, riskiest first\n", "bold")
     for item in log["review"]:
-        text.append(
-            one_line(f"{item.get('score', '!')} · iteration {item['iteration']}: {item['intent']}", 400)
-            + "\n"
-        )
+        text.append(one_line(f"{item.get('score', '!')} · iteration {item['iteration']}: {item['intent']}", 400) + "\n")
     if log["setAside"]:
         text.append("\nSet aside\n", "bold")
     for aside in log["setAside"]:
@@ -134,18 +127,10 @@ def _markdown(log: Reply) -> Iterator[str]:
     yield from (f"| {' | '.join(HEADINGS)} |", "|---" * len(HEADINGS) + "|")
     yield from (f"| {' | '.join(map(text, _cells(row)))} |" for row in log["iterations"])
     approvals = [
-        f"- Iteration {row['iteration']}: {text(row['approved'])}"
-        for row in log["iterations"]
-        if row.get("approved")
+        f"- Iteration {row['iteration']}: {text(row['approved'])}" for row in log["iterations"] if row.get("approved")
     ]
-    review = [
-        f"- [ ] Iteration {item['iteration']}: {text(one_line(item['intent'], 400))}"
-        for item in log["review"]
-    ]
-    asides = [
-        f"- Iteration {aside['iteration']}: {text(one_line(aside['reason'], 400))}"
-        for aside in log["setAside"]
-    ]
+    review = [f"- [ ] Iteration {item['iteration']}: {text(one_line(item['intent'], 400))}" for item in log["review"]]
+    asides = [f"- Iteration {aside['iteration']}: {text(one_line(aside['reason'], 400))}" for aside in log["setAside"]]
     for title, lines in (
         ("To review, riskiest first", review),
         ("Approved", approvals),
@@ -160,9 +145,7 @@ def list_command() -> None:
         text, home = Text(), os.path.expanduser("~/")
         for loop in reply["loops"]:
             place = loop["worktree"]
-            place = (
-                "~/" + shlex.quote(place.removeprefix(home)) if place.startswith(home) else shlex.quote(place)
-            )
+            place = "~/" + shlex.quote(place.removeprefix(home)) if place.startswith(home) else shlex.quote(place)
             text.append(f"{loop['status']:9}", STYLES[loop["status"]]).append(
                 f"{one_line(loop['title'], 68)}\n", "bold"
             )

@@ -19,9 +19,7 @@ def _half_width(name: str) -> float:
 def _rim(name: str, centre: Point, towards: Point) -> Point:
     """Where a line from a node's centre leaves its box."""
     angle = atan2(towards[1] - centre[1], towards[0] - centre[0])
-    reach = min(
-        (_half_width(name) + 3) / (abs(cos(angle)) or 1e-9), (HALF_HEIGHT + 3) / (abs(sin(angle)) or 1e-9)
-    )
+    reach = min((_half_width(name) + 3) / (abs(cos(angle)) or 1e-9), (HALF_HEIGHT + 3) / (abs(sin(angle)) or 1e-9))
     return centre[0] + reach * cos(angle), centre[1] + reach * sin(angle)
 
 

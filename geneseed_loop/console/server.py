@@ -63,9 +63,7 @@ def serve(port: int, announce: Callable[[str], None], open_browser: bool) -> Non
         listener = socket.create_server((HOST, port))
     except OSError as error:
         cause = str(error.strerror).partition(" (")[0]
-        raise LoopError(
-            f"Port {port} cannot be used ({cause}). Choose another: `loop web --port N`."
-        ) from None
+        raise LoopError(f"Port {port} cannot be used ({cause}). Choose another: `loop web --port N`.") from None
     port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
     logging.getLogger("werkzeug").setLevel(logging.ERROR)  # its log of requests would hold the token
     server = make_server(HOST, port, create_app(token, port), threaded=True, fd=listener.fileno())

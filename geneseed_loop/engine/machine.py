@@ -279,9 +279,7 @@ def _decide(walk: Walk, wait: Awaiting, verdict: Decide) -> None:
     if verdict.skip_hooks and (verdict.verdict, wait.kind, wait.at.phase) != ("ok", "error", "verify"):
         raise LoopError("--no-verify goes with `--verdict ok` after a commit has failed. Leave it out here.")
     if verdict.note:
-        walk.state.notes = notes.add(
-            walk.state.notes, Note(walk.state.iteration, "person", "person", verdict.note)
-        )
+        walk.state.notes = notes.add(walk.state.notes, Note(walk.state.iteration, "person", "person", verdict.note))
     walk.fresh_budgets(wait.at)
     {"ok": _ok, "no": _no, "amend": _amend}[verdict.verdict](walk, wait, verdict)
 

@@ -138,9 +138,7 @@ def _report(state: State, outcomes: tuple[str, ...]) -> str:
     if state.must_declare:
         return f"loop score --declared {'' if state.card else CARD_FLAGS + ' '}--advance"
     card = f" [{CARD_FLAGS}]" if wants_card(state) else ""
-    return (
-        f"loop record --step {state.step} --advance --outcome {'|'.join(outcomes)}|error [--note TEXT]{card}"
-    )
+    return f"loop record --step {state.step} --advance --outcome {'|'.join(outcomes)}|error [--note TEXT]{card}"
 
 
 def next_step(state: State, base: str, notes_file: str) -> Reply:
@@ -176,9 +174,7 @@ def next_step(state: State, base: str, notes_file: str) -> Reply:
         "report": _report(state, brick.outcomes),
     }
     if state.must_declare and not state.card:
-        reply["first"] = (
-            f"Change nothing yet. Declare what you will change; actions: {', '.join(risk.WEIGHTS)}."
-        )
+        reply["first"] = f"Change nothing yet. Declare what you will change; actions: {', '.join(risk.WEIGHTS)}."
     if state.graph.rules:
         reply["rules"] = list(state.graph.rules)
     return reply

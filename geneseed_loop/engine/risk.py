@@ -107,9 +107,7 @@ def parse_card(raw: object, scrub: Callable[[str], str] = str) -> Card:
             raise LoopError(f"The write set entry `{entry}` must be relative to the repository's root.")
         if not has_literal_part(normalize(entry)):
             raise LoopError(f"The write set entry `{entry}` has no literal part. Name a file or a folder.")
-    return Card(
-        one_line(scrub(intent)), tuple(dict.fromkeys(actions)), tuple(dict.fromkeys(map(normalize, entries)))
-    )
+    return Card(one_line(scrub(intent)), tuple(dict.fromkeys(actions)), tuple(dict.fromkeys(map(normalize, entries))))
 
 
 def parse_preset(name: object) -> Preset:

@@ -165,9 +165,7 @@ class Walk:
 
     def end_unit(self, then: str, row: Row | None) -> None:
         state = self.state
-        green = {
-            name for name, run in self.unit.proofs.items() if run.tree == self.tree and not run.still_red
-        }
+        green = {name for name, run in self.unit.proofs.items() if run.tree == self.tree and not run.still_red}
         state.debts = tuple(debt for debt in state.debts + self.unit.debts if debt.check not in green)
         state.history += (row,) if row else ()
         state.unit, state.splits = Unit(self.tree, self.tree), 0

@@ -60,9 +60,7 @@ def examine(hosts: Sequence[str]) -> Iterator[Check]:
         identity = Git(str(root)).maybe("var", "GIT_COMMITTER_IDENT").partition(" <")[0]
         remedy = "Run `git config --global user.name NAME`, and the same for user.email."
         yield _verdict("identity", None if identity else "git has none", identity, remedy)
-    yield _verdict(
-        "loop", None if shutil.which("loop") else "not on PATH", "on PATH", "Run `pipx ensurepath`."
-    )
+    yield _verdict("loop", None if shutil.which("loop") else "not on PATH", "on PATH", "Run `pipx ensurepath`.")
     catalog = Catalog(root)
     problems = [str(problem) for problem in catalog.check()[0]]
     yield _verdict("catalogue", first_few(problems, 3), "no problems", "Mend what `loop check` lists.")
@@ -137,9 +135,7 @@ def _host(host: str, root: Path) -> Check:
             again if host in install.EVENTS or shutil.which("node") else "Install Node.js to try it.",
         )
     if host == "codex" and (trust := _codex_trust(root)) != "trusted":
-        return Check(
-            host, False, f"Codex skips the hook: it is {trust}", "Open Codex, run /hooks and trust it."
-        )
+        return Check(host, False, f"Codex skips the hook: it is {trust}", "Open Codex, run /hooks and trust it.")
     if host == "opencode" and not _output(host, "--version").startswith("1."):
         return Check(host, False, "only OpenCode 1.x runs this plugin", "Install opencode-ai 1.x.")
     if host in ("claude", "gemini") and (path := _switched_off(host, root)):
@@ -173,11 +169,7 @@ def _codex_trust(root: Path) -> str:
         try:
             print(*map(json.dumps, requests), sep="\n", file=server.stdin, flush=True)
             listed = next(reply for reply in map(json.loads, server.stdout) if reply.get("id") == 2)
-            states = {
-                hook["trustStatus"]
-                for hook in listed["result"]["data"][0]["hooks"]
-                if install.HOOK in str(hook)
-            }
+            states = {hook["trustStatus"] for hook in listed["result"]["data"][0]["hooks"] if install.HOOK in str(hook)}
         except (OSError, ValueError, LookupError, StopIteration):
             states = {"not known to be trusted, as Codex gave no answer"}
         finally:

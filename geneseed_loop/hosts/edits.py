@@ -25,9 +25,7 @@ class Edits:
         try:
             return path.read_bytes().decode("utf-8-sig") if path.exists() else None
         except UnicodeDecodeError:
-            raise LoopError(
-                f"{path} is not UTF-8, so nothing was changed. Save it with that encoding."
-            ) from None
+            raise LoopError(f"{path} is not UTF-8, so nothing was changed. Save it with that encoding.") from None
 
     def put(self, path: Path, text: str | None) -> None:
         if text != self.text(path):
@@ -42,9 +40,7 @@ class Edits:
             before = deepcopy(data)
             yield data
         except (ValueError, TypeError, AttributeError) as error:
-            raise LoopError(
-                f"{path} cannot be read ({error}), so nothing was changed. Mend it first."
-            ) from None
+            raise LoopError(f"{path} cannot be read ({error}), so nothing was changed. Mend it first.") from None
         if data != before:
             indent = re.search(r"(?m)^[ \t]+", text)
             new = (

@@ -65,14 +65,8 @@ def judge_edit(path: str) -> Opinion:
         from geneseed_loop.repo.store import Store
 
         store = Store(checkout)
-        if (
-            store.load()
-            and isinstance(at := store.state.at, At)
-            and store.state.graph.bricks[at.node].effect == "read"
-        ):
-            return Opinion(
-                "deny", f"The loop is at `{at.node}`, which only reads. Put what you found in the note."
-            )
+        if store.load() and isinstance(at := store.state.at, At) and store.state.graph.bricks[at.node].effect == "read":
+            return Opinion("deny", f"The loop is at `{at.node}`, which only reads. Put what you found in the note.")
     return PASS
 
 
@@ -98,9 +92,7 @@ def _written(command: Command) -> Iterator[str]:
     if program == "git" and arguments[:1] in (["rm"], ["mv"]):
         program, arguments = arguments[0], arguments[1:]
     operands = [word for word in arguments if not word.startswith("-")]
-    in_place = program in WRITES_IN_PLACE and any(
-        re.match(r"-[a-zA-Z]*i|--in-?place", word) for word in arguments
-    )
+    in_place = program in WRITES_IN_PLACE and any(re.match(r"-[a-zA-Z]*i|--in-?place", word) for word in arguments)
     if program in WRITES_LAST and len(operands) > 1:
         operands = [operands[-1], *(f"{operands[-1]}/{os.path.basename(source)}" for source in operands[:-1])]
     elif program == "dd":
@@ -171,8 +163,6 @@ def _why_not_now(checkout: Checkout, used: list[str]) -> str | None:
     if left_out := [path for path in snapshot.left_out if "add" in used or path in snapshot.status.in_index]:
         return f"That would commit {left_out[0]}, which is left out. Let `loop score --diff` commit."
     journal = store.local.journal
-    if "commit" in used and not (
-        journal and isinstance(journal.effect, Commit) and journal.parent == snapshot.head
-    ):
+    if "commit" in used and not (journal and isinstance(journal.effect, Commit) and journal.parent == snapshot.head):
         return "No scored commit is pending. Let `loop score --diff` commit."
     return None

@@ -129,20 +129,14 @@ def _merges_loop(name: str, arguments: list[str], checkout: Checkout) -> bool:
     ]
     if name in ("push", "fetch"):
         moves = (spec.split(":", 1) for spec in operands[1:] if ":" in spec)
-        return any(
-            _names_loop(current if source == "HEAD" else source) and not _names_loop(to)
-            for source, to in moves
-        )
+        return any(_names_loop(current if source == "HEAD" else source) and not _names_loop(to) for source, to in moves)
     moves_branch = name in ("branch", "checkout", "switch") and {"-f", "--force", "-B", "-C"} & set(arguments)
     if moves_branch and len(operands) > 1 and not _names_loop(operands[0]):
         operands = operands[1:]
     elif name not in BRINGS_IN or "--" in arguments:
         return False
     sources = [
-        part
-        for word in operands
-        for part in word.split("..")
-        if part and not f"/{part}".endswith(f"/{current}")
+        part for word in operands for part in word.split("..") if part and not f"/{part}".endswith(f"/{current}")
     ]
     if any(map(_names_loop, sources)) and name != "reset":
         return True
@@ -156,8 +150,7 @@ def _merges_loop(name: str, arguments: list[str], checkout: Checkout) -> bool:
     search = ("log", "-1", "--format=%H", "--grep=^Loop-Iteration: ")
     revisions = ("@{-1}" if source == "-" else source for source in sources)
     return any(
-        _git(checkout).maybe(*search, revision, "--not", "HEAD", *OTHER_BRANCHES, "--")
-        for revision in revisions
+        _git(checkout).maybe(*search, revision, "--not", "HEAD", *OTHER_BRANCHES, "--") for revision in revisions
     )
 
 
@@ -173,9 +166,7 @@ def _gh(command: Command) -> str | None:
     pairs = zip(words, ["", *words], strict=False)
     valued = ("-R", "--repo", "-b", "--body", "-t", "--subject")
     targets = [
-        word
-        for word, before in pairs
-        if word not in ("pr", "merge") and word[:1] != "-" and before not in valued
+        word for word, before in pairs if word not in ("pr", "merge") and word[:1] != "-" and before not in valued
     ]
     if any(map(_names_loop, targets)) or (checkout and not targets and checkout.branch().startswith(PREFIX)):
         return MERGING

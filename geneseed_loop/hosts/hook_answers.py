@@ -34,11 +34,7 @@ def respond(event: Event, cwd: str, host: str | None) -> str:
     if opinion.decision == "pass":
         return ""
     host = host or (
-        "gemini"
-        if event.get("hook_event_name") == "BeforeTool"
-        else "codex"
-        if "turn_id" in event
-        else "claude"
+        "gemini" if event.get("hook_event_name") == "BeforeTool" else "codex" if "turn_id" in event else "claude"
     )
     # Only Claude Code honours "ask": Codex runs the command, and Gemini hangs.
     if opinion.decision == "ask" and host != "claude":

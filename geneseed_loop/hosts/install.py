@@ -61,9 +61,7 @@ def setup(hosts: Sequence[str], for_project: bool, dry_run: bool, remove: bool) 
         notes += _skills(edits, folder, remove)
     if not remove:
         notes += [] if has_mcp else ["No MCP entry was made: the `mcp` extra is not installed."]
-        notes += ["Codex skips a new hook until you trust it: open Codex and run /hooks."] * (
-            "codex" in chosen
-        )
+        notes += ["Codex skips a new hook until you trust it: open Codex and run /hooks."] * ("codex" in chosen)
         if checkout := locate.find("."):
             notes += project_settings.propose(edits, Path(checkout.root))
         notes.append("`loop doctor` checks that it all works.")
@@ -82,12 +80,7 @@ def hook_of(host: str, project: Path | None) -> str | None:
         with Edits().data(path) as data:
             groups = data.get("hooks", {}).get(EVENTS[host][0], [])
             return next(
-                (
-                    str(hook["command"])
-                    for group in groups
-                    for hook in group.get("hooks", [])
-                    if _is_ours(hook)
-                ),
+                (str(hook["command"]) for group in groups for hook in group.get("hooks", []) if _is_ours(hook)),
                 None,
             )
     except LoopError:
@@ -120,11 +113,7 @@ def _hooks(edits: Edits, host: str, project: Path | None, remove: bool) -> None:
             kept = []
             for theirs in groups:
                 hooks = [hook for hook in theirs.get("hooks", []) if not _is_ours(hook)]
-                kept += (
-                    [theirs]
-                    if hooks == theirs.get("hooks", [])
-                    else [{**theirs, "hooks": hooks}] * bool(hooks)
-                )
+                kept += [theirs] if hooks == theirs.get("hooks", []) else [{**theirs, "hooks": hooks}] * bool(hooks)
             _set(data, "hooks", event, (kept or None) if remove else [*kept, ours])
 
 
@@ -143,17 +132,12 @@ def _set(data: Any, table: str, key: str, value: Any) -> None:
 def _mcp(edits: Edits, host: str, project: Path | None, remove: bool) -> list[str]:
     path, program = layout(host, project).mcp, _program("loop", project)
     table = {"codex": "mcp_servers", "opencode": "mcp"}.get(host, "mcpServers")
-    entry: dict[str, Any] = {"command": program, "args": ["mcp"]} | (
-        {"exposure": "direct"} if host == "pi" else {}
-    )
+    entry: dict[str, Any] = {"command": program, "args": ["mcp"]} | ({"exposure": "direct"} if host == "pi" else {})
     entry = {"type": "local", "command": [program, "mcp"]} if host == "opencode" else entry
     with edits.data(path) as data:
         present = dict(data.get(table, {}).get("loop", {}))
         command = present.get("command", "loop")
-        if (
-            Path(command if isinstance(command, str) else next(iter(command), "")).name != "loop"
-            or "url" in present
-        ):
+        if Path(command if isinstance(command, str) else next(iter(command), "")).name != "loop" or "url" in present:
             return [] if remove else [f"{path} has another MCP server named `loop`, which was left as it is."]
         if remove or present != present | entry:
             _set(data, table, "loop", None if remove else present | entry)

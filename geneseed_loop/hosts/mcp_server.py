@@ -37,9 +37,7 @@ def tool(function: Callable[P, Reply]) -> None:
     @wraps(function)
     def answering(*args: P.args, **kwargs: P.kwargs) -> str:
         try:
-            return safe_json(
-                json.dumps(function(*args, **kwargs), ensure_ascii=False, separators=(",", ":"))
-            ).decode()
+            return safe_json(json.dumps(function(*args, **kwargs), ensure_ascii=False, separators=(",", ":"))).decode()
         except (LoopError, OSError) as error:
             raise ToolError(str(error)) from None
 
@@ -51,9 +49,7 @@ def tool(function: Callable[P, Reply]) -> None:
 def check(worktree: str, graph: str | None = None, brick: str | None = None) -> Reply:
     """List the templates and bricks, or validate one template (name or file) or brick (file)."""
     checkout = locate.find(worktree)
-    return Catalog(checkout.root if checkout else worktree).check(
-        [brick] if brick else [], graph, Path(worktree)
-    )[1]
+    return Catalog(checkout.root if checkout else worktree).check([brick] if brick else [], graph, Path(worktree))[1]
 
 
 @tool
@@ -70,9 +66,7 @@ def init(
     """Start a loop. With new_worktree, give the reply's `worktree` to the other tools."""
     chosen = {"title": title, "requirement": requirement, "graph": graph}
     checks = {"test": test} if test else {}
-    return Loop.init(
-        worktree, **chosen, preset=preset, contracts=contracts or (), checks=checks, worktree=new_worktree
-    )
+    return Loop.init(worktree, **chosen, preset=preset, contracts=contracts or (), checks=checks, worktree=new_worktree)
 
 
 @tool

@@ -71,6 +71,4 @@ def propose(edits: Edits, root: Path) -> list[str]:
         data["prepare"] = guessed[1]
     yaml.dump(data, written)
     edits.put(path, comments + written.getvalue())
-    return [
-        f"Proposed test command: {guessed[0]}\nIf that is wrong, edit {PROJECT}/{SETTINGS}. Then commit it."
-    ]
+    return [f"Proposed test command: {guessed[0]}\nIf that is wrong, edit {PROJECT}/{SETTINGS}. Then commit it."]

@@ -120,9 +120,7 @@ class _Reader:
         elif program in SHELLS:
             for script in _scripts(words, node, self._word):
                 yield from self._inner(cwd).script(script.replace(UNKNOWN, "$_"))
-        elif program == "find" and (
-            at := next((i for i, w in enumerate(words) if w.startswith("-exec")), None)
-        ):
+        elif program == "find" and (at := next((i for i, w in enumerate(words) if w.startswith("-exec")), None)):
             yield from self._inner(cwd).script(shlex.join(words[at + 1 : -1]).replace(UNKNOWN, ""))
         else:
             yield Command(words, cwd, variables)

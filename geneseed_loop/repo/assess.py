@@ -70,9 +70,7 @@ def _hidden(git: Git, base: str, ignore_files: set[str], began: int) -> Iterator
         if not is_by_product(path.rstrip("/")) and os.lstat(f"{git.root}/{path}").st_ctime_ns >= began
     ]
     try:
-        matches = git.fields(
-            "check-ignore", "-v", "-z", "--stdin", feed=nul_joined(f"./{path}" for path in made)
-        )
+        matches = git.fields("check-ignore", "-v", "-z", "--stdin", feed=nul_joined(f"./{path}" for path in made))
     except GitError:  # it fails where nothing matches
         return
     old_rules = {source: (git.file(base, source) or "").splitlines() for source in ignore_files}

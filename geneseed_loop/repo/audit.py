@@ -116,13 +116,9 @@ class _Auditor:
             self._problem(commit, "was added outside the engine, and no unit scored it")
 
     def _is_clean_merge(self, commit: Logged) -> bool:
-        if len(commit.parents) != 2 or self._git(
-            "rev-list", "-1", commit.parents[1], "--not", *self._trusted
-        ):
+        if len(commit.parents) != 2 or self._git("rev-list", "-1", commit.parents[1], "--not", *self._trusted):
             return False
-        return not self._git(
-            "show", "--remerge-diff", "--no-show-signature", "--format=", "--name-only", commit.sha
-        )
+        return not self._git("show", "--remerge-diff", "--no-show-signature", "--format=", "--name-only", commit.sha)
 
     def _template(self, name: str) -> Risk:
         if name not in self._templates:
@@ -135,9 +131,7 @@ class _Auditor:
         template = self._template(state.graph.name if state else "")
         policy = settings.policy(self._settings, template)
         required = (*self._settings.contracts, *template.contracts)
-        found = assess.of_range(
-            self._git, base, commit.sha, policy, (*required, *(state.contracts if state else ()))
-        )
+        found = assess.of_range(self._git, base, commit.sha, policy, (*required, *(state.contracts if state else ())))
         if state is None:
             self._problem(commit, "has loop trailers but no loop state, so the engine did not make it")
         else:
@@ -158,9 +152,7 @@ class _Auditor:
         if missing := sorted(rows.keys() - {*seen, commit.iteration}):
             self._problem(commit, f"iterations are missing before it: {first_few(list(map(str, missing)))}")
         if commit.iteration in seen or commit.iteration not in rows:
-            self._problem(
-                commit, f"was added outside the engine: iteration {commit.iteration} is not its own"
-            )
+            self._problem(commit, f"was added outside the engine: iteration {commit.iteration} is not its own")
             return
         seen += [*missing, commit.iteration]
         row, actual = (
@@ -171,27 +163,17 @@ class _Auditor:
         if actual != row.trees and not (rebased and found.patch == row.patch):
             self._problem(commit, "was changed outside the engine: its diff is not the one that was scored")
         if trailers.seal(commit.trailers) != row.seal:
-            self._problem(
-                commit, "was changed outside the engine: its trailers are not the ones that were written"
-            )
+            self._problem(commit, "was changed outside the engine: its trailers are not the ones that were written")
 
     def _check_risk(self, commit: Logged, findings: Sequence[Finding]) -> None:
         stated = commit.score("Loop-Risk-Actual")
         derived = risk.highest(findings, commit.score("Loop-Risk-Declared"))
         worst = findings[0] if findings else None
         if derived > stated:
-            self._problem(
-                commit, f"its trailers understate the diff: {stated}, not {derived}. {worst or ''}", worst
-            )
+            self._problem(commit, f"its trailers understate the diff: {stated}, not {derived}. {worst or ''}", worst)
         own = commit.trailers.get("Loop-Threshold", "").partition(" ")[0]
         bar = next(preset for preset in risk.PRESETS if preset in (own, self._bar))
-        asked = commit.trailers.get("Loop-Decision", "").startswith("blocking") and commit.trailers.get(
-            "Loop-Approved"
-        )
+        asked = commit.trailers.get("Loop-Decision", "").startswith("blocking") and commit.trailers.get("Loop-Approved")
         if risk.decision(score := max(stated, derived), bar) == "blocking" and not asked:
-            way_out = (
-                "" if bar == own else f"; the loop ran under {own}, which `preset` at the base could allow"
-            )
-            self._problem(
-                commit, f"scores {score}, which blocks under {bar}, and has no approval{way_out}", worst
-            )
+            way_out = "" if bar == own else f"; the loop ran under {own}, which `preset` at the base could allow"
+            self._problem(commit, f"scores {score}, which blocks under {bar}, and has no approval{way_out}", worst)

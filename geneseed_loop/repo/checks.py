@@ -40,9 +40,7 @@ class Checks:
     def __init__(self, worktree: Worktree, folder: str, local: Local) -> None:
         self._worktree, self._folder, self._local = worktree, folder, local
 
-    def execute(
-        self, name: str, command: Command, snapshot: Snapshot, serial: int
-    ) -> tuple[process.Ending, str]:
+    def execute(self, name: str, command: Command, snapshot: Snapshot, serial: int) -> tuple[process.Ending, str]:
         git, log = self._worktree.git, f"{self._folder}/logs/{serial}-{name}.log"
         line = command.line
         if JUNIT in line:
@@ -84,17 +82,13 @@ class Checks:
         command, logs = self._local.checks[name], []
         endings: list[process.Ending] = []
         while len(endings) < (repeat or 1) and len({ending == 0 for ending in endings}) < 2:
-            ending, log = self.execute(
-                f"{name}-{len(endings)}" if endings else name, command, snapshot, serial
-            )
+            ending, log = self.execute(f"{name}-{len(endings)}" if endings else name, command, snapshot, serial)
             endings.append(ending)
             logs.append(log)
             if ending in CANNOT_START:
                 break
         ending, log = max(zip(endings, logs, strict=True), key=lambda run: run[0] != 0)
-        how = {"timeout": f"ran over its {command.timeout:g} s", "flood": "printed without end"}.get(
-            str(ending)
-        )
+        how = {"timeout": f"ran over its {command.timeout:g} s", "flood": "printed without end"}.get(str(ending))
         how = how or f"failed (exit {ending})"
         if ending in CANNOT_START:
             result = Result("error", f"the check `{name}` could not start; see its output in `loop status`")
@@ -120,21 +114,11 @@ class Checks:
             return Result("error", f"the check `{name}` wrote no JUnit report; mend its command"), []
         base = self._tests_file(name, self._local.baselines.get(name, ""))
         before: Tests = json.loads(disk.read(base) or "{}")
-        result = (
-            suite.compare(before, tests, clean, debts)
-            if tests is not None
-            else Result("fail", still_red=True)
-        )
+        result = suite.compare(before, tests, clean, debts) if tests is not None else Result("fail", still_red=True)
         # A run that broke says nothing about the other tests, so the earlier base carries over.
-        broke = tests is None or (
-            not is_base and any(tests[test] == "broken" for test in result.newly_red or ())
-        )
+        broke = tests is None or (not is_base and any(tests[test] == "broken" for test in result.newly_red or ()))
         if (kept := self._tests_file(name, tree)) != base:
-            old = (
-                entry.path
-                for entry in os.scandir(f"{self._folder}/tests")
-                if entry.name.startswith(f"{name} ")
-            )
+            old = (entry.path for entry in os.scandir(f"{self._folder}/tests") if entry.name.startswith(f"{name} "))
             disk.remove(*(path for path in old if path != base))
             disk.replace(kept, json.dumps(before if broke else tests).encode())
         failing = [test for test, status in (tests or {}).items() if status in ("failed", "broken")]

@@ -21,9 +21,7 @@ class Branch:
 
     def _run(self, *args: str, seconds: int, **env: str) -> process.Ending:
         git = self._git
-        return process.run(
-            ("git", *args), git.root, git.env | env, seconds, self.log, held=git.held, sweep=False
-        )
+        return process.run(("git", *args), git.root, git.env | env, seconds, self.log, held=git.held, sweep=False)
 
     def write_message(self, message: str) -> None:
         disk.write(self.message_file, f"{message}\n".encode(errors="backslashreplace"))
@@ -38,13 +36,7 @@ class Branch:
         ending = self._run(
             *config, "commit", *options, "-F", self.message_file, seconds=COMMIT_SECONDS, GIT_INDEX_FILE=index
         )
-        return (
-            "made"
-            if ending == 0
-            else "hook"
-            if ending == 1 and not os.path.exists(edit_message)
-            else "failed"
-        )
+        return "made" if ending == 0 else "hook" if ending == 1 and not os.path.exists(edit_message) else "failed"
 
     def commit_unit(self, snapshot: Snapshot, skip_hooks: bool) -> Outcome:
         """Commit a snapshot and LOOP.md, and make the user's index agree."""
@@ -71,9 +63,7 @@ class Branch:
         self.write_message(message)
         if self.commit(index, skip_hooks) != "made":
             hint = "" if skip_hooks else ", or skip the hooks with --no-verify"
-            raise LoopError(
-                f"git could not commit:\n{excerpt(self.log)}\nMend that and run this again{hint}."
-            )
+            raise LoopError(f"git could not commit:\n{excerpt(self.log)}\nMend that and run this again{hint}.")
 
     def sync_index(self, *paths: str) -> None:
         self._git("reset", "-q", "--", *paths)
@@ -93,9 +83,7 @@ class Branch:
             earlier = [path for path in snapshot.changed if path in self._worktree.left_out.earlier]
             earlier = [path for path in earlier if self._git.file(tree, path) is None]
             index = self._worktree.take_index(snapshot)
-            self._git(
-                "update-index", "--force-remove", "-z", "--stdin", feed=nul_joined(earlier), index=index
-            )
+            self._git("update-index", "--force-remove", "-z", "--stdin", feed=nul_joined(earlier), index=index)
             self._worktree.left_out.put_back(earlier)
             self._git("read-tree", "--reset", "-u", tree, index=index)
             os.replace(index, f"{self._git_dir}/index")
@@ -106,9 +94,7 @@ class Branch:
         saved = self._git("for-each-ref", "--format=%(tree)", ref, f"{ref}-*").split()
         if snapshot.tree not in saved:
             identity = ("-c", "user.name=loop", "-c", "user.email=")
-            commit = self._git(
-                *identity, "commit-tree", snapshot.tree, "-p", snapshot.head, "-m", "Work set aside"
-            )
+            commit = self._git(*identity, "commit-tree", snapshot.tree, "-p", snapshot.head, "-m", "Work set aside")
             self._git("update-ref", f"{ref}-{len(saved) + 1}" if saved else ref, commit)
 
     def _restore_links(self, old: str, tree: str, ref: str) -> None:

@@ -23,8 +23,6 @@ def _output(store: Store, name: str) -> str:
         return ": the project has no such command (`context` in loop.yaml)."
     root, log = store.checkout.root, f"{store.folder}/logs/{store.state.serial}-context-{name}.log"
     env = environment(Git(root).env, root, store.local)
-    ending = process.run(
-        process.shell(command.line.replace("{junit}", "/dev/null")), root, env, command.timeout, log
-    )
+    ending = process.run(process.shell(command.line.replace("{junit}", "/dev/null")), root, env, command.timeout, log)
     failure = "" if ending == 0 else f" (it failed: {'exit ' if isinstance(ending, int) else ''}{ending})"
     return f"{failure}:\n{excerpt(log, SIZE)}"

@@ -36,9 +36,7 @@ class Diff:
         self._git, self._new, self._sum = git, new, 0
         # Plumbing ignores a user's diff settings, except for the two that are given here.
         options = ("-r", "-z", "--raw", "--numstat", "-M", "-l1000", "--ignore-submodules=none")
-        fields = iter(
-            git.fields("diff-tree", *options, old, new, "--", *(f":(literal){path}" for path in only))
-        )
+        fields = iter(git.fields("diff-tree", *options, old, new, "--", *(f":(literal){path}" for path in only)))
         self._entries: list[tuple[str, str, str, str, str, str]] = []
         self._counts: dict[str, tuple[int, int]] = {}
         for field in fields:
@@ -75,9 +73,7 @@ class Diff:
             assert process.stdin and process.stdout
             threading.Thread(target=_feed, args=(process.stdin, wanted), daemon=True).start()
             for entry in self._entries:
-                old, new = (
-                    Blob(b"") if mode in (ABSENT, GITLINK) else _read(process.stdout) for mode in entry[2:4]
-                )
+                old, new = (Blob(b"") if mode in (ABSENT, GITLINK) else _read(process.stdout) for mode in entry[2:4])
                 yield self._change(*entry, old, new)
 
     def _change(

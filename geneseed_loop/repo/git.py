@@ -92,9 +92,7 @@ class Git:
 
     def content(self, commit: str) -> str:
         """A commit's tree without LOOP.md."""
-        entries = (
-            entry for entry in self.fields("ls-tree", "-z", commit) if entry.partition("\t")[2] != LOOP_FILE
-        )
+        entries = (entry for entry in self.fields("ls-tree", "-z", commit) if entry.partition("\t")[2] != LOOP_FILE)
         return self("mktree", "-z", "--missing", feed=nul_joined(entries))
 
     def changed(self, old: str, new: str) -> list[str]:

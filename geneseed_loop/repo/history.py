@@ -39,9 +39,7 @@ def repository(root: str) -> Iterator[git.Repo]:
         with git.Repo(root) as repo:
             yield repo
     except git.GitCommandError as error:
-        raise GitError(
-            f"git failed: {error.stderr.strip().removeprefix('stderr: ').strip(chr(39))}"
-        ) from None
+        raise GitError(f"git failed: {error.stderr.strip().removeprefix('stderr: ').strip(chr(39))}") from None
     finally:
         os.environ.update(hidden)
 

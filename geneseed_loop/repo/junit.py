@@ -20,9 +20,7 @@ def read(path: str, root: str) -> dict[str, Status] | None:
             if group == "test":  # Node.js calls every class so, and names the suite instead
                 group = suite.get("name", "test")
             kinds = {child.tag for child in case}
-            status: Status = (
-                "skipped" if "skipped" in kinds else "failed" if kinds & {"failure", "error"} else "passed"
-            )
+            status: Status = "skipped" if "skipped" in kinds else "failed" if kinds & {"failure", "error"} else "passed"
             # A file that could not be loaded is reported as one test, under the file's name.
             if status == "failed" and ((not group and "error" in kinds) or re.fullmatch(SOURCE_FILE, name)):
                 group, name, status = name, "", "broken"

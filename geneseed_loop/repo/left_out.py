@@ -38,9 +38,7 @@ class LeftOut:
 
     def _save(self) -> None:
         stored = {"earlier": self.earlier, "ignored": self._ignored, "began": self._began}
-        disk.replace(
-            self._file, json.dumps({**stored, "madeByChecks": sorted(self._made_by_checks)}).encode()
-        )
+        disk.replace(self._file, json.dumps({**stored, "madeByChecks": sorted(self._made_by_checks)}).encode())
 
     def _stat(self, path: str) -> os.stat_result | None:
         try:
@@ -68,11 +66,7 @@ class LeftOut:
             if os.path.getsize(f"{root}/{path}") <= BIG and os.access(f"{root}/{path}", os.R_OK)
         ]
         listed = os.fsencode("".join(f"./{path}\n" for path in small))
-        blobs = (
-            self._git("hash-object", "-w", "--no-filters", "--stdin-paths", feed=listed).split()
-            if small
-            else []
-        )
+        blobs = self._git("hash-object", "-w", "--no-filters", "--stdin-paths", feed=listed).split() if small else []
         blob_of = dict(zip(small, blobs, strict=True))
         self.earlier.update({path: (self._stamp(path), blob_of.get(path)) for path in paths})
         self._save()

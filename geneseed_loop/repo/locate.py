@@ -48,9 +48,7 @@ class Checkout:
     def open_loops(self) -> list[str]:
         """The branches of this worktree's loops that are not closed."""
         names = os.listdir(f"{self.git_dir}/loop") if os.path.isdir(f"{self.git_dir}/loop") else []
-        return [
-            PREFIX + name.replace("~", "/") for name in names if os.path.exists(f"{self.folder(name)}/open")
-        ]
+        return [PREFIX + name.replace("~", "/") for name in names if os.path.exists(f"{self.folder(name)}/open")]
 
 
 def find(path: str) -> Checkout | None:

@@ -42,19 +42,13 @@ class Patch:
 
     def files(self) -> list[File]:
         files = Diff(self._git, *self._ends).files()
-        return sorted(
-            files, key=lambda file: -max((finding.score for finding in self.about(file)), default=-1)
-        )
+        return sorted(files, key=lambda file: -max((finding.score for finding in self.about(file)), default=-1))
 
     def lines(self, file: File) -> Iterator[Line]:
         paths = (file.old_path, file.path)
-        change = next(
-            change for change in Diff(self._git, *self._ends, only=paths) if change.path == file.path
-        )
+        change = next(change for change in Diff(self._git, *self._ends, only=paths) if change.path == file.path)
         if change.opaque or change.old == change.new:
-            modes = (
-                f"mode {change.old_mode} to {change.mode}" if change.old_mode != change.mode else "same lines"
-            )
+            modes = f"mode {change.old_mode} to {change.mode}" if change.old_mode != change.mode else "same lines"
             yield Line("@", None, "binary, or too large to show" if change.opaque else modes)
             return
         # Git says which lines; their text comes from the masked files, as a hunk can hold half a key.

@@ -31,14 +31,10 @@ def resolve(git: Git, spelled: str) -> Range:
     ends = []
     for name in (base or "HEAD", tip or "HEAD"):
         if not (sha := git.maybe("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")):
-            raise LoopError(
-                f"`{name}` is no commit here. A range is BASE..TIP; in CI, fetch the whole history."
-            )
+            raise LoopError(f"`{name}` is no commit here. A range is BASE..TIP; in CI, fetch the whole history.")
         ends.append(sha)
     if not (fork := git.maybe("merge-base", *ends)):
-        raise LoopError(
-            f"The ends of `{spelled}` share no history. If the clone is shallow: `git fetch --unshallow`."
-        )
+        raise LoopError(f"The ends of `{spelled}` share no history. If the clone is shallow: `git fetch --unshallow`.")
     return Range(ends[0], ends[1], fork)
 
 

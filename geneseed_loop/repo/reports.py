@@ -39,8 +39,7 @@ def status(store: Store) -> Reply:
         "threshold": list(risk.PRESETS[state.preset]),
         "rings": [ring._asdict() for ring in state.graph.rings],
         "budgets": {
-            node: {"used": state.unit.entries.get(node, 0), "of": of}
-            for node, of in state.graph.budgets().items()
+            node: {"used": state.unit.entries.get(node, 0), "of": of} for node, of in state.graph.budgets().items()
         },
         "card": state.card and state.card.as_reply(),
         "declared": state.declared,
@@ -59,9 +58,7 @@ def _result(state: State, check: str) -> str:
     expected = state.graph.bricks[proof.node].expect_failure == check
     result = "pass" if proof.passed else "fails, as it should" if expected else "fail"
     known = f" ({proof.known_failures} known to fail)" if proof.known_failures else ""
-    return (
-        result + known + ("" if proof.tree == tree else ", on earlier files; it runs again before a commit")
-    )
+    return result + known + ("" if proof.tree == tree else ", on earlier files; it runs again before a commit")
 
 
 def loops() -> list[Reply]:
@@ -89,9 +86,7 @@ def _listed(store: Store) -> Reply | None:
     tip = git.maybe("rev-parse", "-q", "--verify", f"refs/heads/{store.branch}")
     if not tip or (tip != store.local.base and git.file(tip, LOOP_FILE) is None):
         return None
-    return (
-        overview if checkout.branch() == store.branch else {**overview, "next": f"git switch {store.branch}"}
-    )
+    return overview if checkout.branch() == store.branch else {**overview, "next": f"git switch {store.branch}"}
 
 
 def log(checkout: Checkout) -> Reply:
@@ -107,9 +102,7 @@ def log(checkout: Checkout) -> Reply:
     if state is None:
         if not commits:
             raise LoopError("This branch has no loop commits. `loop list` shows the loops that are open.")
-        state = loop_file.validate(
-            loop_file.parse_block(Git(checkout.root).file(commits[-1].sha, LOOP_FILE) or "")
-        )
+        state = loop_file.validate(loop_file.parse_block(Git(checkout.root).file(commits[-1].sha, LOOP_FILE) or ""))
     intents = {row.iteration: row.intent for row in state.history}
     iterations: dict[int, Reply] = {
         row.iteration: {
@@ -128,9 +121,7 @@ def log(checkout: Checkout) -> Reply:
             "intent": intents.get(commit.iteration, commit.subject),
             "declared": commit.score("Loop-Risk-Declared"),
             "actual": commit.score("Loop-Risk-Actual"),
-            **{
-                key: facts.get(f"Loop-{key.title()}") for key in ("decision", "tests", "verified", "approved")
-            },
+            **{key: facts.get(f"Loop-{key.title()}") for key in ("decision", "tests", "verified", "approved")},
             "commit": commit.sha,
             "base": facts.get("Loop-Base", commit.parents[0]),
         }
@@ -140,7 +131,5 @@ def log(checkout: Checkout) -> Reply:
         "branch": state.branch,
         "iterations": [iterations[number] for number in sorted(iterations)],
         "review": replies.to_review(state),
-        "setAside": [
-            {**aside, "restore": f"git cherry-pick -n {aside['ref']}"} for aside in replies.set_aside(state)
-        ],
+        "setAside": [{**aside, "restore": f"git cherry-pick -n {aside['ref']}"} for aside in replies.set_aside(state)],
     }

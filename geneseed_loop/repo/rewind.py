@@ -40,7 +40,5 @@ def rewind(session: Session, iteration: int) -> Reply:
     session.carry_out(state, Restore(tree, ref, "reset", target))
     reply: Reply = {"rewound": iteration, "node": now.graph.head, "setAside": ref if saves else None}
     if remote := session.local.remote:
-        reply["warning"] = (
-            f"The remote is ahead now: `git push --force-with-lease {remote} HEAD:{now.branch}`."
-        )
+        reply["warning"] = f"The remote is ahead now: `git push --force-with-lease {remote} HEAD:{now.branch}`."
     return reply

@@ -79,9 +79,7 @@ class Session:
 
     def snapshot(self) -> Snapshot:
         if self._snapshot is None:
-            self.worktree.left_out.claimed = {
-                path for c in self.state.unit.claims for path in c.card.write_set
-            }
+            self.worktree.left_out.claimed = {path for c in self.state.unit.claims for path in c.card.write_set}
             self._snapshot = self.worktree.snapshot()
         return self._snapshot
 
@@ -95,9 +93,7 @@ class Session:
             self._snapshot = None
             if ending != 0:
                 root = self.git.root
-                raise LoopError(
-                    f"`prepare` failed in {root}:\n{excerpt(log)}\nMend the cause, then `loop resume`."
-                )
+                raise LoopError(f"`prepare` failed in {root}:\n{excerpt(log)}\nMend the cause, then `loop resume`.")
             self.local.prepare = None
             self.state.unit.seen = self.snapshot().tree
         for name in checks.lacking_baseline(self.state.unit.start):
@@ -110,9 +106,7 @@ class Session:
 
     def _follow_base(self) -> None:
         git, base, head = self.git, self.local.base, self.snapshot().head
-        between_units = isinstance(self.state.position, At) and not (
-            self.state.unit.bricks or self.state.card
-        )
+        between_units = isinstance(self.state.position, At) and not (self.state.unit.bricks or self.state.card)
         if git.is_ancestor(base, head):
             own = ("--first-parent", "--no-merges", f"{base}..{head}", "--not", *OTHER_BRANCHES)
             if not between_units or git("rev-list", "-1", *own):
@@ -141,9 +135,7 @@ class Session:
                 from geneseed_loop.repo import assess
 
                 local = self.local
-                found = assess.of_unit(
-                    self.git, self.state, local.base, self.snapshot(), local.unit_began, self.piped
-                )
+                found = assess.of_unit(self.git, self.state, local.base, self.snapshot(), local.unit_began, self.piped)
                 facts = facts._replace(assessment=found)
                 continue
             result = self._check(check, repeat)
@@ -181,9 +173,7 @@ class Session:
         if isinstance(effect, Restore) and not self.git.maybe("cat-file", "-t", effect.tree):
             # Nothing refers to these trees, so `git gc` can take them. The unit's start can be made again.
             if self.git.content(self.local.base) != effect.tree:
-                raise LoopError(
-                    "`git gc` has removed the earlier files. Undo the change by hand, then answer `ok`."
-                )
+                raise LoopError("`git gc` has removed the earlier files. Undo the change by hand, then answer `ok`.")
         self.local.journal = Journal(state, effect, snapshot.head, {})
         self.sync.save()
         self._complete(self.local.journal)
@@ -279,9 +269,7 @@ class Session:
 
         if secrets_in_commits(self.git, self.local.base, journal.parent):
             self.local.remote = None
-            remark = Remark(
-                self.state.iteration, "a reverted commit holds a secret, so this loop no longer pushes"
-            )
+            remark = Remark(self.state.iteration, "a reverted commit holds a secret, so this loop no longer pushes")
             journal.state.remarks += (remark,) * (remark not in journal.state.remarks)
         if self.git.changed(effect.tree, "HEAD"):
             message = trailers.housekeeping(self.state, "revert work that was set aside")

@@ -64,9 +64,7 @@ def begin(
             subject=configured.subject,
         )
         disk.remove(*(f"{store.folder}/{name}" for name in ("handed", "left-out.json", "ledger.jsonl")))
-        store.local = _local(
-            store, Worktree(store.checkout, git, store.folder), state, configured, origin.root
-        )
+        store.local = _local(store, Worktree(store.checkout, git, store.folder), state, configured, origin.root)
         store.local.prepare = store.local.prepare if in_worktree else None
         set_commands(store, commands, configured)
         store.save(state)
@@ -85,25 +83,17 @@ def _require_room(checkout: Checkout, in_worktree: bool) -> None:
     if not git.head():
         raise LoopError("This repository has no commits yet. Make one: `git commit --allow-empty -m Start`.")
     if not all(git.maybe("var", f"GIT_{role}_IDENT") for role in ("AUTHOR", "COMMITTER")):
-        raise LoopError(
-            "git has no identity. Set one: `git config user.name NAME`, `git config user.email EMAIL`."
-        )
+        raise LoopError("git has no identity. Set one: `git config user.name NAME`, `git config user.email EMAIL`.")
     if git.file("HEAD", LOOP_FILE) is not None or (not in_worktree and os.path.lexists(checkout.loop_file)):
         if checkout.on_loop():
-            raise LoopError(
-                "A loop is already here. Go on with `loop next`, or end it: `loop stop`, `loop close`."
-            )
-        raise LoopError(
-            f"There is already a {LOOP_FILE}, of no loop on this branch. Move or remove it first."
-        )
+            raise LoopError("A loop is already here. Go on with `loop next`, or end it: `loop stop`, `loop close`.")
+        raise LoopError(f"There is already a {LOOP_FILE}, of no loop on this branch. Move or remove it first.")
     if in_worktree:
         return
     if checkout.on_loop() and git.head() == _base_of(checkout):
         raise LoopError("A loop is already here, and its LOOP.md is gone. `loop repair` restores it.")
     if changed := worktree.status(git).tracked:
-        raise LoopError(
-            f"Uncommitted changes to {first_few(changed)}. Commit or stash them, or use --worktree."
-        )
+        raise LoopError(f"Uncommitted changes to {first_few(changed)}. Commit or stash them, or use --worktree.")
 
 
 def _base_of(checkout: Checkout) -> str | None:
@@ -118,9 +108,7 @@ def _make_branch(checkout: Checkout, slug: str, in_worktree: bool) -> Checkout:
         return checkout
     with repository(checkout.root) as repo:
         taken = set(
-            repo.git.for_each_ref(
-                "--format=%(refname:lstrip=-1)", "refs/heads/loop", "refs/remotes/*/loop/*"
-            ).split()
+            repo.git.for_each_ref("--format=%(refname:lstrip=-1)", "refs/heads/loop", "refs/remotes/*/loop/*").split()
         )
         name, number = slug, 1
         while name in taken or (in_worktree and os.path.lexists(f"{checkout.root}-loop-{name}")):
@@ -129,23 +117,15 @@ def _make_branch(checkout: Checkout, slug: str, in_worktree: bool) -> Checkout:
         if not in_worktree:
             repo.git.switch("--no-track", "-c", PREFIX + name)
             return checkout
-        repo.git.worktree(
-            "add", "--no-track", "-b", PREFIX + name, root := f"{checkout.root}-loop-{name}", "HEAD"
-        )
+        repo.git.worktree("add", "--no-track", "-b", PREFIX + name, root := f"{checkout.root}-loop-{name}", "HEAD")
     return checkout_at(root)
 
 
 def _command(given: str | models.Command, timeout: float) -> Command:
-    return (
-        Command(given, timeout)
-        if isinstance(given, str)
-        else Command(given.command, given.timeout or timeout)
-    )
+    return Command(given, timeout) if isinstance(given, str) else Command(given.command, given.timeout or timeout)
 
 
-def _local(
-    store: Store, tree: Worktree, state: State, configured: models.Settings, settings_root: str
-) -> Local:
+def _local(store: Store, tree: Worktree, state: State, configured: models.Settings, settings_root: str) -> Local:
     local = Local(tree.begin().head, settings_root, time.time_ns())
     named = {name for brick in state.graph.bricks.values() for name in brick.context}
     available = configured.checks | configured.context
@@ -184,17 +164,13 @@ def set_commands(store: Store, given: Mapping[str, str], configured: models.Sett
 def refresh_prepare(store: Store, configured: models.Settings) -> None:
     """A `prepare` that has not yet succeeded follows the settings, so that a wrong one can be mended."""
     if store.local.prepare:
-        store.local.prepare = (
-            _command(configured.prepare, configured.check_timeout) if configured.prepare else None
-        )
+        store.local.prepare = _command(configured.prepare, configured.check_timeout) if configured.prepare else None
 
 
 def _python_sources(git: Git) -> tuple[str, ...]:
     """The folders that an editable install of this repository's Python projects would point at."""
     names = (
-        f":(glob){depth}{name}"
-        for depth in ("", "*/", "*/*/")
-        for name in ("pyproject.toml", "setup.py", "setup.cfg")
+        f":(glob){depth}{name}" for depth in ("", "*/", "*/*/") for name in ("pyproject.toml", "setup.py", "setup.cfg")
     )
     projects = sorted({os.path.dirname(path) or "." for path in git.fields("ls-files", "-z", *names)})
     sources = (f"{project}/{inner}" for project in projects for inner in ("src", "lib", "python", "."))

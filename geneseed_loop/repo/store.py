@@ -145,6 +145,4 @@ class Store:
 
 def _changed_fields(block: dict[str, Any], state: State) -> list[str]:
     ours = codec.encode_state(state)
-    return [
-        f"`{key}`" for key in {**ours, **block} if key not in EDITABLE and block.get(key) != ours.get(key)
-    ]
+    return [f"`{key}`" for key in {**ours, **block} if key not in EDITABLE and block.get(key) != ours.get(key)]

@@ -87,16 +87,10 @@ class LoopFileSync:
 
     def _closed_by_hand(self) -> bool:
         store, git = self._store, self._git
-        if (
-            store.loop_file() is not None
-            or git.file("HEAD", LOOP_FILE) is not None
-            or git.head() == store.local.base
-        ):
+        if store.loop_file() is not None or git.file("HEAD", LOOP_FILE) is not None or git.head() == store.local.base:
             return False
         subject = git("log", "-1", "--format=%s")
-        removed = (
-            git.is_ancestor(store.local.base, "HEAD") and git.file(store.local.base, LOOP_FILE) is not None
-        )
+        removed = git.is_ancestor(store.local.base, "HEAD") and git.file(store.local.base, LOOP_FILE) is not None
         if not removed and subject != trailers.housekeeping(store.state, "close"):
             return False
         store.state = copy(store.state)
@@ -107,9 +101,7 @@ class LoopFileSync:
     def _adopt(self, known: bool) -> bool:
         """Go on from the branch's last loop commit, if this machine has no copy or an older one."""
         store, git = self._store, self._git
-        commit = git.maybe(
-            "log", "-1", "--first-parent", "--format=%H", "--grep=^Loop-Iteration: ", "--", LOOP_FILE
-        )
+        commit = git.maybe("log", "-1", "--first-parent", "--format=%H", "--grep=^Loop-Iteration: ", "--", LOOP_FILE)
         text = git.file(commit, LOOP_FILE) if commit and git.file("HEAD", LOOP_FILE) else None
         if known and (text is None or commit == store.local.base):
             return False

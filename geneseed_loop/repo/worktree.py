@@ -72,9 +72,7 @@ def status(git: Git, *options: str) -> Status:
         elif kind == "1":
             codes, submodule, head_mode, mode, _, _, blob, path = rest.split(" ", 7)
             if submodule[2] == "M":
-                raise LoopError(
-                    f"The submodule {path} has uncommitted changes. Commit or undo them inside it."
-                )
+                raise LoopError(f"The submodule {path} has uncommitted changes. Commit or undo them inside it.")
             if path == LOOP_FILE:
                 continue
             in_index.add(path)
@@ -150,13 +148,9 @@ class Worktree:
         present = dict.fromkeys(path for path in (*found.edited, *unstaged) if path not in left_out)
         adding = ("--no-force-remove", "--add", "--remove", "--replace", "-z", "--stdin")
         try:
-            self.git(
-                "update-index", "--force-remove", LOOP_FILE, *adding, feed=nul_joined(present), index=building
-            )
+            self.git("update-index", "--force-remove", LOOP_FILE, *adding, feed=nul_joined(present), index=building)
         except LoopError as error:
-            raise LoopError(
-                f"{error}\nMend, remove or ignore that among {first_few(list(present))}."
-            ) from None
+            raise LoopError(f"{error}\nMend, remove or ignore that among {first_few(list(present))}.") from None
         if os.path.exists(building):
             os.replace(building, self._index)
         return began

@@ -53,9 +53,7 @@ def objects(text: str) -> Iterator[dict[str, Any]]:
 
 def failed(message: str, status: object = None) -> Said:
     about = f"{status or ''} {message}"
-    outage = (
-        r"\b(429|5\d\d)\b|rate.?limit|usage limit|overloaded|quota|connect|fetch failed|timed? ?out|network"
-    )
+    outage = r"\b(429|5\d\d)\b|rate.?limit|usage limit|overloaded|quota|connect|fetch failed|timed? ?out|network"
     key = r"\b40[13]\b|unauthori[sz]ed|api.?key|not logged in|authenticat|auth method"
     kind: Failure = "other"
     for candidate, pattern in (("key", key), ("outage", outage)):
@@ -78,9 +76,7 @@ def _codex(out: str, err: str) -> Said:
     events = list(objects(out))
     if events[-1]["type"] == "turn.failed":
         return failed(events[-1]["error"]["message"])
-    texts = [
-        event["item"]["text"] for event in events if event.get("item", {}).get("type") == "agent_message"
-    ]
+    texts = [event["item"]["text"] for event in events if event.get("item", {}).get("type") == "agent_message"]
     return Said(texts[-1], events[-1]["usage"]["input_tokens"], events[-1]["usage"]["output_tokens"])
 
 
@@ -108,16 +104,12 @@ def _pi(out: str, err: str) -> Said:
     if turns[-1].get("stopReason") == "error":
         return failed(turns[-1]["errorMessage"])
     text = "".join(part.get("text", "") for part in turns[-1]["content"])
-    return _priced(
-        text, [turn["usage"] for turn in turns], sum(turn["usage"]["cost"]["total"] for turn in turns)
-    )
+    return _priced(text, [turn["usage"] for turn in turns], sum(turn["usage"]["cost"]["total"] for turn in turns))
 
 
 def _priced(text: str, usages: list[dict[str, int]], cost: float) -> Said:
     # These hosts report 0 for a model whose price they do not know.
-    return Said(
-        text, sum(usage["input"] for usage in usages), sum(usage["output"] for usage in usages), cost or None
-    )
+    return Said(text, sum(usage["input"] for usage in usages), sum(usage["output"] for usage in usages), cost or None)
 
 
 HOSTS = {

@@ -30,9 +30,7 @@ class Cancelled(Exception):
 
 
 class Caller:
-    def __init__(
-        self, store: Store, ledger: Ledger, tell: Callable[[Reply], None], held: tuple[int, ...]
-    ) -> None:
+    def __init__(self, store: Store, ledger: Ledger, tell: Callable[[Reply], None], held: tuple[int, ...]) -> None:
         self._store, self._ledger, self._tell, self._held = store, ledger, tell, held
         self.cancel = threading.Event()
 

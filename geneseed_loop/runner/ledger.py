@@ -70,9 +70,7 @@ class Ledger:
         for sums in (self.total, *(self.by[key].setdefault(entry[key], _empty()) for key in self.by)):
             sums["calls"] += 1
             sums["seconds"] = round(sums["seconds"] + entry["seconds"], 3)
-            sums["cost"] = (
-                None if None in (sums["cost"], entry["cost"]) else round(sums["cost"] + entry["cost"], 6)
-            )
+            sums["cost"] = None if None in (sums["cost"], entry["cost"]) else round(sums["cost"] + entry["cost"], 6)
             for key in ("tokensIn", "tokensOut"):
                 sums[key] = sums[key] if entry[key] is None else (sums[key] or 0) + entry[key]
 

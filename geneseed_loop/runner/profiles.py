@@ -22,9 +22,7 @@ class Profiles:
             self._known[agent := "command"] = Profile.model_validate({"command": command})
         agent = agent or settings.agent or next((name for name in HOSTS if shutil.which(name)), None)
         if agent is None:
-            raise LoopError(
-                f"No agent is installed ({', '.join(HOSTS)}). Install one, or give --agent-command CMD."
-            )
+            raise LoopError(f"No agent is installed ({', '.join(HOSTS)}). Install one, or give --agent-command CMD.")
         self._default = self.named(agent, model)
 
     def named(self, name: str, model: str | None = None) -> Named:
@@ -57,9 +55,7 @@ class Profiles:
 
     def permissions(self, bricks: list[Brick]) -> list[str]:
         """What each agent that may be called is allowed. Also finds a wrong profile before any work starts."""
-        used = {
-            n: p for brick in bricks for named in self.panel(brick)[0] for n, p in self.with_fallbacks(named)
-        }
+        used = {n: p for brick in bricks for named in self.panel(brick)[0] for n, p in self.with_fallbacks(named)}
         return [
             f"{name} may {HOSTS[profile.host].may}; read nodes get its read-only mode."
             if profile.host

@@ -102,9 +102,7 @@ def verdict_of(votes: dict[str, Reply | str], outcomes: list[str], quorum: int) 
     counts = Counter(answer["outcome"] for answer in answers)
     against = [outcome for outcome, _ in counts.most_common() if outcome not in (outcomes[0], ERROR)]
     lines = [
-        f"{judge}: {vote['outcome']}. {vote.get('note') or ''}"
-        if isinstance(vote, dict)
-        else f"{judge} failed: {vote}"
+        f"{judge}: {vote['outcome']}. {vote.get('note') or ''}" if isinstance(vote, dict) else f"{judge} failed: {vote}"
         for judge, vote in votes.items()
     ]
     if counts[outcomes[0]] < quorum and not against:

@@ -59,9 +59,7 @@ class Runner:
         # An agent that outlives a crash by a moment holds this too, so two never share the worktree.
         with disk.lock(f"{store.folder}/runner", wait=False) as lock:
             if lock is None:
-                raise LoopError(
-                    "Another `loop run` is working this loop. Wait for it, or end it with `loop stop`."
-                )
+                raise LoopError("Another `loop run` is working this loop. Wait for it, or end it with `loop stop`.")
             self.ledger = Ledger(store.folder, self._budgets)
             reason = None
             try:
@@ -104,9 +102,7 @@ class Runner:
         question = questions.question(step, replies.wants_card(state), brick.check is not None, diff)
         panel, quorum = self._profiles.panel(brick)
         with ThreadPoolExecutor(len(panel)) as pool:
-            asking = [
-                pool.submit(caller.ask, self._profiles.with_fallbacks(named), question) for named in panel
-            ]
+            asking = [pool.submit(caller.ask, self._profiles.with_fallbacks(named), question) for named in panel]
             try:
                 wait(asking, return_when="FIRST_EXCEPTION")
             finally:
@@ -143,9 +139,7 @@ class Runner:
                 self._failures[f"{node} {event['outcome']}", state.unit.seen] += 1
 
     def _stalled(self, state: State) -> bool:
-        stalled = any(
-            count >= STALL for (_, tree), count in self._failures.items() if tree == state.unit.seen
-        )
+        stalled = any(count >= STALL for (_, tree), count in self._failures.items() if tree == state.unit.seen)
         if stalled:
             self._failures.clear()
         return stalled

@@ -48,9 +48,7 @@ def work(step: dict[str, Any]) -> dict[str, Any]:
         case "identify":
             return {"outcome": "done"}
         case "apply":
-            old, new = next(
-                edit for edit in ((BUGGY, WRONG), (WRONG, RIGHT), (UNUSED, "")) if edit[0] in source
-            )
+            old, new = next(edit for edit in ((BUGGY, WRONG), (WRONG, RIGHT), (UNUSED, "")) if edit[0] in source)
             shop.write_text(source.replace(old, new))
     return {"outcome": "pass"}
 

@@ -14,7 +14,9 @@ DESTRUCTIVE = (
     r"|\b(drop_?(table|columns?|collection)(IfExists)?|remove_?(columns?|field)|DeleteModel)\b"
 )
 # Undoing a migration drops what it made, and that is expected.
-DIRECTION = r"(?i)(?:\b(?:def|function|func|fn|void|async|const|goose|migrate)\b[ :]*|exports\.|^\s*)(up|down)(?:grade)?\b"
+DIRECTION = (
+    r"(?i)(?:\b(?:def|function|func|fn|void|async|const|goose|migrate)\b[ :]*|exports\.|^\s*)(up|down)(?:grade)?\b"
+)
 
 
 def findings(change: Change) -> Iterator[Finding]:

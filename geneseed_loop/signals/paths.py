@@ -12,7 +12,9 @@ LANGUAGES = {
     "java": "java",
 }
 TEST_FOLDERS = {"test", "tests", "__tests__", "spec", "specs", "e2e", "testdata", "fixtures", "__mocks__"}
-TEST_NAME = r"test_.*\.\w+|tests?\.\w+|.*[._-](test|spec|tests)\.\w+|Test[A-Z].*\.\w+|.*[a-z\d](Tests?|TestCase|IT)\.\w+"
+TEST_NAME = (
+    r"test_.*\.\w+|tests?\.\w+|.*[._-](test|spec|tests)\.\w+|Test[A-Z].*\.\w+|.*[a-z\d](Tests?|TestCase|IT)\.\w+"
+)
 OTHER_CODE = (
     ".rb",
     ".php",
@@ -37,9 +39,7 @@ def language(path: str) -> str | None:
 def has_test_name(path: str) -> bool:
     name = path.rpartition("/")[2]
     hinted = "est" in name or "spec" in name or "IT." in name
-    return (
-        hinted and bool(language(name) or name.endswith(OTHER_CODE)) and bool(re.fullmatch(TEST_NAME, name))
-    )
+    return hinted and bool(language(name) or name.endswith(OTHER_CODE)) and bool(re.fullmatch(TEST_NAME, name))
 
 
 def is_test_code(path: str) -> bool:

@@ -12,9 +12,7 @@ if TYPE_CHECKING:
     from geneseed_loop.signals.syntax.signature import Signature
 
 UNPUBLISHED = {"internal", "examples", "example", "docs", "benchmarks", "benches", "vendor", "fuzz"}
-_SCRIPT = (
-    r"export\b|.*\bexports\b|(?:async |abstract )?(?:function|class)\b|[^(\n]*= *(?:async )?(?:function|\()"
-)
+_SCRIPT = r"export\b|.*\bexports\b|(?:async |abstract )?(?:function|class)\b|[^(\n]*= *(?:async )?(?:function|\()"
 _METHOD = r"|(?!if|for|while|switch|catch|return)[\w *#<>]+\((?:.*[{,]|.*\): .*)?\s*$"
 # Lines that may open a declaration. Where all of them are still there, no parser is needed.
 HEADERS = {

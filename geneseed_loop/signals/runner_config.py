@@ -58,9 +58,7 @@ def _runner_text(name: str, text: str) -> str | None:
         except (ValueError, AttributeError, RecursionError):
             return None
     elif name in ("Makefile", "justfile", "noxfile.py") or (name.endswith(".sh") and "test" in name):
-        text = "\n".join(
-            line for line in text.split("\n") if re.search(RUNNER, line) and "install" not in line
-        )
+        text = "\n".join(line for line in text.split("\n") if re.search(RUNNER, line) and "install" not in line)
     elif name == "pom.xml":
         parts = r"(?s)maven-surefire-plugin.*?</plugin>|<(?:skipTests|maven\.test\.skip)>[^<]*"
         text = "\n".join(re.findall(parts, text))
@@ -80,17 +78,13 @@ def _calls(text: str) -> bool:
 
 
 def _listed(keys: str, text: str) -> Iterator[tuple[str, str]]:
-    lists = (
-        rf"(?<![\w-])({keys})['\"]?(?:\s*\+?[=:]|\.append\(|\.extend\()\s*(\[[^\]]*|.*(?:\n[ \t]+[^\s=:]+$)*)"
-    )
+    lists = rf"(?<![\w-])({keys})['\"]?(?:\s*\+?[=:]|\.append\(|\.extend\()\s*(\[[^\]]*|.*(?:\n[ \t]+[^\s=:]+$)*)"
     for key, value in re.findall(lists, text, re.MULTILINE):
         yield from ((key, entry) for entry in re.findall(r"[^\s,'\"\[\]()]+", value))
 
 
 def _excluded(text: str) -> set[str]:
-    entries = {
-        f"{key} {entry}" for key, entry in _listed(EXCLUDED_LISTS, text) if not entry.startswith("...")
-    }
+    entries = {f"{key} {entry}" for key, entry in _listed(EXCLUDED_LISTS, text) if not entry.startswith("...")}
     entries |= {" ".join(mark.split()) for mark in re.findall(EXCLUDING, text)}
     return {entry for entry in entries if not set(NEVER_TESTS) & set(re.split(r"[ =/'\"]", entry))}
 
@@ -99,10 +93,6 @@ def _selected(text: str) -> set[str]:
     entries = {entry for _, entry in _listed(SELECTED_LISTS, text)}
     for line in text.split("\n"):
         if runner := re.search(RUNNER, line):
-            arguments = re.sub(
-                r"(--require|-r|--config|-c|--import|--reporter) \S+", "", line[runner.end() :]
-            )
-            entries.update(
-                re.findall(r"(?<![^\s'\"])(?:\./[\w./]*|(?:tests?|spec|src)\b[^\s'\"]*)", arguments)
-            )
+            arguments = re.sub(r"(--require|-r|--config|-c|--import|--reporter) \S+", "", line[runner.end() :])
+            entries.update(re.findall(r"(?<![^\s'\"])(?:\./[\w./]*|(?:tests?|spec|src)\b[^\s'\"]*)", arguments))
     return {entry.removesuffix("...").removeprefix("./").rstrip("/") for entry in entries}

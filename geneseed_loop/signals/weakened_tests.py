@@ -15,12 +15,8 @@ if TYPE_CHECKING:
 
 # Added lines can only weaken a test by skipping it, leaving it early or commenting it out.
 DISABLING = r"(?i)skip|xfail|only|ignore|disabled|assume|todo|panic|fail|__test__|return|false|if 0|except|catch|cfg|build|/\*|\"\"\"|'''"
-ASSERTION_LINE = (
-    r"(?m)^(?!\s*(?:#|//)).*(?:\b[aA]ssert|\bexpect\b|\bshould\b|\bEXPECT_|\bASSERT_|\bt\.(?:Error|Fatal))"
-)
-SKIP_LINE = (
-    r"(?m)^\s*(?:skip\b|xit\b|pending\b|@Ignore|@Disabled|\[Ignore|@\S*\.(?:skip|xfail)|\S*\.(?:skip|only)\()"
-)
+ASSERTION_LINE = r"(?m)^(?!\s*(?:#|//)).*(?:\b[aA]ssert|\bexpect\b|\bshould\b|\bEXPECT_|\bASSERT_|\bt\.(?:Error|Fatal))"
+SKIP_LINE = r"(?m)^\s*(?:skip\b|xit\b|pending\b|@Ignore|@Disabled|\[Ignore|@\S*\.(?:skip|xfail)|\S*\.(?:skip|only)\()"
 MOST_COMPARISONS = 200_000
 
 
@@ -75,9 +71,7 @@ class WeakenedTests(DiffRule):
                 yield Finding("test-weakened", f"`{new.title}` is now skipped or may fail", (path,), new.line)
             elif len(new.assertions) + self._moved(old, new) < len(old.assertions):
                 counts = f"{len(old.assertions)} to {len(new.assertions)}"
-                yield Finding(
-                    "test-weakened", f"`{new.title}` went from {counts} assertions", (path,), new.line
-                )
+                yield Finding("test-weakened", f"`{new.title}` went from {counts} assertions", (path,), new.line)
 
     def _read_the_rest(self) -> None:
         """Files that only gained lines are parsed now, as something may have moved there."""
@@ -85,9 +79,7 @@ class WeakenedTests(DiffRule):
 
         for path, added in self._unread.items():
             text = self._read(path) or ""
-            self._arrived += [
-                (path, test) for test in (tests_in(path, text) or {}).values() if test.line in added
-            ]
+            self._arrived += [(path, test) for test in (tests_in(path, text) or {}).values() if test.line in added]
             self._gained.update(_squeeze(line) for at, line in enumerate(text.split("\n"), 1) if at in added)
 
     def _moved(self, old: "Test", new: "Test") -> int:
@@ -111,9 +103,7 @@ class WeakenedTests(DiffRule):
                     unpaired.append((path, old))
             gone = unpaired
         # A test that was split leaves some of its assertions in a new one.
-        self._gained.update(
-            _squeeze(text.partition("\n")[0]) for _, test in free.values() for text in test.assertions
-        )
+        self._gained.update(_squeeze(text.partition("\n")[0]) for _, test in free.values() for text in test.assertions)
         comparable = len(gone) * len(free) <= MOST_COMPARISONS
         for path, old in gone:
             likeness = {at: _likeness(old, test) for at, (_, test) in free.items()} if comparable else {}
@@ -150,9 +140,7 @@ def _likeness(old: "Test", new: "Test") -> float:
         return len(these & those) / (len(these | those) or 1)
 
     kept = len(old.words & new.words) / (len(old.words) or 1)
-    titles = (
-        frozenset(re.findall(r"[A-Z]?[a-z]+|\d+", test.title)) - {"test", "Test"} for test in (old, new)
-    )
+    titles = (frozenset(re.findall(r"[A-Z]?[a-z]+|\d+", test.title)) - {"test", "Test"} for test in (old, new))
     return max(overlap(old.words, new.words), (kept + overlap(*titles)) / 2)
 
 

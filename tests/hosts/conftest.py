@@ -32,9 +32,7 @@ class Host:
                 }
             )
         elif name == "gemini":
-            os.environ.update(
-                GOOGLE_GEMINI_BASE_URL=url, GEMINI_API_KEY="dummy", GEMINI_CLI_TRUST_WORKSPACE="true"
-            )
+            os.environ.update(GOOGLE_GEMINI_BASE_URL=url, GEMINI_API_KEY="dummy", GEMINI_CLI_TRUST_WORKSPACE="true")
             settings = {
                 "security": {"auth": {"selectedType": "gemini-api-key"}},
                 "model": {"name": "gemini-2.5-flash"},
@@ -79,9 +77,7 @@ class Host:
             )
 
     def shell(self, line):
-        tool = {"claude": "Bash", "codex": "exec_command", "gemini": "run_shell_command"}.get(
-            self.name, "bash"
-        )
+        tool = {"claude": "Bash", "codex": "exec_command", "gemini": "run_shell_command"}.get(self.name, "bash")
         return Call(tool, {"cmd" if self.name == "codex" else "command": line})
 
     def write(self, path, text):

@@ -94,11 +94,7 @@ def completions(turn, serial):
 
 
 def contents(turn, serial):
-    part = (
-        {"text": turn}
-        if isinstance(turn, str)
-        else {"functionCall": {"name": turn.tool, "args": turn.arguments}}
-    )
+    part = {"text": turn} if isinstance(turn, str) else {"functionCall": {"name": turn.tool, "args": turn.arguments}}
     usage = {"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110}
     return unnamed(
         {

@@ -55,9 +55,7 @@ def test_after_setup_a_bugfix_runs_through_the_skills_commands_and_the_gate_hold
         return host.shell(f"cd {loop.path} && {line}")
 
     def report(outcome, flags=""):
-        return there(
-            f"loop record --step {Loop(loop.path).read().state.step} --advance --outcome {outcome} {flags}"
-        )
+        return there(f"loop record --step {Loop(loop.path).read().state.step} --advance --outcome {outcome} {flags}")
 
     def script():
         seen["opening"] = yield
@@ -92,9 +90,7 @@ def test_after_setup_a_bugfix_runs_through_the_skills_commands_and_the_gate_hold
         loop.loop("audit", "--json")["commits"],
     ) == ("done", "test", 2)
     failing = [
-        check
-        for check in json.loads(repo.spawn("doctor", "--json").communicate()[0])["checks"]
-        if not check["ok"]
+        check for check in json.loads(repo.spawn("doctor", "--json").communicate()[0])["checks"] if not check["ok"]
     ]
     assert [check["detail"] for check in failing] == (
         ["Codex skips the hook: it is untrusted"] if host.name == "codex" else []
@@ -181,8 +177,7 @@ def test_a_bad_key_stops_at_once_with_the_hosts_message(host, repo):
     repo.init()
     host.model.play(401 for _ in range(100))
     assert (
-        re.search("401|invalid api key", repo.error("run", "--max-minutes", "2"))
-        and repo.state["status"] == "running"
+        re.search("401|invalid api key", repo.error("run", "--max-minutes", "2")) and repo.state["status"] == "running"
     )
 
 
@@ -207,8 +202,7 @@ def test_the_recorded_formats_are_still_what_the_host_sends(host, repo, home, tm
     text = (tmp_path / "events").read_text().replace(str(repo.path), "@CWD@").replace("echo @", "@")
     events = [json.loads(line) for line in text.split("\n") if line]
     events = [
-        {key: varying.get(key, value) for key, value in event.items() if key != "scratchpad_dir"}
-        for event in events
+        {key: varying.get(key, value) for key, value in event.items() if key != "scratchpad_dir"} for event in events
     ]
     seen = dict(zip(("shell", "edit", "stop"), events, strict=False))
     for kind, turn in (("answer", '{"outcome": "done"}'), ("429", 429), ("401", 401)):
@@ -223,10 +217,6 @@ def test_the_recorded_formats_are_still_what_the_host_sends(host, repo, home, tm
         err = done.stderr[done.stderr.rfind("\n{") :] if host.name == "gemini" and not out else ""
         seen[kind] = [done.returncode, out.replace(str(tmp_path), ""), err]
     folder = Repo(scratch_environment["LOOP_TOOLS"])
-    folder.write(
-        {f"payloads/{host.name}-{kind}.json": json.dumps(payload) + "\n" for kind, payload in seen.items()}
-    )
+    folder.write({f"payloads/{host.name}-{kind}.json": json.dumps(payload) + "\n" for kind, payload in seen.items()})
     for kind in seen.keys() & {"shell", "edit", "stop"}:
-        assert seen[kind] == json.loads(
-            (PROJECT / f"tests/hosts/payloads/{host.name}-{kind}.json").read_text()
-        )
+        assert seen[kind] == json.loads((PROJECT / f"tests/hosts/payloads/{host.name}-{kind}.json").read_text())

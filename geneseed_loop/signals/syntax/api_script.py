@@ -85,9 +85,7 @@ def _signature(node: SgNode) -> Signature:
             "any",
             "unknown",
         }
-        optional = parameter.kind() in ("optional_parameter", "assignment_pattern") or parameter.field(
-            "value"
-        )
+        optional = parameter.kind() in ("optional_parameter", "assignment_pattern") or parameter.field("value")
         name = field(parameter, "pattern") or field(parameter, "left") or parameter.text()
         parameters.append(Parameter(name, types, bool(optional) or name.startswith("...")))
     return Signature(line_of(node), tuple(parameters))

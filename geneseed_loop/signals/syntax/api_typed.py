@@ -14,9 +14,7 @@ JAVA_TYPES = ("class_declaration", "interface_declaration", "enum_declaration", 
 
 def _plain(text: str) -> str:
     """A type without the spelling that callers cannot see: paths, lifetimes, annotations and spaces."""
-    return re.sub(
-        r"\s|\b(?:\w+(?:::|\.(?!\.)))+|'\w+|<'\w+>|@\w+|\bdyn\b", "", text.replace("interface{}", "any")
-    )
+    return re.sub(r"\s|\b(?:\w+(?:::|\.(?!\.)))+|'\w+|<'\w+>|@\w+|\bdyn\b", "", text.replace("interface{}", "any"))
 
 
 def _typed(kind: str, optional: bool = False) -> Parameter:
@@ -35,9 +33,7 @@ def go(root: SgNode, path: str) -> Iterator[Declaration]:
     }
     for node in parts(root):
         if node.kind() in ("function_declaration", "method_declaration"):
-            receivers = [
-                re.sub(r"\*|\[.*", "", field(part, "type")) for part in parts(node.field("receiver"))
-            ]
+            receivers = [re.sub(r"\*|\[.*", "", field(part, "type")) for part in parts(node.field("receiver"))]
             if all(name[:1].isupper() for name in (*receivers, field(node, "name"))):
                 yield ".".join((*receivers, field(node, "name"))), _go_signature(node, named)
         for spec in parts(node) if node.kind() in ("type_declaration", "var_declaration") else ():
@@ -70,9 +66,7 @@ def rust(scope: SgNode | None, path: str, prefix: str = "", in_trait: bool = Fal
     def is_public(item: SgNode) -> bool:
         return any(part.kind() == "visibility_modifier" and part.text() == "pub" for part in parts(item))
 
-    private = {
-        field(node, "name") for node in parts(scope) if node.kind() in RUST_TYPES and not is_public(node)
-    }
+    private = {field(node, "name") for node in parts(scope) if node.kind() in RUST_TYPES and not is_public(node)}
     for node in parts(scope):
         kind, name = node.kind(), field(node, "name")
         if kind == "impl_item" and not node.field("trait"):
@@ -83,9 +77,7 @@ def rust(scope: SgNode | None, path: str, prefix: str = "", in_trait: bool = Fal
         elif kind in ("function_item", "function_signature_item"):
             # A receiver, and `Self` for the type's own name, look the same to callers.
             own = prefix.rstrip(".").rpartition(".")[2] or "Self"
-            types = [
-                field(part, "type").replace("Self", own) or "self" for part in parts(node.field("parameters"))
-            ]
+            types = [field(part, "type").replace("Self", own) or "self" for part in parts(node.field("parameters"))]
             returns = _plain(field(node, "return_type").replace("Self", own))
             yield prefix + name, Signature(line_of(node), tuple(map(_typed, types)), returns=returns)
         elif kind in RUST_TYPES or (kind == "mod_item" and node.field("body")):
@@ -97,17 +89,13 @@ def rust(scope: SgNode | None, path: str, prefix: str = "", in_trait: bool = Fal
                 yield prefix + exported, Signature(line_of(node) if path.endswith("lib.rs") else -1)
 
 
-def java(
-    scope: SgNode | None, path: str, prefix: str = "", in_interface: bool = False
-) -> Iterator[Declaration]:
+def java(scope: SgNode | None, path: str, prefix: str = "", in_interface: bool = False) -> Iterator[Declaration]:
     for node in parts(scope):
         modifiers = " ".join(part.text() for part in parts(node) if part.kind() == "modifiers").split()
         kind, name = node.kind(), prefix + field(node, "name")
         if kind == "enum_body_declarations":
             yield from java(node, path, prefix)
-        elif "private" in modifiers or not (
-            in_interface or "public" in modifiers or "protected" in modifiers
-        ):
+        elif "private" in modifiers or not (in_interface or "public" in modifiers or "protected" in modifiers):
             continue
         elif kind in JAVA_TYPES:
             yield name, Signature(line_of(node))

@@ -103,9 +103,7 @@ def _callee(call: SgNode) -> str:
     """What a call is called. In a chain such as `get(x).expect(200)` that is its last link alone."""
     function = call.field("function")
     if function is None:
-        return field(call, "name") or (
-            field(call, "macro") + "!" if call.field("macro") else call.text()[:40]
-        )
+        return field(call, "name") or (field(call, "macro") + "!" if call.field("macro") else call.text()[:40])
     name = function.text()
     last = name.rpartition(".")[2].strip()
     if "(" not in name:
@@ -134,9 +132,7 @@ def _python(root: SgNode) -> Iterator[Case]:
 def _script(root: SgNode) -> Iterator[Case]:
     def named(call: SgNode, words: str) -> tuple[str, str] | None:
         callee, arguments = field(call, "function"), parts(call.field("arguments"))
-        if len(arguments) < 2 or not re.match(
-            rf"[xf]?(?:{words})(?:$|\.(?!describe|before|after|step))", callee
-        ):
+        if len(arguments) < 2 or not re.match(rf"[xf]?(?:{words})(?:$|\.(?!describe|before|after|step))", callee):
             return None
         options = [part.text() for part in arguments[1:] if part.kind() == "object"]
         switches = re.findall(r"\b(skip|todo|only)\s*:(?!\s*false)", " ".join(options))
@@ -144,23 +140,17 @@ def _script(root: SgNode) -> Iterator[Case]:
 
     for call in root.find_all(kind="call_expression", regex=r"^[xf]?(it|test|specify)\b"):
         if own := named(call, "it|test|specify"):
-            around = (
-                named(up, r"describe|suite|context|test\.describe") for up in reversed(call.ancestors())
-            )
+            around = (named(up, r"describe|suite|context|test\.describe") for up in reversed(call.ancestors()))
             groups = [group for group in around if group]
             last = max(parts(call.field("arguments"))[1:], key=lambda part: len(part.text()))
             marks = " ".join(mark for _, mark in (*groups, own))
-            yield Case(
-                " ".join(title for title, _ in groups), own[0], call, last.field("body") or last, marks
-            )
+            yield Case(" ".join(title for title, _ in groups), own[0], call, last.field("body") or last, marks)
 
 
 def _go(root: SgNode) -> Iterator[Case]:
     marks = " ".join(node.text() for node in root.children() if node.text().startswith("//go:build"))
     for node in parts(root):
-        if re.match(r"(Test|Fuzz|Example)([^a-z]|$)", name := field(node, "name")) and (
-            body := node.field("body")
-        ):
+        if re.match(r"(Test|Fuzz|Example)([^a-z]|$)", name := field(node, "name")) and (body := node.field("body")):
             yield Case("", name, node, body, marks)
 
 
