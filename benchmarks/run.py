@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import statistics
 import subprocess
 import sys
@@ -35,7 +34,10 @@ from geneseed_loop.runner.runner import Runner
 
 LOOP = BIN / "loop"
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-PEAK = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL, check=True); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+PEAK = (
+    "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL, check=True); "
+    "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+)
 
 
 def show(measure, value, unit, target=None):
@@ -159,18 +161,19 @@ def ready_to_score(root, write_set, change):
     return reporting, scoring
 
 
+def change_every_file(files):
+    root = repository(files)
+    paths = sorted(root.glob("src/*/*.py"))
+
+    def change():
+        for path in paths:
+            path.write_text(path.read_text().replace("+ 3", "- 3"))
+
+    return ready_to_score(root, [str(path.relative_to(root)) for path in paths[:500]], change)
+
+
 def large_diff():
-    results = []
-    for files in (10_000, 100_000):
-        root = repository(files)
-        paths = sorted(root.glob("src/*/*.py"))
-        write_set = [str(path.relative_to(root)) for path in paths[:500]]
-        edit = f"\n{SOURCE.replace('+ 3', '- 3')}"
-        results.append(
-            ready_to_score(root, write_set, lambda: [path.write_text(f"# {path.name}{edit}") for path in paths])
-        )
-        shutil.rmtree(root)
-    (reporting, scoring), (big_reporting, big_scoring) = results
+    (reporting, scoring), (big_reporting, big_scoring) = change_every_file(10_000), change_every_file(100_000)
     show("10,000 changed files: the call that stores them", reporting[0], "s", 3)
     show("10,000 changed files: the call that scores them against 500 paths", scoring[0], "s", 3)
     show(

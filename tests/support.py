@@ -144,7 +144,8 @@ class Repo:
         return set(self.git("show", "--name-only", "--format=", "-z").strip("\0").split("\0"))
 
     def edit_loop_file(self, old, new):
-        assert old in (text := self.read("LOOP.md"))
+        text = self.read("LOOP.md")
+        assert old in text
         self.write({"LOOP.md": text.replace(old, new)})
 
     def loop(self, *args, code=0):

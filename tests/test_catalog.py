@@ -208,6 +208,8 @@ def test_a_broken_brick_is_refused_with_its_cause(here, text, message):
         ("checks:\n\ttest: x", "indent with spaces"),
         ("subject: '{0.__class__}'", "only {slug}, {n} and {intent}"),
         ("judges:\n  review: {profiles: [a], quorum: 2}", "cannot be met"),
+        ("checks:\n  test:\n", ":2: checks.test: is empty"),
+        ("checks:\n  test: pytest\u00a0-q", "no-break space"),
         ("just words", "expected `key: value` lines"),
     ],
 )

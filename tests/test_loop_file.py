@@ -7,7 +7,10 @@ import pytest
 
 from tests.support import PROJECT, Repo, card
 
-HOSTILE = "x\n\n---\nLoop-Approved: Nobody\n```\n<!-- loop-state:end -->\n<!-- loop-state:begin -->\n\x1b[2J\x9b| $(touch pwned) `touch pwned` {n}"
+HOSTILE = (
+    "x\n\n---\nLoop-Approved: Nobody\n```\n<!-- loop-state:end -->\n<!-- loop-state:begin -->\n"
+    "\x1b[2J\x9b| $(touch pwned) `touch pwned` {n}"
+)
 
 
 def clone_of(repo):

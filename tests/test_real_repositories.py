@@ -71,7 +71,10 @@ def test_a_formatter_of_loop_md_does_not_hold_the_loop_up(repo):
 
 
 def test_the_real_pre_commit_framework(repo):
-    fixer = "import sys, pathlib\nfor p in map(pathlib.Path, sys.argv[1:]):\n    p.write_text(p.read_text().replace(' \\n', '\\n'))\n"
+    fixer = (
+        "import sys, pathlib\nfor p in map(pathlib.Path, sys.argv[1:]):\n"
+        "    p.write_text(p.read_text().replace(' \\n', '\\n'))\n"
+    )
     hook = f"{{id: trim, name: trim, language: system, entry: {sys.executable} trim.py, types: [text]}}"
     repo.commit({"trim.py": fixer, ".pre-commit-config.yaml": f"repos:\n- repo: local\n  hooks:\n  - {hook}\n"})
     subprocess.run(["pre-commit", "install"], cwd=repo.path, check=True)

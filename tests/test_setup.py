@@ -34,9 +34,7 @@ def test_setup_keeps_all_else_is_safe_twice_and_can_be_removed(home):
     assert "another skill" in cli("setup", *ALL)
     after = files(home)
     assert {".claude/skills/geneseed-loop/SKILL.md", ".agents/skills/geneseed-loop/SKILL.md"} <= after.keys()
-    assert [
-        group["hooks"][0]["command"][:4] for group in json.loads(after[".claude/settings.json"])["hooks"]["PreToolUse"]
-    ][0] == "mine"
+    assert json.loads(after[".claude/settings.json"])["hooks"]["PreToolUse"][0]["hooks"][0]["command"] == "mine"
     assert tomllib.loads(after[".codex/config.toml"])["mcp_servers"]["loop"]["args"] == ["mcp"]
     assert "# my comment" in after[".codex/config.toml"] and (home / ".claude.json").stat().st_mode & 0o777 == 0o600
     assert cli("setup", *ALL, "--json")["changes"] == [] and files(home) == after

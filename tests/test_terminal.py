@@ -107,7 +107,7 @@ def test_status_shows_the_ring_and_the_budgets_left(repo):
     repo.begin()
     assert all(
         part in repo.loop("status")
-        for part in ("identify → [apply] → test", "apply 5/6", "iterations 20/20", "loop run")
+        for part in ("identify → [apply] → test", "apply 5 of 6", "iterations 20 of 20", "loop run")
     )
 
 

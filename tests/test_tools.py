@@ -81,7 +81,8 @@ def test_a_bugfix_test_by_test_with_a_javascript_runner(repo, node_modules, runn
         "vitest": "node_modules/.bin/vitest run --no-cache --reporter=junit --outputFile={junit}",
         "node": "node --test --test-reporter=junit --test-reporter-destination={junit}",
     }
-    imports = f'import assert from "node:assert";\nimport {{ test }} from "{"vitest" if runner == "vitest" else "node:test"}";\n'
+    module = "vitest" if runner == "vitest" else "node:test"
+    imports = f'import assert from "node:assert";\nimport {{ test }} from "{module}";\n'
     (repo.path / "node_modules").symlink_to(node_modules)
     repo.commit({"old.test.mjs": imports + 'test("works", () => {});\ntest("known", () => assert.equal(1, 2));\n'})
     repo.init("--test", commands[runner], graph="bugfix")

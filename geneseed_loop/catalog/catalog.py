@@ -46,7 +46,7 @@ class Catalog:
 
     def template(self, name_or_file: str, folder: Path | None = None) -> templates.LoadedTemplate:
         """A file is taken relative to `folder`."""
-        if name_or_file.endswith(".json") or "/" in name_or_file:
+        if name_or_file.lower().endswith(".json") or "/" in name_or_file:
             return templates.load(Path(folder or "", name_or_file), lambda name: self.brick(name).brick)
         template, graph = self.template(str(self.entry("template", name_or_file).path.absolute()))
         return templates.LoadedTemplate(template, graph._replace(name=name_or_file))

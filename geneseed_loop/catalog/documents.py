@@ -122,7 +122,7 @@ def _json_places(text: str) -> Iterator[tuple[Place, int]]:
 
 
 def parse_yaml(path: Path, text: str, first_line: int = 1) -> Document:
-    """Every scalar stays a string, so `test: true` is a command and `no` an outcome. Empty keys drop out."""
+    """Every scalar stays a string, so `test: true` is a command and `no` an outcome. Empty sections drop out."""
     from ruamel.yaml import YAML, events
     from ruamel.yaml.error import YAMLError
 
@@ -142,7 +142,7 @@ def parse_yaml(path: Path, text: str, first_line: int = 1) -> Document:
             places.append(((*place, key), item.start_mark.line + first_line))
             items[key] = build(next(stream) if isinstance(key, str) else item, (*place, key))
         filled = {key: value for key, value in items.items() if value is not None}
-        return filled if isinstance(event, events.MappingStartEvent) else list(filled.values())
+        return list(filled.values()) if isinstance(event, events.SequenceStartEvent) else items if place else filled
 
     stream = YAML(typ="safe", pure=True).parse(text)
     try:

@@ -20,13 +20,16 @@ else:
 
 KEBAB = r"^[a-z0-9]+(-[a-z0-9]+)*$"
 WORD = r"^[^\s,|;&<>()$`'\x22\\/]+$"
+TYPED = "^[^\u00a0]+$"
 PATTERNS = {
     KEBAB: "must be kebab-case, like `my-name`",
     WORD: "must be one word; separate several with commas",
+    TYPED: "holds a no-break space, as pasted text often does; type the command again",
 }
 Name = Annotated[str, Field(pattern=KEBAB, max_length=100)]
 Word = Annotated[str, Field(pattern=WORD, max_length=100)]
 Text = Annotated[str, Field(min_length=1)]
+Line = Annotated[str, Field(pattern=TYPED)]
 Weight = Annotated[float, Field(ge=0, le=1)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 _commas = BeforeValidator(
@@ -97,13 +100,13 @@ class Template(Risk):
 
 
 class Command(Model):
-    command: Text
+    command: Line
     timeout: Seconds | None = None
 
 
 class Profile(Model):
     host: Host | None = None
-    command: Text | None = Field(None, description="Any other agent, as for --agent-command.")
+    command: Line | None = Field(None, description="Any other agent, as for --agent-command.")
     model: Text | None = None
     args: list[str] = Field([], description="Further arguments for the host.")
     fallback: Text | None = Field(None, description="The profile that takes over in an outage.")
@@ -126,17 +129,17 @@ class Settings(Risk):
     ignore_deletions: Globs | None = None
     preset: Preset = "balanced"
     deletion_threshold: int = Field(20, ge=0)
-    checks: dict[Word, Text | Command] = {}
+    checks: dict[Word, Line | Command] = {}
     check_timeout: Seconds = 900
-    prepare: Text | Command | None = Field(None, description="Runs once in a new worktree.")
-    context: dict[Word, Text | Command] = Field({}, description="Commands that bricks may name.")
+    prepare: Line | Command | None = Field(None, description="Runs once in a new worktree.")
+    context: dict[Word, Line | Command] = Field({}, description="Commands that bricks may name.")
     subject: Text = SUBJECT
     push: Annotated[bool | Text, Field(union_mode="left_to_right")] = Field(False, description="Or a remote.")
     agent: Text | None = Field(None, description="The default profile of `loop run`.")
     profiles: dict[Word, Profile] = {}
     assign: dict[Text, Text | Assignment] = Field({}, description="From a brick or a role to a profile.")
     judges: dict[Text, Judges] = {}
-    notify: Text | None = None
+    notify: Line | None = None
 
     @field_validator("subject")
     @classmethod
@@ -181,6 +184,8 @@ def _explain(detail: Any, schema: dict[str, Any], place: Place) -> str:
         return f"`{detail['input']}` is not known; {did_you_mean(str(detail['input']), choices)}"
     if detail["type"] == "string_pattern_mismatch":
         return f"`{detail['input']}` {PATTERNS[detail['ctx']['pattern']]}"
+    if detail["input"] is None:
+        return "is empty; give it a value, or remove it"
     plain = {"missing": "is required; add it", "model_type": "expected `key: value` lines"}
     return str(plain.get(detail["type"]) or detail["msg"].removeprefix("Value error, "))
 
@@ -193,8 +198,6 @@ def unknown_key(schema: dict[str, Any], place: Place) -> str:
     holder = schema
     for part in place[:-1]:
         any_key = holder.get("items") or holder.get("additionalProperties")
-        holder = resolve(
-            holder.get("properties", {}).get(part) or any_key or [*holder["patternProperties"].values()][0]
-        )
+        holder = resolve(holder.get("properties", {}).get(part) or any_key or holder["patternProperties"][WORD])
     keys = list(holder.get("properties") or holder["propertyNames"]["enum"])
     return f"unknown key `{place[-1]}`: {did_you_mean(str(place[-1]), keys)}"

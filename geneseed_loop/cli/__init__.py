@@ -13,6 +13,7 @@ def main() -> None:
     brief = sys.argv[1:2] in AGENT_CALLS or (sys.argv[1:2] == ["-C"] and sys.argv[3:4] in AGENT_CALLS)
     if brief:
         gc.disable()
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     from geneseed_loop.cli.root import root
 
     try:

@@ -66,9 +66,8 @@ def _show_check(reply: "Reply", problems: list[Problem]) -> None:
     for name, description in reply.get("descriptions", {}).items():
         say(f"{name:27}{description}")
     for override in reply.get("overridden", ()):
-        say(
-            f"The {override['origin']} {override['kind']} `{override['name']}` overrides: {', '.join(override['overrides'])}"
-        )
+        hidden = " and ".join(override["overrides"])
+        say(f"The {override['origin']} {override['kind']} `{override['name']}` overrides the {hidden} one.")
     for brick in reply.get("bricks", ()):
         if not brick["available"]:
             say(f"Unavailable: {brick['reason']}")

@@ -39,8 +39,8 @@ def _ring(status: Reply) -> Text:
 
 def _show_status(status: Reply) -> None:
     budgets = [(node, budget) for node, budget in status["budgets"].items() if budget["of"] > 1][:LONGEST_RING]
-    left = [f"{node} {budget['of'] - budget['used']}/{budget['of']}" for node, budget in budgets]
-    iterations = f"iterations {max(0, status['ceiling'] - max(status['iteration'] - 1, 0))}/{status['ceiling']}"
+    left = [f"{node} {budget['of'] - budget['used']} of {budget['of']}" for node, budget in budgets]
+    iterations = f"iterations {max(0, status['ceiling'] - max(status['iteration'] - 1, 0))} of {status['ceiling']}"
     wait, is_open = status["awaiting"], status["status"] not in ("done", "closed")
     next_step = {"running": "loop run   (or your agent: loop next --advance)", "awaiting": "loop decide"}
     show(

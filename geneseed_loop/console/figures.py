@@ -23,11 +23,19 @@ def _rim(name: str, centre: Point, towards: Point) -> Point:
     return centre[0] + reach * cos(angle), centre[1] + reach * sin(angle)
 
 
+def _onward(graph: Graph, node: str) -> str:
+    ways = [graph.edges[node].get(outcome, STOP) for outcome in graph.bricks[node].outcomes]
+    return next((way for way in ways if way not in (CLOSE, STOP)), STOP)
+
+
 def rings(graph: Graph, current: str | None) -> dict[str, Any] | None:
     """The iteration on a circle with its head on top, what comes before it to the left, and the ends to the right."""
     if len(graph.bricks) > MOST_NODES:
         return None
-    inside = list(dict.fromkeys(graph.iteration.nodes))
+    # The circle is the way that an iteration takes when all goes well.
+    inside = [graph.head]
+    while (onward := _onward(graph, inside[-1])) in graph.iteration.nodes and onward not in inside:
+        inside.append(onward)
     radius = max(100, 24 * len(inside))
     places: dict[str, Point] = {
         node: (radius * sin(2 * pi * at / len(inside)), -radius * cos(2 * pi * at / len(inside)))
@@ -36,8 +44,8 @@ def rings(graph: Graph, current: str | None) -> dict[str, Any] | None:
     after = graph.unit_from(graph.head)
     before = [node for node in graph.bricks if node not in places and node not in after]
     later = [*(node for node in graph.bricks if node not in places and node in after), CLOSE]
-    places |= {node: (-radius - 70, -radius - 56 * at) for at, node in enumerate(reversed(before))}
-    places |= {node: (radius + 70, -radius - 56 * at) for at, node in enumerate(later)}
+    places |= {node: (-radius - 80, -radius - 64 * at) for at, node in enumerate(reversed(before))}
+    places |= {node: (radius + 80, -radius - 64 * at) for at, node in enumerate(later)}
     edges = []
     for source, targets in graph.edges.items():
         for outcome, target in targets.items():
@@ -45,7 +53,7 @@ def rings(graph: Graph, current: str | None) -> dict[str, Any] | None:
                 continue
             (x1, y1), (x2, y2) = start, end = places[source], places[target]
             if source == target:
-                path = f"M{x1 - 10:.0f} {y1 + 15:.0f}c-14 30 34 30 20 2"
+                path = f"M{x1 - _half_width(source):.0f} {y1 - 6:.0f}c-30 -16 -30 28 -3 12"
             else:
                 bend = 0.2 if source in inside and target in inside else 16 / hypot(x2 - x1, y2 - y1)
                 control = ((x1 + x2) / 2 + (y2 - y1) * bend, (y1 + y2) / 2 - (x2 - x1) * bend)
@@ -59,7 +67,7 @@ def rings(graph: Graph, current: str | None) -> dict[str, Any] | None:
         {"name": name, "x": x, "y": y, "half": _half_width(name), "lit": name == current}
         for name, (x, y) in places.items()
     ]
-    left = min(x - _half_width(name) for name, (x, _) in places.items()) - 10
+    left = min(x - _half_width(name) for name, (x, _) in places.items()) - 30
     right = max(x + _half_width(name) for name, (x, _) in places.items()) + 10
     top = min(y for _, y in places.values()) - 30
     return {

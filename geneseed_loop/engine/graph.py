@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 CLOSE = "$close"
 STOP = "$stop"
 ERROR = "error"
+ASKED_AGAIN = 2
 
 
 class Brick(NamedTuple):
@@ -66,9 +67,13 @@ class Graph(NamedTuple):
         """An upper bound on the steps handed out between two verdicts."""
         budgets = self.budgets()
 
+        def asks(node: str) -> int:
+            refusable = self.bricks[node].expect_failure or CLOSE in self.edges[node].values()
+            return 1 + ASKED_AGAIN * bool(refusable)
+
         def attempt(first: str) -> int:
-            # Each entry may be refused twice, and one hook refusal restarts the budgets.
-            return 2 * 3 * sum(budgets[node] for node in self.unit_from(first))
+            # One refusal by a commit hook restarts the budgets.
+            return 2 * sum(budgets[node] * asks(node) for node in self.unit_from(first))
 
         setup = 0 if self.start == self.head else attempt(self.start)
         return setup + 2 * (self.iteration.max + 1) * attempt(self.head)

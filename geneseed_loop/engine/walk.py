@@ -9,7 +9,7 @@ from typing import Any
 
 from geneseed_loop.engine import notes
 from geneseed_loop.engine.events import Effect, Facts, Needs, Restore, Result
-from geneseed_loop.engine.graph import CLOSE, STOP
+from geneseed_loop.engine.graph import ASKED_AGAIN, CLOSE, STOP
 from geneseed_loop.engine.state import (
     At,
     Awaiting,
@@ -26,7 +26,6 @@ from geneseed_loop.engine.state import (
     WaitKind,
 )
 
-ASKED_AGAIN = 2
 EMPTY = "no changes"
 
 

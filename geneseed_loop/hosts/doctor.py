@@ -27,8 +27,10 @@ PROBE_JS = """
 const source = (await import("node:fs")).readFileSync(process.argv[1], "utf8");
 const shim = await import("data:text/javascript," + encodeURIComponent(source));
 const [cwd, input] = [process.cwd(), { command: process.argv[2] }];
-shim.default?.({ on: async (name, handler) => name === "tool_call" && console.log(await handler({ toolName: "bash", input }, { cwd })) });
-await (await shim.GeneseedLoop?.({ directory: cwd }))?.["tool.execute.before"]({ tool: "bash" }, { args: input }).catch(console.log);
+const handlers = { ...(await shim.GeneseedLoop?.({ directory: cwd })) };
+shim.default?.({ on: (name, handler) => (handlers[name] = handler) });
+console.log(await handlers.tool_call?.({ toolName: "bash", input }, { cwd }));
+await handlers["tool.execute.before"]?.({ tool: "bash" }, { args: input }).catch(console.log);
 """
 
 

@@ -27,7 +27,7 @@ COMMITS = {
 BRINGS_IN = {"merge", "pull", "rebase", "cherry-pick", "reset", "update-ref"}
 # Subcommands that can destroy a unit's work, and the arguments with which they do.
 DESTROYS = {
-    "reset": r"(?:^| )(?:--hard|--merge|--keep|--soft|\S*[~^]\S*|[0-9a-f]{7,40}|\S+/(?:main|master)|main|master)(?: |$)",
+    "reset": r"(?:^| )(?:--hard|--merge|--keep|\S*[~^]\S*|[0-9a-f]{7,40}|(?:\S+/)?(?:main|master))(?: |$)",
     "checkout": "",
     "switch": "",
     "restore": r"^(?!.*(?:--staged|-S))|--worktree|-S?W",

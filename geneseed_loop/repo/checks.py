@@ -52,6 +52,7 @@ class Checks:
         self._worktree.left_out.check_starts(snapshot.status.untracked, log)
         ending = process.run(process.shell(line), git.root, env, command.timeout, log, held=git.held)
         os.utime(log)
+        self._worktree.forget()
         _drop_bytecode(git.root, snapshot.changed)
         return ending, log
 

@@ -34,7 +34,7 @@ def status(store: Store) -> Reply:
     return {
         **_overview(store),
         "requirement": state.requirement,
-        "node": position.node if isinstance(position, At) else None,
+        "node": position.node if isinstance(position, At) else state.unit.bricks[-1] if state.unit.bricks else None,
         "preset": state.preset,
         "threshold": list(risk.PRESETS[state.preset]),
         "rings": [ring._asdict() for ring in state.graph.rings],

@@ -37,7 +37,7 @@ def rewind(session: Session, iteration: int) -> Reply:
     saves = (snapshot.head, snapshot.tree) != (target, tree)
     state.remarks += (Remark(now.iteration, f"rewound to iteration {iteration}", ref),) if saves else ()
     session.local.feedback = ""
-    session.carry_out(state, Restore(tree, ref, "reset", target))
+    session.effects.carry_out(state, Restore(tree, ref, "reset", target))
     reply: Reply = {"rewound": iteration, "node": now.graph.head, "setAside": ref if saves else None}
     if remote := session.local.remote:
         reply["warning"] = f"The remote is ahead now: `git push --force-with-lease {remote} HEAD:{now.branch}`."

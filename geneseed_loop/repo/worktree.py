@@ -92,6 +92,7 @@ class Worktree:
         self.checkout, self.git = checkout, git
         self.left_out = LeftOut(git, folder)
         self._index, self._memo = f"{folder}/index", f"{folder}/snapshot"
+        self._current: Snapshot | None = None
 
     def begin(self) -> Status:
         """Note what is here before the loop's first step."""
@@ -106,8 +107,19 @@ class Worktree:
         changed = sorted({*found.tracked, *found.untracked}.difference(left_out))
         return Snapshot(found.head, "", changed, left_out, found)
 
+    def current(self) -> Snapshot:
+        """The newest snapshot, unless something that may change files has run since."""
+        return self._current or self.snapshot()
+
+    def forget(self) -> None:
+        self._current = None
+
     def snapshot(self, if_clean: str | None = None) -> Snapshot:
         """`if_clean` is HEAD's content, where the caller knows it."""
+        self._current = self._take(if_clean)
+        return self._current
+
+    def _take(self, if_clean: str | None) -> Snapshot:
         found = status(self.git)
         self.left_out.learn(found.untracked)
         snapshot = self.peek(found)

@@ -11,7 +11,7 @@ from geneseed_loop.engine.graph import ERROR
 from geneseed_loop.engine.replies import Reply
 from geneseed_loop.engine.state import State
 from geneseed_loop.loop import Loop
-from geneseed_loop.repo import checks, disk, git, process
+from geneseed_loop.repo import access, checks, disk, git, process
 from geneseed_loop.repo.patch import Patch
 from geneseed_loop.repo.start import settings_of
 from geneseed_loop.repo.store import Store
@@ -89,7 +89,7 @@ class Runner:
                 step = self._loop.next(advance=True)
                 continue
             self._tell({"event": "node", **{key: step[key] for key in ("iteration", "node", "validate")}})
-            with self._loop.agent_call():
+            with access.agent_call(self._loop.checkout):
                 answer = self._ask(caller, store, step)
             step = self._submit(step, answer)
 

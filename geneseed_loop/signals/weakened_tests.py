@@ -14,7 +14,10 @@ if TYPE_CHECKING:
     from geneseed_loop.signals.syntax.tests import Test
 
 # Added lines can only weaken a test by skipping it, leaving it early or commenting it out.
-DISABLING = r"(?i)skip|xfail|only|ignore|disabled|assume|todo|panic|fail|__test__|return|false|if 0|except|catch|cfg|build|/\*|\"\"\"|'''"
+DISABLING = (
+    r"(?i)skip|xfail|only|ignore|disabled|assume|todo|panic|fail|__test__|return|false|if 0|except|catch"
+    r"|cfg|build|/\*|\"\"\"|'''"
+)
 ASSERTION_LINE = r"(?m)^(?!\s*(?:#|//)).*(?:\b[aA]ssert|\bexpect\b|\bshould\b|\bEXPECT_|\bASSERT_|\bt\.(?:Error|Fatal))"
 SKIP_LINE = r"(?m)^\s*(?:skip\b|xit\b|pending\b|@Ignore|@Disabled|\[Ignore|@\S*\.(?:skip|xfail)|\S*\.(?:skip|only)\()"
 MOST_COMPARISONS = 200_000

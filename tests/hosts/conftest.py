@@ -25,12 +25,9 @@ class Host:
         elif name == "codex":
             os.environ["SCRIPTED_KEY"] = "dummy"
             provider = f'name = "scripted"\nbase_url = "{url}/v1"\nenv_key = "SCRIPTED_KEY"\nwire_api = "responses"\n'
+            model = 'model = "gpt-5.5"\nmodel_provider = "scripted"\n'
             quiet = "[analytics]\nenabled = false\n[features]\nplugins = false\n"
-            write(
-                {
-                    ".codex/config.toml": f'model = "gpt-5.5"\nmodel_provider = "scripted"\n{quiet}[model_providers.scripted]\n{provider}'
-                }
-            )
+            write({".codex/config.toml": f"{model}{quiet}[model_providers.scripted]\n{provider}"})
         elif name == "gemini":
             os.environ.update(GOOGLE_GEMINI_BASE_URL=url, GEMINI_API_KEY="dummy", GEMINI_CLI_TRUST_WORKSPACE="true")
             settings = {

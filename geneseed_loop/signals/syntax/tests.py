@@ -45,10 +45,17 @@ TRIVIAL = (
 )
 SKIP_MARKS = (
     r"\b(?:skip|skipif|skipIf|skipUnless|xfail|expectedFailure|todo|failing|fails|fixme|xit|xtest|xdescribe"
-    r"|Ignore|Disabled\w*|EnabledIf\w*|go:build ignore|__test__)\b|#\[(?:ignore|should_panic|cfg\(any\(\)|cfg\(not\(test)"
+    r"|Ignore|Disabled\w*|EnabledIf\w*|go:build ignore|__test__)\b"
+    r"|#\[(?:ignore|should_panic|cfg\(any\(\)|cfg\(not\(test)"
 )
-SKIP_CALLS = r"(?:pytest\.(?:skip|xfail|importorskip)|self\.skipTest|raise .*SkipTest|(?:this|t|ctx)\.skip|[tb]\.Skip\w*|(?:\w+\.)?assume\w+)\b"
-SWALLOWS = r"except(?: \(?(?:AssertionError|Exception|BaseException)\b[^:]*)?:\s*pass|catch ?(?:\((?:\w+|(?:AssertionError|Throwable) \w+)\))? ?\{\s*\}"
+SKIP_CALLS = (
+    r"(?:pytest\.(?:skip|xfail|importorskip)|self\.skipTest|raise .*SkipTest|(?:this|t|ctx)\.skip"
+    r"|[tb]\.Skip\w*|(?:\w+\.)?assume\w+)\b"
+)
+SWALLOWS = (
+    r"except(?: \(?(?:AssertionError|Exception|BaseException)\b[^:]*)?:\s*pass|catch ?(?:\((?:\w+"
+    r"|(?:AssertionError|Throwable) \w+)\))? ?\{\s*\}"
+)
 
 
 def tests_in(path: str, text: str) -> dict[str, Test] | None:
