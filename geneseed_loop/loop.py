@@ -13,7 +13,7 @@ from geneseed_loop.engine.errors import LoopError, did_you_mean
 from geneseed_loop.engine.events import VERDICTS, Close, Decide, Declare, Interrupt, Report, Resume, Retune
 from geneseed_loop.engine.replies import Reply
 from geneseed_loop.engine.state import At, Awaiting, Done, Stopped, Verify
-from geneseed_loop.engine.text import one_line, printable, within_limit
+from geneseed_loop.engine.text import one_line, within_limit
 from geneseed_loop.repo import access, disk, steps
 from geneseed_loop.repo.locate import first_line
 from geneseed_loop.repo.store import Store, checkout_at
@@ -266,14 +266,9 @@ class Loop:
         return access.read(self.checkout)
 
     def _scrub(self, text: str, what: str) -> str:
-        """Text for LOOP.md, which is pushed: no secrets, and no paths of this machine."""
-        if not text:
-            return text
-        from geneseed_loop.signals.secret import mask
+        from geneseed_loop.repo.scrub import scrub
 
-        text = within_limit(text, what).replace(f"{self.root}/", "").replace(self.root, ".")
-        home = os.path.expanduser("~")
-        return printable(mask(text.replace(f"{home}/", "~/") if len(home) > 1 else text)).strip()
+        return scrub(within_limit(text, what), self.root)
 
     def _card(self, raw: Mapping[str, Any] | None) -> risk.Card | None:
         if raw is None:

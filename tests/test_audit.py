@@ -114,3 +114,16 @@ def test_a_range_is_scored_with_no_loop_from_where_it_forked(repo):
     assert (reply["score"], reply["decision"], len(reply["reasons"])) == (0.8, "blocking", 1)
     assert repo.loop("score", "--range", "main..topic", "--preset", "aggressive")["decision"] == "soft"
     assert "no commit" in repo.error("score", "--range", "--output=x..main")
+
+
+@pytest.mark.parametrize(("lines", "ok"), [("first\nsecond\n", True), ("second\nfirst\n", False)])
+def test_a_rebase_may_rename_a_file_but_hides_no_change(repo, lines, ok):
+    original = repo.read("long.txt")
+    repo.init()
+    repo.iterate({"long.txt": original + "first\nsecond\n"})
+    repo.write({"long.txt": original + lines})
+    repo.git("commit", "-qa", "--amend", "--no-edit")
+    repo.git("switch", "main")
+    repo.commit({"long.txt": None, "renamed.txt": original})
+    repo.git("rebase", "main", "loop/task")
+    assert repo.loop("audit", "--json", code=int(not ok))["ok"] == ok

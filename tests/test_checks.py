@@ -205,3 +205,45 @@ def test_a_report_does_not_excuse_a_failed_run_and_a_missing_one_is_an_error(rep
     repo.init("--test", command)
     repo.begin()
     assert repo.answer("pass")["events"][-1]["result"] == result
+
+
+def test_a_file_that_a_check_made_is_work_once_the_agent_edits_it(repo):
+    repo.init("--test", "mkdir -p snaps; test -e snaps/a || echo new > snaps/a; grep right snaps/a")
+    repo.begin("snaps")
+    assert repo.answer("pass")["node"] == "apply"
+    repo.write({"snaps/a": "right\n"})
+    repo.answer("pass"), repo.answer("pass")
+    assert repo.git("show", "HEAD:snaps/a") == "right"
+
+
+def test_a_reworked_reproduction_replaces_the_first_and_its_name_leaks_nothing(suite):
+    red = "import os, pytest\n@pytest.mark.parametrize('x', [os.getcwd() + '/f', 'ghp_' + 'a1B2' * 9])\n"
+    red += "def test_{}(x):\n    assert 'fixed' in open('app.txt').read()\n"
+    suite.init("--test", PYTEST, graph="bugfix")
+    suite.loop("score", "--declared", "--card", card("test_b.py"))
+    suite.write({"test_b.py": red.format("first"), "other.txt": "outside\n"})
+    suite.answer("pass"), suite.decide("amend", "--note", "Stay inside")
+    suite.write({"test_b.py": red.format("second"), "other.txt": "other\n"})
+    suite.answer("pass")
+    assert str(suite.path) not in suite.read("LOOP.md") and "ghp_" not in suite.read("LOOP.md")
+    suite.iterate({"app.txt": "fixed\n"})
+    assert suite.answer("done")["terminal"] == "$close"
+
+
+def test_a_red_test_that_vanishes_within_its_unit_is_weakened(suite):
+    suite.init("--test", PYTEST, graph="tdd")
+    suite.answer("pass"), suite.begin("test_b.py", "app.txt")
+    suite.write({"test_b.py": "def test_new():\n    assert 0\n"})
+    suite.answer("red")
+    suite.write({"test_b.py": None, "app.txt": "two\n"})
+    suite.answer("pass")
+    assert "test_b::test_new" in suite.answer("pass")["awaiting"]["reasons"][0]
+
+
+def test_no_work_begins_before_a_check_with_a_report_has_run_on_the_base(suite):
+    flags = ("--title", "T", "--requirement", "R", "--graph", "bugfix", "--test", "pytset --junitxml={junit}")
+    assert "loop resume --test CMD" in suite.error("init", *flags)
+    assert "cannot start" in suite.error("score", "--declared", "--card", card())
+    suite.loop("resume", "--test", PYTEST)
+    suite.loop("score", "--declared", "--card", card())
+    assert "no new failure" in suite.record("pass")["refused"]

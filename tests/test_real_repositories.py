@@ -347,3 +347,77 @@ def test_garbage_collection_in_the_middle_of_a_unit_does_no_harm(repo):
     repo.block()
     repo.git("gc", "-q", "--prune=now")
     assert repo.decide("no")["dropped"] and repo.read("app.txt") == "two\n"
+
+
+@pytest.mark.parametrize("during", ["apply", "review"])
+def test_setting_aside_a_unit_that_merged_main_never_undoes_mains_work(repo, during):
+    loop = Repo(repo.init("--worktree", "--test", "true")["worktree"])
+    loop.iterate(), loop.begin()
+    repo.commit({"colleague.txt": "theirs\n"})
+    loop.write({"app.txt": "two\n"})
+    for node in ("apply", "review"):
+        if node == during:
+            loop.git("merge", "main")
+        loop.answer("pass")
+    loop.decide("no")
+    loop.answer("pass") if during == "review" else loop.iterate()
+    loop.answer("done"), loop.loop("close")
+    assert audited(loop)
+    repo.git("merge", "loop/task")
+    assert repo.read("colleague.txt") == "theirs\n"
+
+
+def test_closing_pushes_no_commit_that_was_never_scored(repo, tmp_path):
+    repo.git("init", "--bare", remote := tmp_path / "remote.git")
+    repo.git("remote", "add", "origin", remote)
+    repo.commit({".geneseed/loop.yaml": "push: true"})
+    repo.init()
+    repo.begin()
+    repo.commit({".env": "KEY=1\n"})
+    repo.loop("stop")
+    assert "never scored" in repo.loop("close") and Repo(remote).git("branch") == ""
+
+
+def test_left_out_files_stay_out_when_the_agent_commits_them(repo):
+    repo.write({"src/private.txt": "mine\n"})
+    repo.init()
+    repo.begin("src")
+    repo.commit({"src/new.txt": "new\n", "src/private.txt": "mine\n", "src/__pycache__/a.pyc": "x"})
+    repo.answer("pass")
+    assert "src/private.txt: it was left out" in repo.answer("pass")["awaiting"]["reasons"][0]
+    repo.decide("ok")
+    assert repo.git("ls-files", "src") == "src/new.txt" and repo.read("src/private.txt") == "mine\n" and audited(repo)
+
+
+def test_setting_aside_spares_or_saves_every_file_that_was_the_users(repo):
+    repo.commit({".gitignore": "dev.db\n", "local.ini": "shared\n"})
+    repo.git("update-index", "--assume-unchanged", "local.ini")
+    mine = {"local.ini": "my own\n", "draft.txt": "draft\n", "moved.txt": "moved\n", "dev.db": "rows\n"}
+    repo.write(mine)
+    repo.init()
+    repo.iterate()
+    repo.iterate({"draft.txt": "edited and committed\n"})
+    repo.begin()
+    repo.git("rm", "-q", "--cached", "other.txt")
+    repo.write({".gitignore": "other.txt\n", "other.txt": "untracked now\n", "dev.db": "rows\n"})
+    (repo.path / "moved.txt").rename(repo.path / "elsewhere.txt")
+    ref = repo.loop("rewind", "1", "--json")["setAside"]
+    assert {name: repo.read(name) for name in mine} == mine
+    assert (repo.read("other.txt"), repo.git("show", f"{ref}:other.txt")) == ("other\n", "untracked now")
+
+
+def test_another_branch_on_a_commit_does_not_exempt_it(repo):
+    repo.init()
+    repo.iterate()
+    repo.commit({"other.txt": None})
+    repo.git("branch", "backup")
+    assert repo.begin()["awaiting"]["kind"] == "stray"
+    repo.decide("ok", "--advance"), repo.answer("pass"), repo.answer("pass"), repo.decide("ok")
+    assert repo.loop("audit", "--json")["commits"] == 2
+
+
+def test_a_hook_that_strips_the_trailers_gets_no_commit(repo):
+    repo.hook("commit-msg", 'subject=$(head -n 1 "$1"); echo "$subject" > "$1"')
+    repo.init()
+    base = repo.head
+    assert "trailers" in repo.iterate()["awaiting"]["reason"] and repo.head == base

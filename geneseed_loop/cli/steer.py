@@ -102,6 +102,8 @@ def close_command(no_verify: bool) -> None:
             )
         if reply["uncommitted"]:
             say(f"Left uncommitted in the worktree: {first_few(reply['uncommitted'])}")
+        if "unscored" in reply:
+            say("The branch ends in commits that the loop never scored, so it is not pushed. `loop audit` names them.")
         if "pushError" in reply:
             say(f"The push failed: {reply['pushError']}")
         if loop.checkout.git_dir == loop.checkout.common_dir:

@@ -157,7 +157,8 @@ def _proven_red(walk: Walk, brick: Brick) -> bool:
     elif result.outcome == "pass" or result.newly_red == ():
         walk.refuse(brick.name, f"the check `{check}` shows no new failure; write a test that fails")
     else:
-        walk.unit.debts += (Debt(check, result.newly_red or ()),)
+        others = (debt for debt in walk.unit.debts if debt.check != check)
+        walk.unit.debts = (*others, Debt(check, result.newly_red or ()))
         walk.unit.proofs = {**walk.unit.proofs, check: walk.unit.proofs[check]._replace(still_red=True)}
         return True
     return False
@@ -198,7 +199,6 @@ def _proofs_hold(walk: Walk, at: Verify) -> bool:
         if proof.tree == walk.tree:
             continue
         if brick.expect_failure == check and walk.unit.last_mutate == proof.node:
-            walk.unit.debts = tuple(debt for debt in walk.unit.debts if debt.check != check)
             if not _proven_red(walk, brick):
                 return False
         elif proof.passed and brick.check == check:

@@ -6,33 +6,45 @@ from typing import Literal
 
 from geneseed_loop.engine.events import Result
 from geneseed_loop.engine.risk import Finding, abridge
-from geneseed_loop.engine.state import Debt
+from geneseed_loop.engine.state import Debt, State
+from geneseed_loop.engine.text import first_few
 
 # Tests are named `group::name`. A file that could not be collected is `group::`, and is `broken`.
 Status = Literal["passed", "failed", "skipped", "broken"]
 Tests = Mapping[str, Status]
 
 
+def owed(state: State, check: str, before: Tests) -> list[Debt]:
+    """What was proven red. A test that the base no longer has was removed with a person's consent."""
+
+    def kept(debt: Debt) -> tuple[str, ...]:
+        return tuple(test for test in debt.tests if test in before or test.endswith("::") or not before)
+
+    earlier = [debt._replace(tests=kept(debt)) for debt in state.debts if kept(debt) or not debt.tests]
+    return [debt for debt in (*earlier, *state.unit.debts) if debt.check == check]
+
+
 def compare(before: Tests, after: Tests, exited_clean: bool, debts: Sequence[Debt]) -> Result:
     failing = [test for test, status in after.items() if status in ("failed", "broken")]
     broken = [test for test in failing if after[test] == "broken"]
-    owed = [test for debt in debts for test in debt.tests]
-    if any(test not in before or test in owed for test in broken):
-        return Result("fail", newly_red=tuple(broken), still_red=True)
+    due = [test for debt in debts for test in debt.tests]
+    if any(test not in before or test in due for test in broken):
+        return Result("fail", f"could not load {first_few(broken)}", newly_red=tuple(broken), still_red=True)
     new = [test for test in failing if before.get(test) not in ("failed", "broken")]
-    # A runner that stops at the first failure, or at a broken file, has not run the rest.
-    cut_short = bool(new) or (bool(broken) and len(broken) == len(after))
-    passed = not cut_short and (exited_clean or bool(failing))
-    renamed = _renamed(before, after)
+    nothing_ran = bool(broken) and len(broken) == len(after)
+    passed = not new and not nothing_ran and (exited_clean or bool(failing))
+    # A red test of this unit has run, and may not vanish any more than one of the base.
+    ran: Tests = {**{test: "failed" for test in due if not test.endswith("::")}, **before}
+    renamed = _renamed(ran, after)
+    unpaid = [test for test in due if not _green(renamed.get(test, test), after)]
     return Result(
         "pass" if passed else "fail",
+        f"failed in {first_few(new, 10)}" if new else f"{first_few(unpaid, 10)} must still pass" if unpaid else "",
         known_failures=len(failing) - len(new),
         # A reproduction adds a test; breaking one that passed reproduces nothing.
         newly_red=tuple(test for test in new if test not in before),
-        still_red=not passed
-        or any(not _green(renamed.get(test, test), after) for test in owed)
-        or any(not debt.tests and failing for debt in debts),
-        weakened=abridge(_lost(before, after, renamed)) if passed else (),
+        still_red=not passed or bool(unpaid) or any(failing and not debt.tests for debt in debts),
+        weakened=abridge(_lost(ran, after, renamed)) if passed else (),
     )
 
 

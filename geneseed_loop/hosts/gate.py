@@ -159,7 +159,7 @@ def _why_not_now(checkout: Checkout, used: list[str]) -> str | None:
         return "The loop waits for a person's verdict."
     if used == ["push"]:
         return None
-    snapshot = Worktree(checkout, Git(checkout.root), store.folder).peek()
+    snapshot = Worktree(store, Git(checkout.root)).peek()
     if left_out := [path for path in snapshot.left_out if "add" in used or path in snapshot.status.in_index]:
         return f"That would commit {left_out[0]}, which is left out. Let `loop score --diff` commit."
     journal = store.local.journal

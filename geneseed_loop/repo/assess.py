@@ -21,19 +21,21 @@ Numstat = Mapping[str, tuple[int, int]]
 
 def of_range(git: Git, old: str, new: str, policy: Policy, contracts: Sequence[str]) -> Assessment:
     diff = Diff(git, old, new)
-    return Assessment(tuple(scan(diff, diff.read, policy, contracts)), diff.patch)
+    return Assessment(tuple(scan(diff, diff.read, policy, contracts)), diff.fingerprint())
 
 
 def of_unit(git: Git, state: State, base: str, snapshot: Snapshot, began: int, piped: Numstat) -> Assessment:
     diff = Diff(git, base, snapshot.tree)
     extra = secrets_in_commits(git, base, snapshot.head)
+    reason = "it was left out, but someone committed it, so it is in the branch's history"
+    extra += [Finding("outside-write-set", reason, (path,)) for path in snapshot.committed if not is_by_product(path)]
     if ignore_files := {path for path in diff.paths() if path.rpartition("/")[2] == ".gitignore"}:
         extra += _hidden(git, base, ignore_files, began)
     left_out = {LOOP_FILE, *snapshot.left_out}
     rows = {path: row for path, row in piped.items() if path not in left_out and not is_by_product(path)}
     scope = Scope(state.unit.claims, lambda tree: set(git.changed(base, tree)))
     findings = scan(_with_piped(diff, rows), diff.read, state.policy, state.contracts, scope, extra)
-    return Assessment(tuple(findings), diff.patch)
+    return Assessment(tuple(findings), diff.fingerprint())
 
 
 def _with_piped(diff: Diff, rows: dict[str, tuple[int, int]]) -> Iterator[Change]:

@@ -28,7 +28,12 @@ def audit(folder: str, spelled: str | None = None, preset: str | None = None) ->
         own = git.maybe("rev-list", "--first-parent", "--min-parents=1", "HEAD", "--not", *trusted).split()
         if not own:
             raise LoopError("HEAD has no commits of its own. Name a range: `loop audit main..loop/NAME`.")
-        span = ranges.resolve(git, f"{own[-1]}^")
+        base = f"{own[-1]}^"
+        # Some other branch, such as a backup, may hold the loop's first commits too.
+        if git.file(base, LOOP_FILE) is not None and (first := history.newest_loop(git.root, base)[:1]):
+            stated = first[0].trailers.get(trailers.BASE, "")
+            base = stated if stated.isalnum() and git.is_ancestor(stated, "HEAD") else first[0].parents[0]
+        span = ranges.resolve(git, base)
     else:
         span = ranges.resolve(git, spelled)
         trusted = (span.base,)

@@ -6,9 +6,10 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.events import Result
-from geneseed_loop.engine.state import Debt
-from geneseed_loop.engine.text import first_few, printable
+from geneseed_loop.engine.state import State
+from geneseed_loop.engine.text import printable
 from geneseed_loop.repo import disk, process
 from geneseed_loop.repo.local import Command, Local
 from geneseed_loop.repo.worktree import Snapshot, Worktree
@@ -70,60 +71,66 @@ class Checks:
         self._local.baselines = {**self._local.baselines, **known}
         return [name for name in reporting if name not in known]
 
-    def run(
-        self,
-        name: str,
-        snapshot: Snapshot,
-        serial: int,
-        debts: Sequence[Debt],
-        repeat: int | None,
-        is_base: bool,
-    ) -> Result:
+    def run_on_base(self, name: str, snapshot: Snapshot) -> None:
+        ending, log = self.execute(name, self._local.checks[name], snapshot, 0)
+        if ending in CANNOT_START:
+            flag = "--test CMD" if name == "test" else f"--check {name}=CMD"
+            raise LoopError(
+                f"The check `{name}` cannot start in {self._worktree.git.root}:\n{excerpt(log)}\n"
+                f"Install what it needs, or give another command there: `loop resume {flag}`."
+            )
+        self._keep(name, snapshot.tree, self._reported() or {})
+        self._local.baselines = {**self._local.baselines, name: snapshot.tree}
+
+    def run(self, name: str, snapshot: Snapshot, state: State, repeat: int | None) -> Result:
         """Leaves what the next node should know of a failure in `Local.feedback`."""
-        command, logs = self._local.checks[name], []
-        endings: list[process.Ending] = []
-        while len(endings) < (repeat or 1) and len({ending == 0 for ending in endings}) < 2:
-            ending, log = self.execute(f"{name}-{len(endings)}" if endings else name, command, snapshot, serial)
-            endings.append(ending)
-            logs.append(log)
-            if ending in CANNOT_START:
+        command, runs = self._local.checks[name], []
+        for attempt in range(repeat or 1):
+            runs.append(self.execute(f"{name}-{attempt}" if attempt else name, command, snapshot, state.serial))
+            if runs[-1][0] in CANNOT_START or (runs[-1][0] == 0) != (runs[0][0] == 0):
                 break
-        ending, log = max(zip(endings, logs, strict=True), key=lambda run: run[0] != 0)
-        how = {"timeout": f"ran over its {command.timeout:g} s", "flood": "printed without end"}.get(str(ending))
-        how = how or f"failed (exit {ending})"
+        ending, log = max(runs, key=lambda run: run[0] != 0)
+        causes = {"timeout": f"ran over its {command.timeout:g} s", "flood": "printed without end"}
+        fault = "" if ending == 0 else causes.get(str(ending), f"failed (exit {ending})")
         if ending in CANNOT_START:
             result = Result("error", f"the check `{name}` could not start; see its output in `loop status`")
-            how = "could not start"
         elif JUNIT in command.line and repeat is None and isinstance(ending, int):
-            result, failing = self._by_test(name, snapshot.tree, ending == 0, debts, is_base)
-            how = f"failed in {first_few(failing, 10)}" if failing else how
+            result = self._by_test(name, snapshot.tree, ending == 0, state)
+            fault = result.detail or (fault if result.outcome != "pass" else "")
         else:
-            outcome = "pass" if ending == 0 else "flaky" if 0 in endings else "fail"
+            outcome = "pass" if ending == 0 else "flaky" if any(run[0] == 0 for run in runs) else "fail"
             result = Result(outcome, still_red=outcome != "pass")
-        if result.outcome != "pass" or (result.still_red and debts):
-            self._local.feedback = printable(f"The check `{name}` {how}. Whole log: {log}\n{excerpt(log)}")
+        if fault:
+            self._local.feedback = printable(f"The check `{name}`: {fault}. Whole log: {log}\n{excerpt(log)}")
         return result
 
-    def _by_test(
-        self, name: str, tree: str, clean: bool, debts: Sequence[Debt], is_base: bool
-    ) -> tuple[Result, list[str]]:
-        from geneseed_loop.engine import suite
+    def _reported(self) -> "Tests | None":
         from geneseed_loop.repo import junit
 
-        tests = junit.read(self._report, self._worktree.git.root)
+        return junit.read(self._report, self._worktree.git.root)
+
+    def _by_test(self, name: str, tree: str, clean: bool, state: State) -> Result:
+        from geneseed_loop.engine import suite
+
+        tests = self._reported()
         if tests is None and clean:
-            return Result("error", f"the check `{name}` wrote no JUnit report; mend its command"), []
-        base = self._tests_file(name, self._local.baselines.get(name, ""))
-        before: Tests = json.loads(disk.read(base) or "{}")
-        result = suite.compare(before, tests, clean, debts) if tests is not None else Result("fail", still_red=True)
+            return Result("error", f"the check `{name}` wrote no JUnit report; mend its command")
+        before: Tests = json.loads(disk.read(self._tests_file(name, self._local.baselines.get(name, ""))) or "{}")
+        result = Result("fail", still_red=True)
+        if tests is not None:
+            result = suite.compare(before, tests, clean, suite.owed(state, name, before))
         # A run that broke says nothing about the other tests, so the earlier base carries over.
-        broke = tests is None or (not is_base and any(tests[test] == "broken" for test in result.newly_red or ()))
-        if (kept := self._tests_file(name, tree)) != base:
-            old = (entry.path for entry in os.scandir(f"{self._folder}/tests") if entry.name.startswith(f"{name} "))
-            disk.remove(*(path for path in old if path != base))
-            disk.replace(kept, json.dumps(before if broke else tests).encode())
-        failing = [test for test, status in (tests or {}).items() if status in ("failed", "broken")]
-        return result, sorted(failing, key=lambda test: before.get(test) == "failed")
+        broke = tests is None or any(tests[test] == "broken" for test in result.newly_red or ())
+        if tree != self._local.baselines.get(name):
+            self._keep(name, tree, before if broke or tests is None else tests)
+        return result
+
+    def _keep(self, name: str, tree: str, tests: "Tests") -> None:
+        """Only the base's results and the newest are of use."""
+        base = self._tests_file(name, self._local.baselines.get(name, ""))
+        earlier = (entry.path for entry in os.scandir(f"{self._folder}/tests") if entry.name.startswith(f"{name} "))
+        disk.remove(*(path for path in earlier if path != base))
+        disk.replace(self._tests_file(name, tree), json.dumps(tests).encode())
 
 
 def _drop_bytecode(root: str, changed: Sequence[str]) -> None:

@@ -3,12 +3,14 @@
 import os
 from typing import Literal
 
+from geneseed_loop.engine import trailers
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.repo import disk, process
 from geneseed_loop.repo.checks import excerpt
 from geneseed_loop.repo.git import Git, nul_joined
 from geneseed_loop.repo.locate import LOOP_FILE
 from geneseed_loop.repo.worktree import Snapshot, Worktree
+from geneseed_loop.signals.change import GITLINK
 
 COMMIT_SECONDS, PUSH_SECONDS = 1800, 120
 Outcome = Literal["made", "hook", "failed"]
@@ -71,44 +73,57 @@ class Branch:
     def withdraw(self, parent: str) -> None:
         self._git("update-ref", "-m", "loop: withdraw", "HEAD", parent)
 
-    def restore(self, tree: str, ref: str, keep_head: bool = False) -> None:
-        """Save the worktree under `ref`, then make it hold `tree`. Safe to begin again at any point."""
+    def restore(self, tree: str, ref: str, head: str | None) -> None:
+        """Save the worktree under `ref`, then bring back `tree` and any `head`. Safe to begin again at any point."""
         # Putting back an ignore file can bring more files to light, and those are saved in turn.
         for _ in range(5):
             snapshot = self._worktree.snapshot()
-            if snapshot.tree == tree and not keep_head:
+            if snapshot.tree == tree and head in (None, snapshot.head):
                 return
-            keep_head = False
-            self._save(snapshot, ref)
-            earlier = [path for path in snapshot.changed if path in self._worktree.left_out.earlier]
-            earlier = [path for path in earlier if self._git.file(tree, path) is None]
-            index = self._worktree.take_index(snapshot)
-            self._git("update-index", "--force-remove", "-z", "--stdin", feed=nul_joined(earlier), index=index)
-            self._worktree.left_out.put_back(earlier)
-            self._git("read-tree", "--reset", "-u", tree, index=index)
-            os.replace(index, f"{self._git_dir}/index")
-            self._restore_links(snapshot.tree, tree, ref)
+            self._swap(snapshot, tree, ref)
+            if head:
+                self.withdraw(head)
         raise LoopError(f"The work is saved under {ref}, but files keep changing. Stop what writes them.")
 
-    def _save(self, snapshot: Snapshot, ref: str) -> None:
+    def _swap(self, snapshot: Snapshot, tree: str, ref: str) -> None:
+        git, left_out, index = self._git, self._worktree.left_out, self._worktree.take_index(snapshot)
+        fields = git.fields("diff-tree", "-r", "-z", "--raw", "--ignore-submodules=none", snapshot.tree, tree)
+        changes = {path: entry[1:].split() for entry, path in zip(fields[::2], fields[1::2], strict=True)}
+        # A file that is ignored now may stand where `tree` has one, and is saved too.
+        in_the_way = (
+            path for path, (*_, kind) in changes.items() if kind == "A" and os.path.isfile(f"{git.root}/{path}")
+        )
+        git("update-index", "--add", "--replace", "-z", "--stdin", feed=nul_joined(in_the_way), index=index)
+        self._save(git("write-tree", index=index), snapshot.head, ref)
+        # What was the user's before the loop stays on disk, and gets its content back where that was copied.
+        going = {path: blob for path, (_, _, blob, _, kind) in changes.items() if kind == "D"}
+        theirs = [path for path in going if path in left_out.earlier or path in left_out.was_ignored]
+        git("update-index", "--force-remove", "-z", "--stdin", feed=nul_joined(theirs), index=index)
+        blobs = set(going.values())
+        moved = (path for path, (_, blob) in left_out.earlier.items() if blob in blobs)
+        left_out.put_back([*theirs, *(path for path in moved if not os.path.lexists(f"{git.root}/{path}"))])
+        # With two trees git writes only the paths that differ, and so spares `assume-unchanged` files.
+        git("read-tree", "--reset", "-u", git("write-tree", index=index), tree, index=index)
+        os.replace(index, f"{self._git_dir}/index")
+        for path, (old_mode, mode, _, commit, _) in changes.items():
+            # Git leaves other repositories alone: a submodule is moved back, an embedded one is left out.
+            if old_mode == GITLINK == mode and os.path.exists(f"{git.root}/{path}/.git"):
+                inner = Git(f"{git.root}/{path}")
+                inner("update-ref", ref, "HEAD")
+                inner("checkout", "-q", "--detach", commit)
+            elif old_mode == GITLINK != mode:
+                left_out.keep_out([path])
+
+    def _save(self, tree: str, parent: str, ref: str) -> None:
         saved = self._git("for-each-ref", "--format=%(tree)", ref, f"{ref}-*").split()
-        if snapshot.tree not in saved:
+        if tree not in saved:
             identity = ("-c", "user.name=loop", "-c", "user.email=")
-            commit = self._git(*identity, "commit-tree", snapshot.tree, "-p", snapshot.head, "-m", "Work set aside")
+            commit = self._git(*identity, "commit-tree", tree, "-p", parent, "-m", "Work set aside")
             self._git("update-ref", f"{ref}-{len(saved) + 1}" if saved else ref, commit)
 
-    def _restore_links(self, old: str, tree: str, ref: str) -> None:
-        """Git leaves other repositories alone: a submodule is moved back, an embedded one is left out."""
-        fields = self._git.fields("diff-tree", "-r", "-z", "--raw", "--ignore-submodules=none", old, tree)
-        for entry, path in zip(fields[::2], fields[1::2], strict=True):
-            old_mode, mode, _, commit, _ = entry[1:].split()
-            if old_mode == "160000" and os.path.exists(f"{self._git.root}/{path}/.git"):
-                if mode == old_mode:
-                    inner = Git(f"{self._git.root}/{path}")
-                    inner("update-ref", ref, "HEAD")
-                    inner("checkout", "-q", "--detach", commit)
-                else:
-                    self._worktree.left_out.keep_out([path])
+    def committed_trailers(self) -> dict[str, str]:
+        """As the newest commit has them, after any commit-msg hook."""
+        return trailers.parse((disk.read(f"{self._git_dir}/COMMIT_EDITMSG") or b"").decode(errors="replace"))
 
     def push(self, remote: str, branch: str) -> dict[str, object]:
         options = ("--no-follow-tags", "--recurse-submodules=no", "--", remote, f"HEAD:refs/heads/{branch}")

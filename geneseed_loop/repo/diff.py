@@ -1,7 +1,5 @@
 """The changes between two trees, one file in memory at a time."""
 
-import io
-import os
 import threading
 import zlib
 from collections.abc import Iterator, Sequence
@@ -30,10 +28,8 @@ class File(NamedTuple):
 
 
 class Diff:
-    """Iterate once. Afterwards `patch` sums the lines added less those removed, which a rebase preserves."""
-
     def __init__(self, git: Git, old: str, new: str, only: Sequence[str] = ()) -> None:
-        self._git, self._new, self._sum = git, new, 0
+        self._git, self._old, self._new = git, old, new
         # Plumbing ignores a user's diff settings, except for the two that are given here.
         options = ("-r", "-z", "--raw", "--numstat", "-M", "-l1000", "--ignore-submodules=none")
         fields = iter(git.fields("diff-tree", *options, old, new, "--", *(f":(literal){path}" for path in only)))
@@ -52,9 +48,23 @@ class Diff:
                 if added != "-":
                     self._counts[path] = (int(added), int(deleted))
 
-    @property
-    def patch(self) -> str:
-        return f"{self._sum % 2**48:012x}"
+    def fingerprint(self) -> str:
+        """Of the lines added and removed, in order. Context and names stay out, as a clean rebase can change them."""
+        options = ("-r", "-p", "-U0", "-M", "-l1000", "--full-index", "--no-ext-diff", "--no-textconv", "--no-color")
+        total, of_file, blob = 0, 0, b""
+        with self._git.start("diff-tree", *options, self._old, self._new, "--", f":!{LOOP_FILE}") as process:
+            assert process.stdout
+            in_hunks = False
+            for line in process.stdout:
+                if line.startswith(b"diff "):
+                    total, of_file, in_hunks = total + of_file, 1, False
+                elif line.startswith(b"@@"):
+                    in_hunks = True
+                elif line.startswith(b"index "):
+                    blob = line.partition(b"..")[2]
+                elif in_hunks or line.startswith((b"new ", b"deleted ", b"Binary ")):
+                    of_file = zlib.crc32(blob if line.startswith(b"Binary ") else line, of_file)
+        return f"{(total + of_file) % 2**32:08x}"
 
     def paths(self) -> set[str]:
         return {path for entry in self._entries for path in entry[:2]}
@@ -97,14 +107,7 @@ class Diff:
             change.added, change.deleted = self._counts[path]
         else:  # an attribute told git that this text is binary
             change.added, change.deleted = len(change.added_lines), len(change.removed_lines)
-        moved = f"{old_path} {path} {mode if mode != old_mode else ''}"
-        seed = zlib.crc32(os.fsencode(moved + (new_id if change.opaque or mode == GITLINK else "")))
-        self._sum += seed + _line_sum(new, seed) - _line_sum(old, seed)
         return change
-
-
-def _line_sum(blob: Blob, seed: int) -> int:
-    return sum(zlib.crc32(line, seed) for line in io.BytesIO(blob.content or b""))
 
 
 def _feed(pipe: IO[bytes], data: bytes) -> None:

@@ -9,6 +9,7 @@ from geneseed_loop.engine.replies import Reply
 from geneseed_loop.engine.state import Remark, State
 from geneseed_loop.repo import disk
 from geneseed_loop.repo.commits import Branch, Outcome
+from geneseed_loop.repo.git import OTHER_BRANCHES
 from geneseed_loop.repo.local import Journal, Local
 from geneseed_loop.repo.locate import LOOP_FILE
 from geneseed_loop.repo.store import Store
@@ -35,9 +36,17 @@ class Effects:
         pruned = isinstance(effect, Restore) and not self.git.maybe("cat-file", "-t", effect.tree)
         if pruned and isinstance(effect, Restore) and self.git.content(self.local.base) != effect.tree:
             raise LoopError("`git gc` has removed the earlier files. Undo the change by hand, then answer `ok`.")
+        if isinstance(effect, Restore) and effect.commit is None and self._took_in_others(snapshot.head):
+            # A revert of a merge would undo that work on its own branch too, once the loop is merged back.
+            effect = effect._replace(branch="reset", commit=self.local.base)
         self.local.journal = Journal(state, effect, snapshot.head, {})
         self.sync.save()
         self._complete(self.local.journal)
+
+    def _took_in_others(self, head: str) -> bool:
+        since = f"{self.local.base}..{head}"
+        own = self.git("rev-list", "--count", "--no-merges", since, "--not", *OTHER_BRANCHES)
+        return own != self.git("rev-list", "--count", since)
 
     def commit(self, state: State, effect: Commit, reply: Reply, by_caller: bool) -> Reply | Outcome:
         """The reply, or else how git ended; the commit is then undone."""
@@ -51,11 +60,14 @@ class Effects:
         if by_caller:
             return {"commit": True, "message_file": self.branch.message_file, **reply}
         outcome = self.branch.commit_unit(snapshot, effect.skip_hooks)
-        if outcome == "made" and not self.git.changed(effect.tree, "HEAD"):
+        intact = outcome == "made" and self.branch.committed_trailers() == effect.trailers | based
+        if intact and not self.git.changed(effect.tree, "HEAD"):
             after = self.worktree.snapshot(if_clean=effect.tree)
             if after.tree == effect.tree:
                 self._committed(self.local.journal, after.head)
                 return dict(self.local.last_score["reply"])
+        if outcome == "made":
+            self.branch.withdraw(snapshot.head)
         self.undo_commit(self.local.journal)
         return outcome
 
@@ -99,11 +111,8 @@ class Effects:
         """Setting aside and closing are finished, never undone; each step can be taken twice."""
         effect, base = journal.effect, self.local.base
         if isinstance(effect, Restore):
-            rewinds = effect.commit is not None and self.git.head() != effect.commit
-            self.branch.restore(effect.tree, effect.ref, keep_head=rewinds)
-            if effect.commit:
-                self.branch.withdraw(effect.commit)
-            elif effect.branch == "revert" and self.git.head() != base:
+            self.branch.restore(effect.tree, effect.ref, effect.commit)
+            if effect.branch == "revert" and self.git.head() != base:
                 self._revert(journal, effect)
             self.branch.sync_index()
             self._finish(journal, base if effect.branch == "leave" else self.git.head())
@@ -125,6 +134,8 @@ class Effects:
             self.branch.commit_tree(effect.tree, message, keep_loop_file=True, skip_hooks=True)
 
     def _close(self, journal: Journal, effect: Close) -> None:
+        from geneseed_loop.repo.assess import secrets_in_commits
+
         disk.remove(self.store.checkout.loop_file)
         self.local.loop_file = ""
         if self.git.file("HEAD", LOOP_FILE) is not None:
@@ -136,6 +147,11 @@ class Effects:
                 self.sync.save()
                 raise
         self.branch.sync_index(LOOP_FILE)
+        unscored = self.git.changed(self.local.base, "HEAD") or secrets_in_commits(
+            self.git, self.local.base, journal.parent
+        )
         self._finish(journal, self.git.head())
-        if self.local.remote:
-            self.local.last_score = {"closing": self.branch.push(self.local.remote, self.store.state.branch)}
+        closing: Reply = {"unscored": True} if unscored else {}
+        if self.local.remote and not unscored:
+            closing = self.branch.push(self.local.remote, self.store.state.branch)
+        self.local.last_score = {"closing": closing}

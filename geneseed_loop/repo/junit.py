@@ -4,6 +4,7 @@ import re
 from xml.etree import ElementTree
 
 from geneseed_loop.engine.suite import Status, worst
+from geneseed_loop.repo.scrub import scrub
 
 SOURCE_FILE = r"\S+\.[cm]?[jt]sx?"
 
@@ -16,7 +17,7 @@ def read(path: str, root: str) -> dict[str, Status] | None:
     found: dict[str, list[Status]] = {}
     for suite in report.iter():
         for case in suite.findall("testcase"):
-            group, name = case.get("classname", ""), case.get("name", "").removeprefix(f"{root}/")
+            group, name = (scrub(case.get(key, ""), root) for key in ("classname", "name"))
             if group == "test":  # Node.js calls every class so, and names the suite instead
                 group = suite.get("name", "test")
             kinds = {child.tag for child in case}

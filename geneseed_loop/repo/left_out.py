@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from geneseed_loop.engine.globs import PathSet
@@ -31,14 +31,12 @@ class LeftOut:
         self.earlier: dict[str, tuple[str, str | None]] = stored.get("earlier", {})  # stamp and blob, by path
         self._ignored: list[str] = stored.get("ignored", [])
         self._began: int = stored.get("began", 0)
-        self._made_by_checks: set[str] = set(stored.get("madeByChecks", []))
-        self._was_ignored = PathSet(self._ignored)
-        # Paths that a card names: work, even where a check wrote them first.
-        self.claimed: set[str] = set()
+        self._made_by_checks: dict[str, str] = stored.get("madeByChecks", {})  # the stamp that a check left
+        self.was_ignored = PathSet(self._ignored)
 
     def _save(self) -> None:
         stored = {"earlier": self.earlier, "ignored": self._ignored, "began": self._began}
-        disk.replace(self._file, json.dumps({**stored, "madeByChecks": sorted(self._made_by_checks)}).encode())
+        disk.replace(self._file, json.dumps({**stored, "madeByChecks": self._made_by_checks}).encode())
 
     def _stat(self, path: str) -> os.stat_result | None:
         try:
@@ -53,7 +51,7 @@ class LeftOut:
 
     def begin(self, untracked: Iterable[str], ignored: Iterable[str]) -> None:
         self._ignored, self._began = [path for path in ignored if "*" not in path], time.time_ns()
-        self._was_ignored = PathSet(self._ignored)
+        self.was_ignored = PathSet(self._ignored)
         self.keep_out([path for path in untracked if not is_by_product(path)])
 
     def keep_out(self, paths: list[str]) -> None:
@@ -71,25 +69,34 @@ class LeftOut:
         self.earlier.update({path: (self._stamp(path), blob_of.get(path)) for path in paths})
         self._save()
 
-    def __contains__(self, path: str) -> bool:
-        if is_by_product(path) or (path in self._made_by_checks and path not in self.claimed):
-            return True
+    def among(self, paths: Iterable[str], write_set: Sequence[str]) -> list[str]:
+        """What a check made is work once a card names it, or covers it and someone else has written it."""
+        covered = PathSet(write_set if self._made_by_checks else ())
+
+        def is_left_out(path: str) -> bool:
+            if (stamp := self._made_by_checks.get(path)) is None:
+                return is_by_product(path) or self._is_from_before(path)
+            return path not in covered or (path not in write_set and stamp == self._stamp(path))
+
+        return list(filter(is_left_out, paths))
+
+    def _is_from_before(self, path: str) -> bool:
         if path in self.earlier:
             stamp, blob = self.earlier[path]
             if stamp == self._stamp(path):
                 return True
             return bool(blob) and blob == self._git.maybe("hash-object", "--no-filters", "--", path)
-        stat = self._stat(path) if path in self._was_ignored else None
+        stat = self._stat(path) if path in self.was_ignored else None
         return stat is not None and stat.st_mtime_ns < self._began
 
-    def put_back(self, paths: Iterable[str]) -> None:
+    def put_back(self, paths: list[str]) -> None:
         """Undo edits to files from before the loop. One that has no copy stays as it is, and is left out."""
-        for path in (edited := [path for path in paths if path in self.earlier]):
-            blob = self.earlier[path][1]
+        for path in paths:
+            blob = self.earlier[path][1] if path in self.earlier else None
             if blob and self._git.maybe("cat-file", "-t", blob):
+                os.makedirs(os.path.dirname(f"{self._git.root}/{path}"), exist_ok=True)
                 disk.write(f"{self._git.root}/{path}", self._git.raw("cat-file", "blob", blob))
-        if edited:
-            self.keep_out(edited)
+        self.keep_out(paths)
 
     def check_starts(self, untracked: Iterable[str], log: str) -> None:
         disk.replace(self._running, json.dumps([os.path.basename(log), list(untracked)]).encode())
@@ -100,9 +107,11 @@ class LeftOut:
             return
         log, before = json.loads(running)
         with suppress(FileNotFoundError):
+            began = os.stat(self._running).st_mtime_ns
             ended = os.stat(f"{os.path.dirname(self._running)}/logs/{log}").st_mtime_ns
-            new = (path for path in set(untracked).difference(before) if not is_by_product(path))
-            if made := {path for path in new if (stat := self._stat(path)) and stat.st_ctime_ns <= ended}:
-                self._made_by_checks |= made
+            suspects = set(untracked) - (set(before) - self._made_by_checks.keys())
+            stats = ((path, self._stat(path)) for path in suspects if not is_by_product(path))
+            if made := [path for path, stat in stats if stat and began <= stat.st_ctime_ns <= ended]:
+                self._made_by_checks.update({path: self._stamp(path) for path in made})
                 self._save()
         disk.remove(self._running)

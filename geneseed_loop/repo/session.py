@@ -44,7 +44,7 @@ class Session:
     def __init__(self, store: Store, lock: int, publish: bool) -> None:
         self.store, self._publish = store, publish
         self.git = Git(store.checkout.root, lock)
-        self.worktree = Worktree(store.checkout, self.git, store.folder)
+        self.worktree = Worktree(store, self.git)
         self.sync = LoopFileSync(store, self.worktree, publish)
         self.effects = Effects(store, self.worktree, self.sync)
         self.piped: Mapping[str, tuple[int, int]] = {}
@@ -71,7 +71,6 @@ class Session:
             self.sync.save()
 
     def snapshot(self) -> Snapshot:
-        self.worktree.left_out.claimed = {path for claim in self.state.unit.claims for path in claim.card.write_set}
         return self.worktree.current()
 
     def get_ready(self) -> None:
@@ -88,17 +87,16 @@ class Session:
             self.state.unit.seen = self.snapshot().tree
         for name in checks.lacking_baseline(self.state.unit.start):
             if self.snapshot().tree == self.state.unit.start:
-                feedback = self.local.feedback
-                checks.run(name, self.snapshot(), 0, (), None, is_base=True)
-                checks.lacking_baseline(self.state.unit.start)
-                self.local.feedback = feedback
+                checks.run_on_base(name, self.snapshot())
                 self.state.unit.seen = self.snapshot().tree
 
     def _follow_base(self) -> None:
         git, base, head = self.git, self.local.base, self.snapshot().head
         between_units = isinstance(self.state.position, At) and not (self.state.unit.bricks or self.state.card)
         if git.is_ancestor(base, head):
-            own = ("--first-parent", "--no-merges", f"{base}..{head}", "--not", *OTHER_BRANCHES)
+            # Only a branch with no commit of its own can take in another by a fast-forward.
+            forwarded = () if any(row.trees for row in self.state.history) else ("--not", *OTHER_BRANCHES)
+            own = ("--first-parent", "--no-merges", f"{base}..{head}", *forwarded)
             if not between_units or git("rev-list", "-1", *own):
                 return
             how = "merged into"
@@ -113,6 +111,7 @@ class Session:
         reason = f"other work was {how} the branch, and was not scored ({base[:8]}..{head[:8]})"
         self.store.state = machine.step(self.state, MoveBase(git.content(head), reason), Facts("", {})).state
         self.local.base = head
+        self.worktree.forget()
 
     def _decide(self, event: Event) -> machine.Transition:
         facts, upsets = Facts(self.snapshot().tree, {}), 0
@@ -142,9 +141,8 @@ class Session:
 
     def _check(self, name: str, repeat: int | None) -> Result:
         self.save()
-        debts = [debt for debt in self.state.debts + self.state.unit.debts if debt.check == name]
         checks = Checks(self.worktree, self.store.folder, self.local)
-        result = checks.run(name, self.snapshot(), self.state.serial, debts, repeat, is_base=False)
+        result = checks.run(name, self.snapshot(), self.state, repeat)
         self.sync.absorb()
         return result
 
@@ -155,21 +153,23 @@ class Session:
 
     def score(self, by_caller: bool = False) -> Reply:
         """Score the unit and commit it, or with `by_caller` get everything ready for that."""
-        for last_try in (False, True):
+        for _ in range(2):
             state, effect, reply = self._decide(Score())
             if not isinstance(effect, Commit):
                 self.effects.carry_out(state, effect)
                 return reply
-            outcome = self.effects.commit(state, effect, reply, by_caller)
-            if isinstance(outcome, dict):
-                return outcome
-            if last_try or self.snapshot().tree == effect.tree:
+            ending = self.effects.commit(state, effect, reply, by_caller)
+            if isinstance(ending, dict):
+                return ending
+            outcome = ending
+            # Only what a hook changed is worth a second try.
+            if self.snapshot().tree == effect.tree:
                 break
         self.local.feedback = excerpt(self.effects.branch.log)
         interrupts = {
             "hook": Interrupt("hook", "the pre-commit hook refused the commit"),
             "failed": Interrupt("wait", "git could not commit; check the message, identity and signing"),
-            "made": Interrupt("wait", "a hook changes what is committed, every time"),
+            "made": Interrupt("wait", "a hook changes the commit's files or trailers, every time"),
         }
         self.apply(interrupts[outcome])
         return {"commit": False, "refused": interrupts[outcome].reason}

@@ -64,7 +64,7 @@ def begin(
             subject=configured.subject,
         )
         disk.remove(*(f"{store.folder}/{name}" for name in ("handed", "left-out.json", "ledger.jsonl")))
-        store.local = _local(store, Worktree(store.checkout, git, store.folder), state, configured, origin.root)
+        store.local = _local(store, Worktree(store, git), state, configured, origin.root)
         store.local.prepare = store.local.prepare if in_worktree else None
         set_commands(store, commands, configured)
         store.save(state)

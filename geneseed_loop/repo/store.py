@@ -16,6 +16,7 @@ from geneseed_loop.repo import disk
 from geneseed_loop.repo.local import Local
 from geneseed_loop.repo.locate import PREFIX, Checkout, find
 
+STAGED_LOOP_FILE = ".LOOP.md.tmp"
 EDITABLE = ("preset", "contracts")
 LARGEST = 64 * 1024 * 1024
 
@@ -57,7 +58,7 @@ class Store:
         self.folder = checkout.folder(self.branch)
         self.notes_file, self.lock_file = f"{self.folder}/notes.md", f"{self.folder}/lock"
         self.agent_file = f"{self.folder}/agent"
-        self._copy, self._staged = f"{self.folder}/state.json", f"{checkout.root}/.LOOP.md.tmp"
+        self._copy, self._staged = f"{self.folder}/state.json", f"{checkout.root}/{STAGED_LOOP_FILE}"
         self._stored = b""
 
     def make_folder(self) -> None:

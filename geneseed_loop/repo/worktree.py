@@ -10,8 +10,8 @@ from geneseed_loop.repo import disk
 from geneseed_loop.repo.git import Git, nul_joined
 from geneseed_loop.repo.left_out import LeftOut
 from geneseed_loop.repo.locate import LOOP_FILE, Checkout
+from geneseed_loop.repo.store import STAGED_LOOP_FILE, Store
 
-STAGED_LOOP_FILE = f".{LOOP_FILE}.tmp"
 OPERATIONS = {
     "MERGE_HEAD": "merge",
     "rebase-merge": "rebase",
@@ -43,6 +43,7 @@ class Snapshot(NamedTuple):
     tree: str
     changed: list[str]
     left_out: list[str]
+    committed: list[str]  # those of `left_out` that HEAD has
     status: Status
 
 
@@ -88,10 +89,10 @@ def status(git: Git, *options: str) -> Status:
 
 
 class Worktree:
-    def __init__(self, checkout: Checkout, git: Git, folder: str) -> None:
-        self.checkout, self.git = checkout, git
-        self.left_out = LeftOut(git, folder)
-        self._index, self._memo = f"{folder}/index", f"{folder}/snapshot"
+    def __init__(self, store: Store, git: Git) -> None:
+        self._store, self.checkout, self.git = store, store.checkout, git
+        self.left_out = LeftOut(git, store.folder)
+        self._index, self._memo = f"{store.folder}/index", f"{store.folder}/snapshot"
         self._current: Snapshot | None = None
 
     def begin(self) -> Status:
@@ -100,12 +101,18 @@ class Worktree:
         self.left_out.begin(found.untracked, found.ignored)
         return found
 
-    def peek(self, found: Status | None = None) -> Snapshot:
+    def peek(self, found: Status | None = None, just_committed: bool = False) -> Snapshot:
         """A snapshot with no tree. This writes nothing, and so needs no lock."""
-        found = found or status(self.git)
-        left_out = [path for path in found.untracked if path in self.left_out]
+        found, committed = found or status(self.git), []
+        write_set = [entry for claim in self._store.state.unit.claims for entry in claim.card.write_set]
+        if found.head != self._store.local.base and not just_committed:
+            # What is left out stays so when someone commits it.
+            options = ("--first-parent", "--no-merges", "--no-renames", "--no-show-signature", "--diff-filter=A")
+            added = self.git.fields("log", *options, "--format=", "--name-only", "-z", f"{self._store.local.base}..")
+            committed = self.left_out.among(added, write_set)
+        left_out = [*self.left_out.among(found.untracked, write_set), *committed]
         changed = sorted({*found.tracked, *found.untracked}.difference(left_out))
-        return Snapshot(found.head, "", changed, left_out, found)
+        return Snapshot(found.head, "", changed, left_out, committed, found)
 
     def current(self) -> Snapshot:
         """The newest snapshot, unless something that may change files has run since."""
@@ -122,16 +129,18 @@ class Worktree:
     def _take(self, if_clean: str | None) -> Snapshot:
         found = status(self.git)
         self.left_out.learn(found.untracked)
-        snapshot = self.peek(found)
+        snapshot = self.peek(found, just_committed=if_clean is not None)
         changed = snapshot.changed
         stats = [_stat(f"{self.git.root}/{path}") for path in changed]
-        key = disk.checksum(repr((found.head, changed, stats, found.staged)).encode(errors="replace"))
+        key = disk.checksum(
+            repr((found.head, changed, stats, found.staged, snapshot.committed)).encode(errors="replace")
+        )
         memo_key, _, tree = (disk.read(self._memo) or b"").decode().partition(" ")
         # Nothing refers to the tree, so `git gc` may have taken it.
         if memo_key == key and os.path.exists(f"{self.checkout.common_dir}/objects/{tree[:2]}/{tree[2:]}"):
             return snapshot._replace(tree=tree)
         disk.remove(self._memo, self._index)
-        if changed:
+        if changed or snapshot.committed:
             began = self._stage(snapshot)
             tree = self.git("write-tree", index=self._index)
             # As in git: a file written in the tick in which it was read can change and look the same.
@@ -154,7 +163,7 @@ class Worktree:
             disk.write(building, disk.read(theirs) or b"")
             os.utime(building, ns=(written, written))
             began = os.stat(building).st_ctime_ns
-        if gone := [*found.deleted, *(found.in_index & left_out)]:
+        if gone := [*found.deleted, *(found.in_index & left_out), *snapshot.committed]:
             self.git("update-index", "--force-remove", "-z", "--stdin", feed=nul_joined(gone), index=building)
         unstaged = (path for path in found.untracked if path not in found.staged)
         present = dict.fromkeys(path for path in (*found.edited, *unstaged) if path not in left_out)
