@@ -172,7 +172,7 @@ class Loop:
 
     def retune(self, preset: str) -> Reply:
         with access.writing(self.checkout) as session:
-            session.apply(Retune(risk.parse_preset(preset), session.state.contracts))
+            session.apply_unseen(Retune(risk.parse_preset(preset), session.state.contracts))
         return {"preset": preset}
 
     def stop(self, reason: str = "") -> Reply:
@@ -180,7 +180,7 @@ class Loop:
             if session.local.journal:
                 session.effects.undo_commit(session.local.journal)
             if not isinstance(session.state.at, Stopped):
-                session.apply(Interrupt("stop", one_line(self._scrub(reason, "reason")) or "stopped by hand"))
+                session.apply_unseen(Interrupt("stop", one_line(self._scrub(reason, "reason")) or "stopped by hand"))
         return replies.transition(session.state)
 
     def resume(self, extend: int = 0, checks: Mapping[str, str] | None = None) -> Reply:

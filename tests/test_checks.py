@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import sys
 
 import pytest
@@ -122,7 +123,10 @@ def test_a_worktree_is_prepared_once_and_tests_its_own_code(repo, tmp_path):
     repo.commit({"pyproject.toml": "", "src/pkg/__init__.py": "X = 1\n", ".geneseed/loop.yaml": settings})
     editable = f"import sys; sys.path.append('{repo.path}/src'); import pkg; assert pkg.X == 2"
     loop = Repo(repo.init("--worktree", "--test", f'{sys.executable} -c "{editable}"')["worktree"])
-    assert loop.iterate({"src/pkg/__init__.py": "X = 2\n"})["iteration"] == 2
+    by_hand = loop.begin("src")["checks"]["test"]
+    loop.write({"src/pkg/__init__.py": "X = 2\n"})
+    assert subprocess.run(by_hand, shell=True, cwd=loop.path).returncode == 0
+    assert (loop.answer("pass")["node"], loop.answer("pass")["iteration"]) == ("review", 2)
     assert (tmp_path / "prepared").read_text() == "ran\n" and "built.out" not in loop.git("ls-files")
 
 
@@ -247,3 +251,14 @@ def test_no_work_begins_before_a_check_with_a_report_has_run_on_the_base(suite):
     suite.loop("resume", "--test", PYTEST)
     suite.loop("score", "--declared", "--card", card())
     assert "no new failure" in suite.record("pass")["refused"]
+
+
+def test_an_agent_is_shown_its_own_failure_and_not_the_known_ones(suite):
+    suite.init("--test", PYTEST, graph="bugfix")
+    suite.loop("score", "--declared", "--card", card("test_b.py"))
+    suite.write({"test_b.py": "def test_bug():\n    assert 'fixed' in open('app.txt').read()\n"})
+    note = suite.answer("pass")["notes"][-1]
+    assert "assert 'fixed'" in note and "test_old_bug" not in note
+    suite.begin()
+    assert suite.answer("pass")["events"][-1]["stillRed"] == ["test_b::test_bug"]
+    assert "reproduction still fails" in suite.loop("status")

@@ -87,6 +87,16 @@ git checkout -- .
 git restore app.txt
 git clean -fd
 git stash
+git restore src/App-Shell.tsx
+git merge main
+git pull --rebase
+git reset main
+git diff | git apply -R
+cd / && ls; cd - && git checkout -- .
+pushd / && popd && git reset --hard
+uv run --project . loop decide --verdict ok
+uv tool run --from geneseed-loop loop close
+git -C . rm LOOP.md
 git switch main
 echo x >> LOOP.md
 sed -i s/a/b/ ./LOOP.md
@@ -105,7 +115,8 @@ git add app.txt
 git stash list
 git clean -n
 git restore --staged app.txt
-git merge main
+git merge --abort
+git reset app.txt
 git commit --help
 cat LOOP.md > /dev/null 2>&1
 sed -n 1p LOOP.md
@@ -134,7 +145,8 @@ def test_merging_a_loop_asks_from_anywhere_however_it_is_spelled(beside):
     ]
     lines += ["git reset --hard loop/task", "git push origin loop/task:main", "git fetch . loop/task:main"]
     lines += ["git branch -f main loop/task", "B=loop/task; git merge $B", "git merge $(cat name)"]
-    lines += ["gh pr merge loop/task --squash", "gh pr merge 12"]
+    lines += ["git merge -- loop/task", "git branch --list 'loop/*' | xargs git merge", f"git push origin {tip}:main"]
+    lines += ["git checkout loop/task -- .", "gh pr merge loop/task --squash", "gh pr merge 12"]
     assert [line for line in lines if decision(beside, line) != "ask"] == []
     assert cli("gate", "--command", "git -C repo merge loop/task")["decision"] == "ask"
 
@@ -158,6 +170,7 @@ def test_work_outside_a_loop_passes(beside):
         "git reset --hard",
         "git merge topic -m loop/task",
     ]
+    lines += ['git reset HEAD "$f"', "git rebase origin/$BASE", "git merge feature/loop/x", "git switch loop/task"]
     lines += [
         "git pull",
         "echo x > LOOP.md",

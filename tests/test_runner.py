@@ -207,11 +207,9 @@ def test_an_interrupted_run_ends_its_agent_and_can_go_on(repo, agent, tmp_path, 
 
 def test_a_person_can_stop_a_run(repo, agent, tmp_path):
     repo.init()
-    quirk = "while not (scratch / 'go').exists(): time.sleep(0.02)"
-    with repo.spawn("run", "--agent-command", agent(quirk)) as process:
+    with repo.spawn("run", "--agent-command", agent("time.sleep(60)")) as process:
         eventually((tmp_path / "calls").exists)
         repo.loop("stop")
-        (tmp_path / "go").touch()
         assert process.wait(20) == 4
 
 
@@ -225,3 +223,23 @@ def test_what_each_host_really_printed_is_understood(host, kind, failure):
     said = agents.read_output(host, *json.loads((PROJECT / f"tests/hosts/payloads/{host}-{kind}.json").read_text()))
     assert said.failure == failure
     assert failure or ('"outcome"' in said.text and said.tokens_in == 100 and said.cost != 0)
+
+
+def test_a_broken_last_answer_is_not_replaced_by_an_earlier_object(repo, agent):
+    repo.init()
+    said = 'Like {"outcome": "pass"}. Mine: {"outcome": "fail", "note": "a "b""}'
+    quirk = f"if node == 'review': print({said!r}); sys.exit()"
+    assert "not valid" in report(repo, agent(quirk), code=3)["reason"] and "Loop-Iteration" not in repo.trailers()
+
+
+def test_a_bare_run_goes_on_with_the_same_agent_and_a_failed_call_costs(repo, agent):
+    repo.init()
+    failing_once = agent("""if count == 1: print('{"cost": 5}'); sys.exit(1)""")
+    assert report(repo, failing_once, "--max-cost", "1", code=4)["calls"] == 1
+    assert "is done" in repo.loop("run", "--max-cost", "inf")
+
+
+def test_a_loop_can_be_stopped_whatever_the_agent_left(repo, agent):
+    repo.init()
+    assert "inner" in repo.error("run", "--agent-command", agent("subprocess.run(['git', 'init', '-q', 'inner'])"))
+    assert "stopped" in repo.loop("stop")

@@ -118,3 +118,32 @@ def test_doctor_gives_each_failure_its_remedy_and_changes_nothing(repo, home):
     assert "does not answer" in failures()["claude"]
     settings.write_text(json.dumps({**json.loads(working), "disableAllHooks": True}))
     assert "switched off" in failures()["claude"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'mcp_servers.a.command = "a"\nmodel = "x"\n',
+        '[mcp_servers.a]\ncommand = "a"\n[profiles.p]\nmodel = "x"\n[mcp_servers.b]\ncommand = "b"\n',
+        "[mcp_servers]\n# none yet\n",
+    ],
+)
+def test_any_layout_of_codexs_settings_comes_back_to_the_letter(home, text):
+    Repo(home).write({".codex/config.toml": text})
+    cli("setup", "--host", "codex")
+    after, before = tomllib.loads(files(home)[".codex/config.toml"]), tomllib.loads(text)
+    assert after["mcp_servers"].pop("loop")["args"] == ["mcp"] and after == before
+    cli("setup", "--remove")
+    assert files(home)[".codex/config.toml"] == text
+
+
+def test_an_edited_skill_and_another_server_named_loop_are_left_alone(home):
+    Repo(home).write({".claude.json": {"mcpServers": {"loop": {"command": "/opt/acme/loop", "args": ["serve"]}}}})
+    (home / ".agents/skills").mkdir(parents=True)
+    (home / ".claude").mkdir()
+    (home / ".claude/skills").symlink_to(home / ".agents/skills")
+    cli("setup", "--host", "claude", "--host", "pi")
+    skill = home / ".claude/skills/geneseed-loop/SKILL.md"
+    skill.write_text(skill.read_text() + "My own rule.\n")
+    cli("setup", "--host", "claude"), cli("setup", "--remove")
+    assert "My own rule." in skill.read_text() and "serve" in files(home)[".claude.json"]

@@ -92,10 +92,8 @@ def test_a_blocking_card_waits_and_once_approved_is_not_asked_about_again(repo):
     repo.write({"long.txt": None})
     repo.answer("pass")
     assert repo.answer("pass")["iteration"] == 2
-    assert (repo.trailers()["Loop-Decision"], repo.trailers()["Loop-Approved"]) == (
-        "blocking",
-        "Tester via script",
-    )
+    assert (repo.trailers()["Loop-Decision"], repo.trailers()["Loop-Approved"]) == ("blocking", "Tester via script")
+    assert repo.answer("done")["summary"]["review"][0]["score"] == 0.8
 
 
 @pytest.mark.parametrize(("actions", "removed"), [("api", "long.txt"), ("delete", "other.txt")])
@@ -213,7 +211,8 @@ def strayed(repo):
     repo.write({"app.txt": "two\n"})
     repo.answer("pass")
     repo.write({"app.txt": "the reviewer's\n"})
-    assert repo.answer("pass")["awaiting"]["kind"] == "stray"
+    wait = repo.answer("pass")["awaiting"]
+    assert wait["kind"] == "stray" and wait["reason"].endswith("app.txt")
     return repo
 
 

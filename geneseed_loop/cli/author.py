@@ -97,7 +97,8 @@ def audit_command(span: str | None, preset: str | None, form: str | None) -> Non
                 else:
                     say(f"{title}\n  {level}: {entry['message']}")
         problems = plural(len(reply["problems"]), "problem")
-        say(f"{plural(reply['commits'], 'loop commit')} in {reply['range']}: {'passed' if reply['ok'] else problems}.")
+        ending = problems if not reply["ok"] else "passed" if reply["commits"] else "nothing to audit"
+        say(f"{plural(reply['commits'], 'loop commit')} in {reply['range']}: {ending}.")
     click.get_current_context().exit(not reply["ok"])
 
 

@@ -44,6 +44,7 @@ def decide_command(verdict: str | None, note: str, wait: str | None, no_verify: 
         )
         answer(reply, lambda reply: _tell(loop, reply))
     elif note or wait or no_verify or advance or not at_terminal():
+        loop.read()
         raise click.UsageError("Give --verdict ok, no or amend. With no flags, on a terminal, it asks.")
     else:
         while ask(loop) and loop.status()["awaiting"]:

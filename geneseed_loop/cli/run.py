@@ -3,6 +3,7 @@
 import json
 import shlex
 import signal
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -108,13 +109,12 @@ def _drive(runner: Runner, loop: Loop, progress: Progress, report: Path | None, 
                 result = runner.run()
             if result["outcome"] != "waiting" or wants_json() or not decide.at_terminal() or not decide.ask(loop):
                 return result
-    except LoopError as error:
-        result = {"outcome": "error", "reason": str(error)}
-        result = runner.report("error", str(error)) if runner.ledger and loop.checkout.on_loop() else result
-        raise
-    except KeyboardInterrupt:
-        result = {"outcome": "error", "reason": "interrupted"}
-        raise LoopError(f"Interrupted. Nothing is lost; go on with: {there}loop run") from None
+    except (LoopError, KeyboardInterrupt) as error:
+        reason = str(error) or f"Interrupted. Nothing is lost; go on with: {there}loop run"
+        result = {"outcome": "error", "reason": reason}
+        with suppress(LoopError):
+            result = runner.report("error", reason) if runner.ledger else result
+        raise LoopError(reason) from None
     finally:
         if report and result:
             report.write_text(json.dumps(result, indent=2) + "\n")

@@ -7,7 +7,7 @@ import click
 from geneseed_loop.cli import options
 from geneseed_loop.cli.base import answer, command, say
 from geneseed_loop.engine.replies import Reply
-from geneseed_loop.engine.text import first_few, plural
+from geneseed_loop.engine.text import first_few
 from geneseed_loop.loop import Loop
 
 
@@ -93,7 +93,7 @@ def repair_command() -> None:
 def close_command(no_verify: bool) -> None:
     def as_text(reply: Reply) -> None:
         summary, branch = reply["summary"], shlex.quote(reply["branch"])
-        say(f"Closed after {plural(summary['iterations'], 'iteration')}.")
+        say("The loop is closed.")
         say("To review:" if summary["review"] else "Nothing is marked for review.")
         for item in summary["review"]:
             say(

@@ -126,8 +126,14 @@ def _markdown(log: Reply) -> Iterator[str]:
     )
     yield from (f"| {' | '.join(HEADINGS)} |", "|---" * len(HEADINGS) + "|")
     yield from (f"| {' | '.join(map(text, _cells(row)))} |" for row in log["iterations"])
+    yield from (
+        "",
+        "Risk is declared→actual, from 0 to 1. A `blocking` iteration waited for a person; `soft` ones did not.",
+    )
     approvals = [
-        f"- Iteration {row['iteration']}: {text(row['approved'])}" for row in log["iterations"] if row.get("approved")
+        f"- Iteration {row['iteration']}, by {text(row['approved'])}"
+        for row in log["iterations"]
+        if row.get("approved")
     ]
     review = [f"- [ ] Iteration {item['iteration']}: {text(one_line(item['intent'], 400))}" for item in log["review"]]
     asides = [f"- Iteration {aside['iteration']}: {text(one_line(aside['reason'], 400))}" for aside in log["setAside"]]

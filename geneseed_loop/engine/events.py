@@ -18,6 +18,7 @@ class Result(NamedTuple):
     newly_red: tuple[str, ...] | None = None  # None where there is no report
     still_red: bool = False
     weakened: tuple[Finding, ...] = ()
+    failing: tuple[str, ...] = ()  # the tests that matter now: newly red, or else still owed
 
 
 class Assessment(NamedTuple):

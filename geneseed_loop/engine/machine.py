@@ -97,7 +97,9 @@ def _declare(walk: Walk, at: At, card: risk.Card | None) -> None:
     if walk.unit.claims[-1].standing != "new":
         return
     if walk.reply["decision"] == "blocking":
-        walk.wait("declared", f"the card scores {score}, which blocks under {state.preset}", at, score=score)
+        action = max(state.card.actions, key=state.policy.weights.__getitem__)
+        reason = f"the card declares `{action}`, which scores {score} and blocks under {state.preset}"
+        walk.wait("declared", reason, at, score=score)
     else:
         _settle(walk, "scored")
 
@@ -236,6 +238,7 @@ def _score(walk: Walk, at: Verify) -> None:
     facts = trailers.of_unit(state, score, tests, walk.tree)
     evidence = (trailers.trees(unit.start, walk.tree), assessment.patch, trailers.seal(facts))
     row = Row(state.iteration, walk.intent(), facts["Loop-Decision"], state.declared, score, tests, *evidence)
+    row = row._replace(unseen=row.decision.startswith("blocking") and unit.approved_tree != walk.tree)
     skip_hooks = unit.unhooked_tree == walk.tree
     if skip_hooks:
         walk.remark("committed without the repository's hooks")

@@ -28,6 +28,8 @@ def for_step(notes: tuple[Note, ...], iteration: int, whole: str) -> list[str]:
     room, shown, cut = dict(ROOM), [], False
     for note in reversed(notes):
         kind = "earlier" if note.kind == "finding" and note.iteration < iteration else note.kind
+        if kind == "earlier" and note.source == "engine":  # a refusal or a set-aside that is dealt with
+            continue
         text = label(note)
         cut |= len(text) > room[kind]
         if room[kind] >= min(len(text), 100):

@@ -9,9 +9,9 @@ from geneseed_loop.engine.state import At, Awaiting, Done, State, Stopped, Verif
 
 Reply = dict[str, Any]
 DECIDE = "loop decide --verdict ok|no|amend [--note TEXT]"
-CARD_FLAGS = "--intent TEXT --actions LIST --write-set PATHS"
+CARD_FLAGS = "--intent TEXT --actions A,B --write-set PATH,PATH"
 _MEANINGS = {
-    "declared": ("run the node", "drop the card and ask for another", "run the node with your note"),
+    "declared": ("let the agent make this change", "ask for another card", "let it, with your note"),
     "actual": ("commit", "set the work aside and ask for another card", "rework it with your note"),
     "gate": ("go on", "stop", "run the node again with your note"),
     "stray": ("keep the change and score it with the unit", "set the change aside", "as no, with your note"),
@@ -50,8 +50,8 @@ def out_of_order(state: State) -> LoopError:
 
 
 def to_review(state: State) -> list[Reply]:
-    """Soft commits, riskiest first, after the things that no commit shows."""
-    soft = sorted((row for row in state.history if row.decision == "soft"), key=lambda row: -row.actual)
+    """What no commit shows, then the commits that are not silent and that no one has seen, riskiest first."""
+    soft = sorted((row for row in state.history if row.decision == "soft" or row.unseen), key=lambda row: -row.actual)
     remarks = [(remark.iteration, remark.text) for remark in state.remarks if remark.ref is None]
     if isinstance(state.at, Stopped | Done):
         remarks += [(state.iteration, f"the check `{debt.check}` is still red") for debt in state.debts]
@@ -174,7 +174,9 @@ def next_step(state: State, base: str, notes_file: str) -> Reply:
         "report": _report(state, brick.outcomes),
     }
     if state.must_declare and not state.card:
-        reply["first"] = f"Change nothing yet. Declare what you will change; actions: {', '.join(risk.WEIGHTS)}."
+        reply["first"] = (
+            f"Change nothing yet. Declare what you will change; actions: {', '.join(risk.WEIGHTS)} (a test is logic)."
+        )
     if state.graph.rules:
         reply["rules"] = list(state.graph.rules)
     return reply

@@ -87,7 +87,7 @@ class Note(NamedTuple):
 
 
 class Row(NamedTuple):
-    """A finished unit. The last three let an audit tell whether its commit or its trailers were changed."""
+    """A finished unit. By `trees`, `patch` and `seal` an audit tells whether its commit was changed."""
 
     iteration: int
     intent: str
@@ -98,6 +98,7 @@ class Row(NamedTuple):
     trees: str = ""
     patch: str = ""
     seal: str = ""
+    unseen: bool = False  # it blocked, and a person saw only its card
 
 
 class Remark(NamedTuple):

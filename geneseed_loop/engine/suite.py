@@ -45,6 +45,7 @@ def compare(before: Tests, after: Tests, exited_clean: bool, debts: Sequence[Deb
         newly_red=tuple(test for test in new if test not in before),
         still_red=not passed or bool(unpaid) or any(failing and not debt.tests for debt in debts),
         weakened=abridge(_lost(ran, after, renamed)) if passed else (),
+        failing=tuple((new or unpaid)[:10]),
     )
 
 

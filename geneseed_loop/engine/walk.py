@@ -77,6 +77,8 @@ class Walk:
         if result.outcome != "error":
             self.unit.proofs = {**self.unit.proofs, name: proof}
         self.reply.update(check=name, result=result.outcome)
+        if passed and result.still_red:
+            self.reply["stillRed"] = list(result.failing)
         return result
 
     def refuse(self, node: str, reason: str) -> None:
@@ -122,6 +124,7 @@ class Walk:
                     self.wait("error", result.detail, At(node))
                     return False
                 if result.still_red:
+                    self.reply["result"] = "fail"
                     self.refuse(node, f"the loop cannot close while the check `{check}` is still red")
                     return False
         return True
@@ -140,7 +143,7 @@ class Walk:
         if self.tree != tree:
             self.reply["setAside"] = ref
             self.remark(reason, ref)
-            self.tell(f"The work was set aside under {ref}: {reason}.")
+            self.tell(f"{'The work' if whole_unit else 'That change'} was set aside under {ref}: {reason}.")
 
     def drop_unit(self, reason: str) -> None:
         """Set the unit aside and begin it again."""

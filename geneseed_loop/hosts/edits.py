@@ -4,15 +4,34 @@ import json
 import os
 import re
 import shutil
+import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
-import tomlkit
-
 from geneseed_loop.engine.errors import LoopError
+
+
+def _as_json(text: str, data: Any) -> str:
+    indent = re.search(r"(?m)^[ \t]+", text)
+    return json.dumps(data, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
+
+
+def _with_our_table(text: str, data: Any) -> str:
+    """Only our own table's lines change, and the result is read back to prove that nothing else did."""
+    text = re.sub(r"(?m)(^\r?\n)?^\[mcp_servers\.loop\][^\n]*(\n[^\[#\r\n].*)*\n?", "", text)
+    if entry := data.get("mcp_servers", {}).get("loop"):
+        lines = (
+            f"{key} = {json.dumps(value, ensure_ascii=False)}"
+            for key, value in entry.items()
+            if not isinstance(value, dict)
+        )
+        text += "\n" * bool(text) + "\n".join(("[mcp_servers.loop]", *lines, ""))
+    if {"mcp_servers": {}, **tomllib.loads(text)} != {"mcp_servers": {}, **data}:
+        raise ValueError("write its entry `loop` as a plain [mcp_servers.loop] table")
+    return text
 
 
 class Edits:
@@ -33,23 +52,19 @@ class Edits:
 
     @contextmanager
     def data(self, path: Path) -> Iterator[Any]:
-        """A JSON or TOML file to change in place. One that is left empty is removed."""
+        """A JSON file to change in place, or the table of our MCP server in a TOML file."""
         text, is_toml = self.text(path) or "", path.suffix == ".toml"
         try:
-            data = tomlkit.parse(text) if is_toml else json.loads(text.strip() or "{}")
+            data = tomllib.loads(text) if is_toml else json.loads(text.strip() or "{}")
             before = deepcopy(data)
             yield data
+            if data == before:
+                return
+            new = _with_our_table(text, data) if is_toml else _as_json(text, data)
         except (ValueError, TypeError, AttributeError) as error:
-            raise LoopError(f"{path} cannot be read ({error}), so nothing was changed. Mend it first.") from None
-        if data != before:
-            indent = re.search(r"(?m)^[ \t]+", text)
-            new = (
-                tomlkit.dumps(data)
-                if is_toml
-                else json.dumps(data, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
-            )
-            new = new.replace("\r\n", "\n").replace("\n", "\r\n") if "\r\n" in text else new
-            self.put(path, None if new.strip() in ("", "{}") and not path.is_symlink() else new)
+            raise LoopError(f"{path} cannot be edited ({error}), so nothing was changed. Mend it first.") from None
+        new = new.replace("\r\n", "\n").replace("\n", "\r\n") if "\r\n" in text else new
+        self.put(path, None if new.strip() in ("", "{}") and not path.is_symlink() else new)
 
     def changes(self) -> list[dict[str, str]]:
         return [

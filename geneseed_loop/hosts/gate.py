@@ -89,8 +89,6 @@ def _loop_arguments(command: Command) -> tuple[str, list[str]]:
 
 def _written(command: Command) -> Iterator[str]:
     program, arguments = command.program, command.words[1:]
-    if program == "git" and arguments[:1] in (["rm"], ["mv"]):
-        program, arguments = arguments[0], arguments[1:]
     operands = [word for word in arguments if not word.startswith("-")]
     in_place = program in WRITES_IN_PLACE and any(re.match(r"-[a-zA-Z]*i|--in-?place", word) for word in arguments)
     if program in WRITES_LAST and len(operands) > 1:

@@ -13,24 +13,16 @@ from geneseed_loop.repo.locate import LOOP_FILE, PREFIX, Checkout
 if TYPE_CHECKING:
     from geneseed_loop.repo.git import Git
 
-COMMITS = {
-    "commit",
-    "commit-tree",
-    "push",
-    "send-pack",
-    "cherry-pick",
-    "revert",
-    "am",
-    "rebase",
-    "filter-branch",
-}
+COMMITS = {"commit", "commit-tree", "push", "send-pack", "cherry-pick", "revert", "am", "rebase", "merge", "pull"}
 BRINGS_IN = {"merge", "pull", "rebase", "cherry-pick", "reset", "update-ref"}
 # Subcommands that can destroy a unit's work, and the arguments with which they do.
 DESTROYS = {
-    "reset": r"(?:^| )(?:--hard|--merge|--keep|\S*[~^]\S*|[0-9a-f]{7,40}|(?:\S+/)?(?:main|master))(?: |$)",
+    "reset": "--hard|--merge|--keep|HEAD[~^]",
+    "apply": "(?:^| )(?:-R|--reverse)",
+    "filter-branch": "",
     "checkout": "",
     "switch": "",
-    "restore": r"^(?!.*(?:--staged|-S))|--worktree|-S?W",
+    "restore": r"^(?!(?:.* )?(?:--staged|-S)(?: |$))|(?:^| )(?:--worktree|-S?W)",
     "clean": r"^(?!.*(?:--dry-run|(?:^| )-[a-zA-Z]*n))",
     "stash": r"^(?!list|show)",
     "read-tree": "-u",
@@ -92,11 +84,19 @@ def objection(command: Command, start: Checkout | None, depth: int = 0) -> str |
     if not words:
         return None
     name, arguments, here, checkout = words[0], words[1:], loop_at(cwd), locate.find(cwd)
-    if {"--help", "-h"} & set(arguments[:1]):
+    if {"--help", "-h", "--abort"} & set(arguments[:1]):
         return None
+    if checkout and name in BRINGS_IN and _merges_loop(name, arguments, checkout):
+        return MERGING
     if (here or start) and (name in COMMITS or UNKNOWN in name):
         return "In a loop the engine commits (`loop score --diff`), and pushes only its own branch."
-    if here and name in DESTROYS and re.search(DESTROYS[name], " ".join(arguments)):
+    if (
+        here
+        and name in ("rm", "mv")
+        and any(os.path.basename(word) == LOOP_FILE or ".geneseed" in word for word in arguments)
+    ):
+        return "That file steers the loop, so a person changes it."
+    if here and name in DESTROYS and _destroys(name, arguments, here):
         return f"`git {name}` could destroy the unit's work. The engine sets work aside by itself."
     if checkout is None:
         return None
@@ -106,7 +106,7 @@ def objection(command: Command, start: Checkout | None, depth: int = 0) -> str |
         and any(loop_at(os.path.join(cwd, p)) for p in arguments[1:] if p[:1] != "-")
     ):
         return "That worktree holds a loop that is still open."
-    if _merges_loop(name, arguments, checkout):
+    if name not in BRINGS_IN and _merges_loop(name, arguments, checkout):
         return MERGING
     if name not in ORDINARY | COMMITS | BRINGS_IN | DESTROYS.keys() and depth < shell.DEEPEST:
         alias = options.get(f"alias.{name}") or _git(checkout).maybe("config", f"alias.{name}")
@@ -116,8 +116,18 @@ def objection(command: Command, start: Checkout | None, depth: int = 0) -> str |
     return None
 
 
+def _destroys(name: str, arguments: list[str], checkout: Checkout) -> bool:
+    if re.search(DESTROYS[name], " ".join(arguments)):
+        return True
+    # With one operand, `reset` unstages a path or moves the branch, and only git knows which.
+    operands = [word for word in arguments if not word.startswith("-")]
+    if name != "reset" or "--" in arguments or len(operands) != 1 or operands == ["HEAD"]:
+        return False
+    return UNKNOWN in operands[0] or bool(_git(checkout).maybe("rev-parse", "-q", "--verify", f"{operands[0]}^0"))
+
+
 def _names_loop(ref: str) -> bool:
-    return bool(re.match(r"\+?(?:refs/heads/|(?:refs/remotes/)?[\w.-]+/)?loop/", ref))
+    return bool(re.match(r"\+?(?:refs/heads/|(?:refs/)?remotes/[\w.-]+/|origin/|upstream/)?loop/", ref))
 
 
 def _merges_loop(name: str, arguments: list[str], checkout: Checkout) -> bool:
@@ -129,28 +139,33 @@ def _merges_loop(name: str, arguments: list[str], checkout: Checkout) -> bool:
     ]
     if name in ("push", "fetch"):
         moves = (spec.split(":", 1) for spec in operands[1:] if ":" in spec)
-        return any(_names_loop(current if source == "HEAD" else source) and not _names_loop(to) for source, to in moves)
+        sources = [current if source == "HEAD" else source for source, to in moves if not _names_loop(to)]
+        return any(map(_names_loop, sources)) or (name == "push" and _brings_loop(sources, checkout, ()))
+    if name in ("checkout", "restore") and any(_names_loop(word.removeprefix("--source=")) for word in arguments):
+        return name == "restore" or "--" in arguments or operands[-1:] == ["."]
     moves_branch = name in ("branch", "checkout", "switch") and {"-f", "--force", "-B", "-C"} & set(arguments)
     if moves_branch and len(operands) > 1 and not _names_loop(operands[0]):
         operands = operands[1:]
-    elif name not in BRINGS_IN or "--" in arguments:
+    elif name not in BRINGS_IN or (name == "reset" and "--" in arguments):
         return False
     sources = [
         part for word in operands for part in word.split("..") if part and not f"/{part}".endswith(f"/{current}")
     ]
     if any(map(_names_loop, sources)) and name != "reset":
         return True
-    if name == "pull" or not sources:
-        return False
-    if any(UNKNOWN in source for source in sources):
+    if name == "merge" and UNKNOWN in sources:
         return _has_loops(checkout)
+    return name != "pull" and _brings_loop(sources, checkout, ("HEAD",))
+
+
+def _brings_loop(sources: list[str], checkout: Checkout, known: tuple[str, ...]) -> bool:
+    """By hash, tag or `-`: whether a revision has loop commits that only a loop's branch has."""
     from geneseed_loop.repo.git import OTHER_BRANCHES
 
-    # By hash, tag or `-`: does it bring loop commits that only a loop's branch has?
     search = ("log", "-1", "--format=%H", "--grep=^Loop-Iteration: ")
-    revisions = ("@{-1}" if source == "-" else source for source in sources)
+    revisions = ("@{-1}" if source == "-" else source for source in sources if source and UNKNOWN not in source)
     return any(
-        _git(checkout).maybe(*search, revision, "--not", "HEAD", *OTHER_BRANCHES, "--") for revision in revisions
+        _git(checkout).maybe(*search, revision, "--not", *known, *OTHER_BRANCHES, "--") for revision in revisions
     )
 
 

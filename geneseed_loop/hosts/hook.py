@@ -29,6 +29,7 @@ REACHING = {
     "rebase",
     "cherry-pick",
     "reset",
+    "branch",
     "--git-dir",
     "GIT_DIR",
 }
@@ -72,7 +73,8 @@ def _may_matter(event: "dict[str, Any]", cwd: str) -> bool:
     sweeps = "rm" in runs or "mv" in runs or "*" in line
     pairs = zip(runs, [*words[1:], ""], strict=False)
     uses_git = any(word in ("git", "gh") and after not in HARMLESS_GIT for word, after in pairs)
-    return (sweeps or uses_git) and (names_loop or _in_loop(cwd) or (uses_git and not REACHING.isdisjoint(runs)))
+    reaches = uses_git and (not REACHING.isdisjoint(runs) or ("push" in runs and ":" in line))
+    return reaches or ((sweeps or uses_git) and (names_loop or _in_loop(cwd)))
 
 
 def main() -> None:

@@ -1,6 +1,8 @@
 """`loop setup`: the skills, hooks and MCP entry of each host."""
 
 import json
+import os
+import re
 import shlex
 import shutil
 import sysconfig
@@ -15,7 +17,7 @@ from geneseed_loop.engine.replies import Reply
 from geneseed_loop.hosts import project_settings
 from geneseed_loop.hosts.edits import Edits
 from geneseed_loop.hosts.layout import NAMES, layout
-from geneseed_loop.repo import locate
+from geneseed_loop.repo import disk, locate
 from geneseed_loop.repo.store import checkout_at
 
 HOOK = "loop-hook"
@@ -136,20 +138,28 @@ def _mcp(edits: Edits, host: str, project: Path | None, remove: bool) -> list[st
     entry = {"type": "local", "command": [program, "mcp"]} if host == "opencode" else entry
     with edits.data(path) as data:
         present = dict(data.get(table, {}).get("loop", {}))
-        command = present.get("command", "loop")
-        if Path(command if isinstance(command, str) else next(iter(command), "")).name != "loop" or "url" in present:
+        command = present.get("command", [])
+        argv = [command, *present.get("args", [])] if isinstance(command, str) else command
+        if present and [os.path.basename(word) for word in argv] != ["loop", "mcp"]:
             return [] if remove else [f"{path} has another MCP server named `loop`, which was left as it is."]
         if remove or present != present | entry:
             _set(data, table, "loop", None if remove else present | entry)
     return []
 
 
+def _sealed(skill: str) -> str:
+    """The skill with a checksum of itself, so that a later setup can tell whether someone has edited it."""
+    bare = re.sub(rf"{OURS}.*", OURS, skill, count=1)
+    return bare.replace(OURS, f"{OURS} {disk.checksum(bare.encode())}", 1)
+
+
 def _skills(edits: Edits, folder: Path, remove: bool) -> list[str]:
     notes = []
     for source in sorted((SHIPPED / "skills").glob("*/SKILL.md")):
         target = folder / source.parent.name / source.name
-        if OURS in (edits.text(target) or OURS):
-            edits.put(target, None if remove else source.read_text(encoding="utf-8"))
-        elif not remove:
-            notes.append(f"{target} is another skill of that name, and was left as it is.")
+        present = (edits.text(target) or "").replace("\r\n", "\n")
+        if not present or (OURS in present and present == _sealed(present)):
+            edits.put(target, None if remove else _sealed(source.read_text(encoding="utf-8")))
+        elif OURS in present or not remove:
+            notes.append(f"{target} was edited or is another skill of that name, and was left as it is.")
     return notes

@@ -19,12 +19,13 @@ def layout(host: str, project: Path | None) -> Layout:
     def home(variable: str, default: str) -> Path:
         return Path(os.environ.get(variable) or Path.home() / default)
 
-    shared = (project or Path.home()) / ".agents/skills"
+    # Resolved, as people link these folders to one another.
+    shared = ((project or Path.home()) / ".agents/skills").resolve()
     match host:
         case "claude":
             base = project / ".claude" if project else home("CLAUDE_CONFIG_DIR", ".claude")
             mcp = project / ".mcp.json" if project else home("CLAUDE_CONFIG_DIR", "") / ".claude.json"
-            return Layout(base / "settings.json", mcp, base / "skills")
+            return Layout(base / "settings.json", mcp, (base / "skills").resolve())
         case "codex":
             base = project / ".codex" if project else home("CODEX_HOME", ".codex")
             return Layout(base / "hooks.json", base / "config.toml", shared)

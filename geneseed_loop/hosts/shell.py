@@ -22,7 +22,10 @@ WRAPPERS = {
         "timeout": "-s -k",
         "xargs": "-n -I -P -L -d",
     },
-    **dict.fromkeys(("uv", "poetry", "pipx", "pdm", "hatch", "pipenv"), "--with --from --python --spec"),
+    **dict.fromkeys(
+        ("uv", "poetry", "pipx", "pdm", "hatch", "pipenv"),
+        "--with --from --python -p --spec --project --extra --group --package",
+    ),
 }
 DEEPEST = 8
 
@@ -45,6 +48,7 @@ def commands(line: str, cwd: str) -> list[Command]:
 class _Reader:
     def __init__(self, cwd: str, variables: dict[str, str], depth: int) -> None:
         self.cwd, self._variables, self._depth = cwd, dict(variables), depth
+        self._earlier: list[str] = []
 
     def _inner(self, cwd: str | None = None) -> "_Reader":
         return _Reader(cwd or self.cwd, self._variables, self._depth + 1)
@@ -85,7 +89,8 @@ class _Reader:
             return text.removeprefix("$")[1:-1]
         if kind in ("simple_expansion", "expansion"):
             name = text.strip("${}")
-            return {"HOME": os.path.expanduser("~"), "PWD": self.cwd, **self._variables}.get(name, UNKNOWN)
+            folders = {"HOME": os.path.expanduser("~"), "PWD": self.cwd, "OLDPWD": [UNKNOWN, *self._earlier][-1]}
+            return (folders | self._variables).get(name, UNKNOWN)
         return UNKNOWN if "substitution" in kind else os.path.expanduser(re.sub(r"\\(.)", r"\1", text))
 
     def _command(self, node: SgNode) -> Iterator[Command]:
@@ -101,9 +106,9 @@ class _Reader:
 
     def _run(self, words: list[str], cwd: str, variables: dict[str, str], node: SgNode) -> Iterator[Command]:
         while words and (wrapper := os.path.basename(words[0])) in WRAPPERS and words[1:2] != ["-v"]:
-            words = words[1:]
-            while words and re.match(r"-|\w+=|\d|run$", words[0]):
-                if wrapper == "env" and words[0] == "-C" and words[1:]:
+            words = [*words[1:], *[UNKNOWN] * (wrapper == "xargs")]
+            while words and re.match(r"-|\w+=|\d|run$|tool$", words[0]):
+                if words[0] in ("-C", "--directory") and words[1:]:
                     cwd, words = os.path.join(cwd, words[1]), words[1:]
                 words = words[2 if words[0] in WRAPPERS[wrapper].split() else 1 :]
         if not words:
@@ -112,9 +117,12 @@ class _Reader:
             os.path.basename(words[0]),
             [word for word in words[1:] if not word.startswith("-")],
         )
-        if program in ("cd", "pushd"):
+        if program == "popd" or (program == "cd" and words[-1] == "-"):
+            self.cwd = self._earlier.pop() if self._earlier else cwd
+        elif program in ("cd", "pushd"):
             target = os.path.join(cwd, operands[0]) if operands else os.path.expanduser("~")
-            self.cwd = cwd if UNKNOWN in target or words[-1] == "-" else os.path.normpath(target)
+            self._earlier.append(cwd)
+            self.cwd = cwd if UNKNOWN in target else os.path.normpath(target)
         elif program == "eval":
             yield from self._inner(cwd).script(" ".join(words[1:]).replace(UNKNOWN, "$_"))
         elif program in SHELLS:

@@ -27,7 +27,9 @@ def audit(folder: str, spelled: str | None = None, preset: str | None = None) ->
     if spelled is None:
         own = git.maybe("rev-list", "--first-parent", "--min-parents=1", "HEAD", "--not", *trusted).split()
         if not own:
-            raise LoopError("HEAD has no commits of its own. Name a range: `loop audit main..loop/NAME`.")
+            raise LoopError(
+                "HEAD has no commits of its own. Name a range, from before the loop began: `loop audit BASE..TIP`."
+            )
         base = f"{own[-1]}^"
         # Some other branch, such as a backup, may hold the loop's first commits too.
         if git.file(base, LOOP_FILE) is not None and (first := history.newest_loop(git.root, base)[:1]):

@@ -90,6 +90,7 @@ class Checks:
             if runs[-1][0] in CANNOT_START or (runs[-1][0] == 0) != (runs[0][0] == 0):
                 break
         ending, log = max(runs, key=lambda run: run[0] != 0)
+        shown = log
         causes = {"timeout": f"ran over its {command.timeout:g} s", "flood": "printed without end"}
         fault = "" if ending == 0 else causes.get(str(ending), f"failed (exit {ending})")
         if ending in CANNOT_START:
@@ -100,8 +101,17 @@ class Checks:
         else:
             outcome = "pass" if ending == 0 else "flaky" if any(run[0] == 0 for run in runs) else "fail"
             result = Result(outcome, still_red=outcome != "pass")
+        if fault and result.known_failures and result.failing:
+            from geneseed_loop.repo import junit
+
+            # The log's tail would be about failures that were there before.
+            disk.write(
+                shown := f"{log}.failures",
+                junit.messages(self._report, self._worktree.git.root, result.failing).encode(),
+            )
+            fault += "; any other failure was there before"
         if fault:
-            self._local.feedback = printable(f"The check `{name}`: {fault}. Whole log: {log}\n{excerpt(log)}")
+            self._local.feedback = printable(f"The check `{name}`: {fault}. Whole log: {log}\n{excerpt(shown)}")
         return result
 
     def _reported(self) -> "Tests | None":

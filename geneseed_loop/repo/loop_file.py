@@ -67,7 +67,7 @@ def _account(state: State) -> Iterator[str]:
         )
         yield from (*map(_row, state.history), "")
     if state.remarks:
-        yield from ("## To review, beside the soft commits", "")
+        yield from ("## Also to review", "")
         for remark in state.remarks:
             aside = f"set aside under `{escape(remark.ref)}`: " if remark.ref else ""
             yield f"- Iteration {remark.iteration}: {aside}{escape(one_line(remark.text, 400))}"

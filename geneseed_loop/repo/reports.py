@@ -58,6 +58,7 @@ def _result(state: State, check: str) -> str:
     expected = state.graph.bricks[proof.node].expect_failure == check
     result = "pass" if proof.passed else "fails, as it should" if expected else "fail"
     known = f" ({proof.known_failures} known to fail)" if proof.known_failures else ""
+    known += ", but the reproduction still fails" if proof.passed and proof.still_red else ""
     return result + known + ("" if proof.tree == tree else ", on earlier files; it runs again before a commit")
 
 

@@ -1,7 +1,7 @@
 """One change of a loop, under its lock: find the facts, ask the machine, carry out its effect, save."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from geneseed_loop.engine import machine
 from geneseed_loop.engine.errors import LoopError
@@ -13,14 +13,15 @@ from geneseed_loop.engine.events import (
     MoveBase,
     Needs,
     Result,
+    Retune,
     Score,
 )
 from geneseed_loop.engine.replies import Reply
-from geneseed_loop.engine.state import At, State
+from geneseed_loop.engine.state import At, Awaiting, State
 from geneseed_loop.engine.text import first_few, one_line
 from geneseed_loop.repo.checks import Checks, excerpt
 from geneseed_loop.repo.effects import Effects
-from geneseed_loop.repo.git import OTHER_BRANCHES, Git
+from geneseed_loop.repo.git import OTHER_BRANCHES, Git, GitError
 from geneseed_loop.repo.local import Local
 from geneseed_loop.repo.store import Store
 from geneseed_loop.repo.sync import LoopFileSync
@@ -109,7 +110,7 @@ class Session:
                 )
             how = "rebased under"
         reason = f"other work was {how} the branch, and was not scored ({base[:8]}..{head[:8]})"
-        self.store.state = machine.step(self.state, MoveBase(git.content(head), reason), Facts("", {})).state
+        self.apply_unseen(MoveBase(git.content(head), reason))
         self.local.base = head
         self.worktree.forget()
 
@@ -146,8 +147,16 @@ class Session:
         self.sync.absorb()
         return result
 
+    def apply_unseen(self, event: Interrupt | Retune | MoveBase) -> None:
+        """For events that need no look at the worktree, and so work whatever state that is in."""
+        self.store.state = machine.step(self.state, event, Facts("", {})).state
+
     def apply(self, event: Event) -> Reply:
         state, effect, reply = self._decide(event)
+        if isinstance(wait := state.at, Awaiting) and wait.kind == "stray":
+            with suppress(GitError):  # `git gc` may have taken the earlier tree
+                files = one_line(first_few(self.git.changed(state.unit.seen, wait.tree)))
+                state.at = wait._replace(reason=f"{wait.reason}: {files}")
         self.effects.carry_out(state, effect)
         return reply
 

@@ -63,7 +63,9 @@ def begin(
             checks=tuple(name for name in graph.checks() if name in commands or name in configured.checks),
             subject=configured.subject,
         )
-        disk.remove(*(f"{store.folder}/{name}" for name in ("handed", "left-out.json", "ledger.jsonl")))
+        disk.remove(
+            *(f"{store.folder}/{name}" for name in ("handed", "left-out.json", "ledger.jsonl", "chosen-agent.json"))
+        )
         store.local = _local(store, Worktree(store, git), state, configured, origin.root)
         store.local.prepare = store.local.prepare if in_worktree else None
         set_commands(store, commands, configured)

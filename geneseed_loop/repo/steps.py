@@ -1,5 +1,7 @@
 """Taking the steps that the engine can take alone, and handing out the one that it cannot."""
 
+import os
+import re
 from typing import TYPE_CHECKING
 
 from geneseed_loop.engine import notes, replies
@@ -7,6 +9,7 @@ from geneseed_loop.engine.events import Decide, Declare, Interrupt, Report
 from geneseed_loop.engine.replies import Reply
 from geneseed_loop.engine.state import At, Note, Verify
 from geneseed_loop.repo import disk
+from geneseed_loop.repo.local import Local
 from geneseed_loop.repo.store import Store
 
 if TYPE_CHECKING:
@@ -44,11 +47,23 @@ def advance(session: "Session", events: list[Reply]) -> list[Reply]:
             return events
 
 
+def _by_hand(line: str, local: Local) -> str:
+    """A check as an agent can run it. Without the paths, an editable install would test another checkout."""
+    from geneseed_loop.signals.secret import mask
+
+    paths = ":".join(
+        os.path.normpath(f"$PWD/{folder}") for folder in local.python_path if re.fullmatch(r"[\w./-]+", folder)
+    )
+    return (f'export PYTHONPATH="{paths}"; ' if paths else "") + mask(line.replace("{junit}", os.devnull))
+
+
 def as_step(store: Store, events: list[Reply] | None) -> Reply:
     state, local = store.state, store.local
     reply = replies.next_step(state, local.base, store.notes_file)
     if isinstance(state.at, At):
         reply["notes"] += [local.feedback] if local.feedback else []
+        if reply["effect"] == "mutate" and local.checks:
+            reply["checks"] = {name: _by_hand(command.line, local) for name, command in local.checks.items()}
         if names := state.graph.bricks[state.at.node].context:
             from geneseed_loop.repo import context
 

@@ -38,7 +38,11 @@ class Host(NamedTuple):
 
 
 def objects(text: str) -> Iterator[dict[str, Any]]:
-    """The outermost JSON objects in a text, in order."""
+    return (found for found, _ in spans(text))
+
+
+def spans(text: str) -> Iterator[tuple[dict[str, Any], int]]:
+    """The outermost JSON objects in a text, each with the place where it ends."""
     decoder, end, misses = json.JSONDecoder(), 0, 0
     for start in re.finditer(r'\{\s*"', text):
         # Each miss costs a scan of the text, so a flood of them must not be followed to the end.
@@ -48,18 +52,17 @@ def objects(text: str) -> Iterator[dict[str, Any]]:
             except (ValueError, RecursionError):
                 misses += 1
             else:
-                yield found
+                yield found, end
 
 
 def failed(message: str, status: object = None) -> Said:
     about = f"{status or ''} {message}"
-    outage = r"\b(429|5\d\d)\b|rate.?limit|usage limit|overloaded|quota|connect|fetch failed|timed? ?out|network"
-    key = r"\b40[13]\b|unauthori[sz]ed|api.?key|not logged in|authenticat|auth method"
-    kind: Failure = "other"
-    for candidate, pattern in (("key", key), ("outage", outage)):
-        if (found := re.search(pattern, about, re.IGNORECASE)) and (kind == "other" or found[0] == "429"):
-            kind = "key" if candidate == "key" else "outage"
-    return Said(message.strip() or "it printed no answer", failure=kind)
+    signs: dict[Failure, str] = {
+        "key": r"^(?!.*\b429\b).*(\b40[13]\b|unauthori[sz]ed|api.?key|not logged in|authenticat|auth method)",
+        "outage": r"\b(429|5\d\d)\b|rate.?limit|usage limit|overloaded|quota|connect|fetch failed|timed? ?out|network",
+    }
+    kind = next((kind for kind, sign in signs.items() if re.search(f"(?is){sign}", about)), None)
+    return Said(message.strip() or "it printed no answer", failure=kind or "other")
 
 
 def _claude(out: str, err: str) -> Said:
@@ -164,8 +167,9 @@ def read_output(host: str | None, status: int, out: str, err: str) -> Said:
         with suppress(LookupError, TypeError, AttributeError):
             return HOSTS[host].parse(out, err)
         return failed(err[-600:])
+    cost = [{}, *objects(out)][-1].get("cost")
+    cost = cost if isinstance(cost, int | float) and cost >= 0 else None
     if status == 0:
-        cost = [{}, *objects(out)][-1].get("cost")
-        return Said(out, cost=cost if isinstance(cost, int | float) and cost >= 0 else None)
+        return Said(out, cost=cost)
     failures: dict[int, Failure] = {TRY_LATER: "outage", 126: "key", 127: "key"}
-    return Said(f"it exited with {status}: {err[-600:].strip()}", failure=failures.get(status, "other"))
+    return Said(f"it exited with {status}: {err[-600:].strip()}", cost=cost, failure=failures.get(status, "other"))

@@ -1,5 +1,6 @@
 """What an agent is asked for a step, and whether its answer will do."""
 
+import re
 from collections import Counter
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ from geneseed_loop.engine.graph import ERROR
 from geneseed_loop.engine.replies import Reply
 from geneseed_loop.engine.risk import CARD_SHAPE, WEIGHTS, parse_card
 from geneseed_loop.engine.text import TEXT_LIMIT, clip, one_line
-from geneseed_loop.runner.agents import objects
+from geneseed_loop.runner.agents import spans
 
 _STRINGS = {"type": "array", "minItems": 1, "items": {"type": "string"}}
 CARD = {
@@ -66,6 +67,7 @@ def question(step: Reply, needs_card: bool, needs_shell: bool, diff: str) -> Que
         "Rules": "\n".join(f"- {rule}" for rule in step.get("rules", ())),
         "Card": card
         and f"{card['intent']}\nActions: {', '.join(card['actions'])}\nWrite set: {', '.join(card['writeSet'])}",
+        "How the engine runs the checks, from the root": "\n".join(step.get("checks", {}).values()),
         "Notes": "\n\n".join(step["notes"]),
         f"The unit's diff against its base, {step['base']}": diff,
         f"Your node: {step['node']}": step["prompt"]
@@ -81,9 +83,13 @@ def question(step: Reply, needs_card: bool, needs_shell: bool, diff: str) -> Que
 
 def answer_in(text: str, asked: Question) -> Reply:
     """The last JSON object of the text, if it fits the question."""
-    if not (found := list(objects(text[-2 * TEXT_LIMIT :]))):
+    text = text[-2 * TEXT_LIMIT :]
+    if not (found := list(spans(text))):
         raise Unusable("it did not end with a JSON object; words are not an outcome")
-    answer = found[-1]
+    answer, end = found[-1]
+    # An earlier object, such as a quoted example, must not stand in for a last one that is broken.
+    if re.search(r"""outcome["']?\s*:|["'\]]\s*\}|^\s*[,}]""", text[end:]):
+        raise Unusable("its last JSON object is not valid; mind the quotes and backslashes")
     for error in Draft202012Validator(asked.schema).iter_errors(answer):
         raise Unusable(one_line(f"{error.json_path}: {error.message}", 300))
     try:

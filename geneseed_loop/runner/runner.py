@@ -23,6 +23,7 @@ from geneseed_loop.runner.profiles import Profiles
 DIFF_SIZE = 60_000
 STALL = 3
 NOTIFY_SECONDS = 30
+STOP_SECONDS = 0.5
 OUTCOMES = {
     "awaiting": "waiting",
     "stopped": "stopped",
@@ -48,8 +49,13 @@ class Runner:
         self._loop, self._tell, self._budgets = loop, tell, budgets or {}
         store = loop.read()
         self._settings = settings_of(store)
-        self._profiles = Profiles(self._settings, agent, agent_command, model)
+        # The agent that was named once goes on with the loop, until another is.
+        chosen = f"{store.folder}/chosen-agent.json"
+        earlier = json.loads(disk.read(chosen) or "[null, null, null]")
+        choice = [agent, agent_command, model] if agent or agent_command else [*earlier[:2], model or earlier[2]]
+        self._profiles = Profiles(self._settings, *choice)
         self.permissions = self._profiles.permissions(list(store.state.graph.bricks.values()))
+        disk.replace(chosen, json.dumps(choice).encode())
         self._failures: Counter[tuple[str, str]] = Counter()
         self.ledger: Ledger | None = None
 
@@ -91,7 +97,7 @@ class Runner:
             self._tell({"event": "node", **{key: step[key] for key in ("iteration", "node", "validate")}})
             with access.agent_call(self._loop.checkout):
                 answer = self._ask(caller, store, step)
-            step = self._submit(step, answer)
+            step = self._loop.next(advance=True) if self._moved_on(store, step) else self._submit(step, answer)
 
     def _ask(self, caller: Caller, store: Store, step: Reply) -> Reply | str:
         state = store.state
@@ -104,20 +110,28 @@ class Runner:
         with ThreadPoolExecutor(len(panel)) as pool:
             asking = [pool.submit(caller.ask, self._profiles.with_fallbacks(named), question) for named in panel]
             try:
-                wait(asking, return_when="FIRST_EXCEPTION")
+                while wait(asking, STOP_SECONDS, "FIRST_EXCEPTION").not_done:
+                    if any(call.done() and call.exception() for call in asking) or self._moved_on(store, step):
+                        break
             finally:
                 if not all(call.done() for call in asking):
                     caller.cancel.set()
         for error in (call.exception() for call in asking):
             if error and not isinstance(error, Cancelled):
                 raise error
+        if caller.cancel.is_set():
+            caller.cancel.clear()
+            return "the loop was stopped"
         votes = {f"judge {at + 1} ({panel[at][0]})": call.result() for at, call in enumerate(asking)}
         return questions.verdict_of(votes, step["outcomes"], quorum)
 
+    def _moved_on(self, store: Store, step: Reply) -> bool:
+        """Whether a person has stopped the loop since the step was handed out."""
+        now = Store(store.checkout, store.branch)
+        return now.load() and now.state.step != step["step"]
+
     def _submit(self, step: Reply, answer: Reply | str) -> Reply:
         loop = self._loop
-        if loop.read().state.step != step["step"]:  # a person stopped the loop meanwhile
-            return loop.next(advance=True)
         if isinstance(answer, str):
             loop.interrupt("wait", f"`{step['node']}` got no usable answer in {TRIES} tries: {answer}")
             return loop.next(advance=True)

@@ -40,7 +40,8 @@ def _reader(change: Change) -> Callable[[str], set[str]] | None:
         import tomllib
 
         return lambda text: set(_entries(tomllib.loads(text)))
-    if name.endswith((".txt", ".in")) and ("requirements" in change.path or name.startswith("constraints")):
+    is_list = name.endswith((".txt", ".in")) and ("requirements" in change.path or name.startswith("constraints"))
+    if is_list or name.endswith(".versions.toml"):
         name = "requirements"
     if pattern := BY_PATTERN.get(name):
         return lambda text: {"".join(entry.split()) for entry in re.findall(pattern, text)}

@@ -21,8 +21,8 @@ DIRECTION = (
 
 def findings(change: Change) -> Iterator[Finding]:
     folders = change.path.lower().split("/")[:-1]
-    flyway = change.name.endswith(".sql") and re.match(r"V[\d_.]+__", change.name)
-    if (PLACES.isdisjoint(folders) and not flyway) or is_test_code(change.path):
+    numbered = change.name.endswith(".sql") and re.match(r"V[\d_.]+__|\d{3,}_", change.name)
+    if (PLACES.isdisjoint(folders) and not numbered) or is_test_code(change.path):
         return
     if change.name.endswith((".md", ".rst", ".txt")) or re.search(r"(?i)(^|[._-])down\.", change.name):
         return

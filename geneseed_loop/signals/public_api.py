@@ -116,6 +116,7 @@ def _headers(tongue: str, text: str) -> set[str]:
         while header.count(pair[0]) > header.count(pair[1]) and len(header) < 4000 and end < len(text):
             stop = text.find("\n", end + 1) % (len(text) + 1)
             header, end = header + text[end:stop], stop
+        header += text[end : end + 200].partition("{")[0] if tongue == "java" and "{" not in header else ""
         owner = owner if match[1] else header
         headers.add(owner + header)
     return headers

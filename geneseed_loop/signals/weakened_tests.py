@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 # Added lines can only weaken a test by skipping it, leaving it early or commenting it out.
 DISABLING = (
-    r"(?i)skip|xfail|only|ignore|disabled|assume|todo|panic|fail|__test__|return|false|if 0|except|catch"
+    r"(?i)skip|xfail|only|ignore|disabled|assume|todo|fixme|panic|fail|__test__|return|false|if 0|except|catch"
     r"|cfg|build|/\*|\"\"\"|'''"
 )
 ASSERTION_LINE = r"(?m)^(?!\s*(?:#|//)).*(?:\b[aA]ssert|\bexpect\b|\bshould\b|\bEXPECT_|\bASSERT_|\bt\.(?:Error|Fatal))"
@@ -40,6 +40,12 @@ class WeakenedTests(DiffRule):
         has = has and (has_test_name(change.path) or not has_test_name(change.old_path) or _is_rust(change))
         if not had and not has:
             return
+        if (
+            _is_rust(change)
+            and _more(r"(?m)^[^/\n]*\bmod \w*tests?;", change.old, change.new)
+            and not change.is_removed
+        ):
+            self._found.append(change.finding("test-weakened", "a module of tests is no longer compiled"))
         if had and (not has or _may_weaken(change)):
             self._compare(change, has)
         elif language(change.path):
@@ -70,7 +76,7 @@ class WeakenedTests(DiffRule):
             self._read_the_rest()
         yield from self._pair_up()
         for path, old, new in self._kept:
-            if new.skips > old.skips:
+            if new.skips > old.skips or (new.rows[0] < old.rows[0] and new.rows[1] > old.rows[1]):
                 yield Finding("test-weakened", f"`{new.title}` is now skipped or may fail", (path,), new.line)
             elif len(new.assertions) + self._moved(old, new) < len(old.assertions):
                 counts = f"{len(old.assertions)} to {len(new.assertions)}"
@@ -147,14 +153,15 @@ def _likeness(old: "Test", new: "Test") -> float:
     return max(overlap(old.words, new.words), (kept + overlap(*titles)) / 2)
 
 
-def _by_lines(change: Change, still_runs: bool) -> Iterator[Finding]:
-    def more(pattern: str, text: str, than: str) -> bool:
-        return len(re.findall(pattern, text)) > len(re.findall(pattern, than))
+def _more(pattern: str, text: str, than: str) -> bool:
+    return len(re.findall(pattern, text)) > len(re.findall(pattern, than))
 
+
+def _by_lines(change: Change, still_runs: bool) -> Iterator[Finding]:
     if not still_runs:
-        if has_test_name(change.old_path) or more(ASSERTION_LINE, change.old, ""):
+        if has_test_name(change.old_path) or _more(ASSERTION_LINE, change.old, ""):
             yield change.finding("test-weakened", "the test file was removed, or no longer runs")
-    elif more(SKIP_LINE, change.new, change.old):
+    elif _more(SKIP_LINE, change.new, change.old):
         yield change.finding("test-weakened", "a skip was added")
-    elif more(ASSERTION_LINE, change.old, change.new):
+    elif _more(ASSERTION_LINE, change.old, change.new):
         yield change.finding("test-weakened", "the file has fewer assertions")

@@ -35,6 +35,11 @@ class TestCart:
     def test_negative(self):
         with pytest.raises(ValueError):
             Cart().add(-1)
+
+
+@pytest.mark.parametrize("n", [1, 2])
+def test_each(n):
+    assert total([n]) == n
 """,
     "lib/cart.js": """\
 function total(prices, discount) {
@@ -113,10 +118,13 @@ func TestEmpty(t *testing.T) {
 // end
 """,
     "src/lib.rs": """\
+mod more_tests;
+
 pub struct Cart;
 
 impl Cart {
     pub fn add(&mut self, price: u32) {}
+    pub fn count(&self) {}
 }
 
 pub fn total(prices: &[u32]) -> u32 {
@@ -165,7 +173,8 @@ class CartTest {
     "spec/cart_spec.rb": 'it "adds" do\n  expect(total([1])).to eq(1)\n  expect(total([])).to eq(0)\nend\n',
     "pyproject.toml": '[project]\ndependencies = ["click"]\n\n[tool.pytest.ini_options]\n'
     'addopts = "-q"\ntestpaths = ["tests"]\n\n[tool.ruff]\n',
-    "package.json": '{"name": "shop", "scripts": {"test": "mocha test/"}, "dependencies": {"ms": "1.0.0"}}\n',
+    "package.json": '{"name": "shop", "scripts": {"test": "mocha test/ && npm run test:e2e", '
+    '"test:e2e": "playwright test"}, "dependencies": {"ms": "1.0.0"}}\n',
     "jest.config.js": 'module.exports = {\n  testPathIgnorePatterns: ["/node_modules/"],\n};\n',
     "go.mod": "module shop\n\ngo 1.22\n\nrequire example.invalid/money v1.0.0\n",
     "Cargo.toml": '[package]\nname = "shop"\n\n[lib]\n\n[dependencies]\nserde = "1"\n',

@@ -59,4 +59,9 @@ def _signature(function: SgNode, bound: bool) -> Signature:
         else:
             accepts = frozenset(() if name.startswith("_") else (name,))
             into.append(Parameter(name, accepts, optional=node.field("value") is not None))
-    return Signature(line_of(function), tuple(positional[bound:]), tuple(keyword))
+    return Signature(
+        line_of(function),
+        tuple(positional[bound:]),
+        tuple(keyword),
+        returns="awaitable" * function.text().startswith("async"),
+    )

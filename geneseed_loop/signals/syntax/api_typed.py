@@ -9,6 +9,7 @@ from geneseed_loop.signals.syntax import field, line_of, parts
 from geneseed_loop.signals.syntax.signature import Declaration, Parameter, Signature
 
 RUST_TYPES = ("struct_item", "enum_item", "trait_item", "type_item", "union_item")
+UNCHECKED = r"Illegal|Unsupported|Unchecked|NullPointer|IndexOutOf|NumberFormat|.*Runtime"
 JAVA_TYPES = ("class_declaration", "interface_declaration", "enum_declaration", "record_declaration")
 
 
@@ -79,7 +80,9 @@ def rust(scope: SgNode | None, path: str, prefix: str = "", in_trait: bool = Fal
             own = prefix.rstrip(".").rpartition(".")[2] or "Self"
             types = [field(part, "type").replace("Self", own) or "self" for part in parts(node.field("parameters"))]
             returns = _plain(field(node, "return_type").replace("Self", own))
-            yield prefix + name, Signature(line_of(node), tuple(map(_typed, types)), returns=returns)
+            head = node.text().partition(")")[0]
+            demands = frozenset(re.findall(r"&(?:'\w+ )?mut self|\basync(?= )|\bunsafe(?= )", head))
+            yield prefix + name, Signature(line_of(node), tuple(map(_typed, types)), returns=returns, demands=demands)
         elif kind in RUST_TYPES or (kind == "mod_item" and node.field("body")):
             yield prefix + name, Signature(line_of(node))
             if kind in ("trait_item", "mod_item"):
@@ -106,4 +109,7 @@ def java(scope: SgNode | None, path: str, prefix: str = "", in_interface: bool =
                 for part in parts(node.field("parameters"))
             )
             line = -line_of(node) if "@Override" in modifiers else line_of(node)
-            yield name, Signature(line, parameters, returns=_plain(re.sub(r"<.*>", "", field(node, "type"))))
+            thrown = (kind.text() for part in parts(node) if part.kind() == "throws" for kind in parts(part))
+            checked = frozenset(kind for kind in thrown if not re.match(UNCHECKED, kind))
+            returns = _plain(re.sub(r"<.*>", "", field(node, "type")))
+            yield name, Signature(line, parameters, returns=returns, demands=checked)

@@ -16,12 +16,13 @@ class Signature(NamedTuple):
     keyword: tuple[Parameter, ...] = ()
     returns: str = ""
     inheritable: bool = False
+    demands: frozenset[str] = frozenset()  # what a caller must also handle: checked exceptions, `&mut self`
 
     def serves(self, old: "Signature") -> bool:
         """Whether every call that fitted `old` still fits."""
         if self.positional is None or old.positional is None:
             return True
-        if self.returns != old.returns or len(self.positional) < len(old.positional):
+        if self.returns != old.returns or self.demands - old.demands or len(self.positional) < len(old.positional):
             return False
         names, old_names = [new.name for new in self.positional], [was.name for was in old.positional]
         for new, was in zip(self.positional, old.positional, strict=False):

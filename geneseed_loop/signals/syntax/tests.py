@@ -17,6 +17,7 @@ class Test(NamedTuple):
     assertions: tuple[str, ...]
     skips: int
     focused: bool
+    rows: tuple[int, int]  # of its tables of parameters: those that count, and those that are marked off
 
 
 class Case(NamedTuple):
@@ -27,6 +28,7 @@ class Case(NamedTuple):
     node: SgNode
     body: SgNode
     marks: str
+    rows: tuple[int, int] = (0, 0)
 
 
 CALLS = {
@@ -37,20 +39,22 @@ CALLS = {
 ASSERTS = (
     r"(?i:_?assert|expect|verify|check|ensure|must|should|require\.|refute)\w*|.*\.(?:should|assert)\w*\b.*"
     r"|(?:\w+\.)*(?:raises|warns|fail)$|[tb]\.(?:Error|Fatal|Fail)\w*|t\.(?:is|ok|true|equal|deepEqual|throws)\w*"
+    r"|(?:s|suite)\.(?:Require|Assert|(?:Not?)?(?:Equal|Error|Nil|True|False|Len|Empty|Contains|Panics))"
     r"|raise AssertionError|eq\w*!|panic!|debug_assert"
 )
+SUBJECTS = ("expect", "assertThat")  # these assert nothing until a matcher follows
 TRIVIAL = (
     r"(?:self\.)?assert(?:True|\.ok|That)?!?\(?(?:[Tt]rue|1)\b(?:\)|,|$)|expect\((?:true|1)\)|assert.*orTrue$"
     r"|assert(?:Equals?|_eq!|\.\w*[eE]qual)?\(?(\w+)(?:,|==)\1\)?;?$"
 )
 SKIP_MARKS = (
-    r"\b(?:skip|skipif|skipIf|skipUnless|xfail|expectedFailure|todo|failing|fails|fixme|xit|xtest|xdescribe"
-    r"|Ignore|Disabled\w*|EnabledIf\w*|go:build ignore|__test__)\b"
-    r"|#\[(?:ignore|should_panic|cfg\(any\(\)|cfg\(not\(test)"
+    r"\b(?:skip|importorskip|skipif|skipIf|skipUnless|xfail|expectedFailure|todo|failing|fails|fixme|xit|xtest|xdescribe"
+    r"|Ignore|Disabled\w*|EnabledIf\w*|go:build|__test__|private|static)\b|enabled ?= ?false"
+    r"|#\[(?:ignore|should_panic|cfg\((?!test\))|cfg_attr\([^\]]*\bignore)"
 )
 SKIP_CALLS = (
-    r"(?:pytest\.(?:skip|xfail|importorskip)|self\.skipTest|raise .*SkipTest|(?:this|t|ctx)\.skip"
-    r"|[tb]\.Skip\w*|(?:\w+\.)?assume\w+)\b"
+    r"(?:pytest\.(?:skip|xfail|importorskip)|self\.skipTest|raise .*SkipTest|(?:this|t|ctx|test)\.(?:skip|fixme)"
+    r"|(?:[tb]\.)?Skip\w*|(?:\w+\.)?assume\w+)\b"
 )
 SWALLOWS = (
     r"except(?: \(?(?:AssertionError|Exception|BaseException)\b[^:]*)?:\s*pass|catch ?(?:\((?:\w+"
@@ -81,7 +85,9 @@ def _measure(case: Case, kinds: tuple[str, ...]) -> Test:
         skips += bool(re.match(SKIP_CALLS, callee))
         if start < covered_to or not re.match(ASSERTS, callee) or any(start in span for span in dead):
             continue
-        source = call.text()
+        source = _chain(call).text() if callee in SUBJECTS else call.text()
+        if source == call.text() and source.partition("(")[0] in SUBJECTS and len(parts(call.field("arguments"))) == 1:
+            continue  # nothing is asked of the value
         if call.kind() == "assert_statement":  # what it calls is no further assertion
             covered_to = call.range().end.index
         if not re.match(TRIVIAL, "".join(source.split())):
@@ -90,7 +96,20 @@ def _measure(case: Case, kinds: tuple[str, ...]) -> Test:
         assertions = re.findall(r"\b(?:assert|eq)\w*!.*|\.assert\w*\(.*", text)
     focused = bool(re.search(r"\.only\b|\bf(?:it|describe)\b", case.marks))
     words = frozenset(re.findall(r"\w+", text)) - {case.title}
-    return Test(case.title, line_of(case.node), words, tuple(assertions), skips, focused)
+    return Test(case.title, line_of(case.node), words, tuple(assertions), skips, focused, case.rows)
+
+
+def _chain(call: SgNode) -> SgNode:
+    """The whole of `call(...).more(...)`."""
+    while (outer := call.parent()) and outer.kind() in (
+        "member_expression",
+        "call_expression",
+        "method_invocation",
+        "attribute",
+        "call",
+    ):
+        call = outer
+    return call
 
 
 def _dead_code(body: SgNode) -> list[range]:
@@ -120,7 +139,7 @@ def _callee(call: SgNode) -> str:
 
 def _python(root: SgNode) -> Iterator[Case]:
     def walk(scope: SgNode | None, group: str, marks: str) -> Iterator[Case]:
-        switches = r"pytestmark\b|__test__ = False|pytest\.skip\("
+        switches = r"pytestmark\b|__test__ = False|(\w+ = )?pytest\.(importor)?skip\("
         marks += " ".join(part.text() for part in parts(scope) if re.match(switches, part.text()))
         for outer in parts(scope):
             node = outer.field("definition") or outer
@@ -129,8 +148,9 @@ def _python(root: SgNode) -> Iterator[Case]:
             if node.kind() == "class_definition" and (name.startswith("Test") or node.field("superclasses")):
                 yield from walk(body, f"{group} {name}", own)
             elif node.kind() == "function_definition" and name.startswith("test") and body:
-                # A skipped row of a table takes nothing from the rows that were there.
-                yield Case(group, name, node, body, re.sub(r"marks=\S+", "", own))
+                tables = (table for part in parts(outer)[:-1] for table in of_kind(part, "list")[:1])
+                off = [bool(re.search(r"marks=.*(skip|xfail)", row.text())) for table in tables for row in parts(table)]
+                yield Case(group, name, node, body, re.sub(r"marks=\S+", "", own), (off.count(False), sum(off)))
 
     # A second definition of a name replaces the first, which then no longer runs.
     return iter({(case.group, case.title): case for case in walk(root, "", "")}.values())
@@ -139,13 +159,15 @@ def _python(root: SgNode) -> Iterator[Case]:
 def _script(root: SgNode) -> Iterator[Case]:
     def named(call: SgNode, words: str) -> tuple[str, str] | None:
         callee, arguments = field(call, "function"), parts(call.field("arguments"))
+        if either := re.match(rf"\(.*?\b((?:{words})\.skip)", callee):  # (ci ? describe.skip : describe)(...)
+            callee = either[1]
         if len(arguments) < 2 or not re.match(rf"[xf]?(?:{words})(?:$|\.(?!describe|before|after|step))", callee):
             return None
         options = [part.text() for part in arguments[1:] if part.kind() == "object"]
         switches = re.findall(r"\b(skip|todo|only)\s*:(?!\s*false)", " ".join(options))
         return arguments[0].text().strip("'\"`"), ".".join([callee.partition("(")[0], *switches])
 
-    for call in root.find_all(kind="call_expression", regex=r"^[xf]?(it|test|specify)\b"):
+    for call in root.find_all(kind="call_expression", regex=r"^(\(.*)?\b[xf]?(it|test|specify)\b"):
         if own := named(call, "it|test|specify"):
             around = (named(up, r"describe|suite|context|test\.describe") for up in reversed(call.ancestors()))
             groups = [group for group in around if group]
