@@ -262,3 +262,10 @@ def test_an_agent_is_shown_its_own_failure_and_not_the_known_ones(suite):
     suite.begin()
     assert suite.answer("pass")["events"][-1]["stillRed"] == ["test_b::test_bug"]
     assert "reproduction still fails" in suite.loop("status")
+
+
+@pytest.mark.parametrize("folder", ["plain", "with space $(touch pwned)"])
+def test_the_reports_path_reaches_the_command_as_a_path(tmp_path, folder):
+    repo = Repo.create(tmp_path / folder)
+    repo.init("--test", "echo '<testsuite><testcase name=\"a\"/></testsuite>' > '{junit}'")
+    assert repo.iterate()["iteration"] == 2 and not list(tmp_path.rglob("pwned"))

@@ -1,7 +1,10 @@
 """The git gate."""
 
+import random
+
 import pytest
 
+from geneseed_loop.hosts import gate
 from tests.support import Repo, cli
 
 
@@ -179,3 +182,13 @@ def test_work_outside_a_loop_passes(beside):
         "gh pr merge topic",
     ]
     assert [line for line in lines if decision(beside, line) != "pass"] == []
+
+
+def test_no_jumble_of_words_crashes_the_gate(beside):
+    words = """git git gh pr loop sh -c eval env xargs cd -C -- - $X "$(x)" ' " ( ) && | ; > << = merge reset
+    worktree remove push a:b rm * find -exec uv run --directory --git-dir next \\ \udcff"""
+    rng = random.Random(1)
+    for _ in range(1500):
+        line = " ".join(rng.choices(words.split(), k=rng.randint(1, 7)))
+        cwd = rng.choice([str(beside.path), f"{beside.path}-loop-task"])
+        assert gate.judge(line, cwd, gate.loop_at).decision in ("ask", "pass"), line

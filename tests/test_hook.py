@@ -71,6 +71,12 @@ def test_the_quick_exit_lets_nothing_through_that_the_gate_objects_to(repo):
     assert [line for line in lines if not hook("claude", "shell", repo, line)] == []
 
 
+def test_a_tool_that_only_reads_is_never_refused(repo):
+    repo.init()
+    text = payload("claude", "edit", repo.path, "LOOP.md").replace('"Write"', '"Read"')
+    assert subprocess.run(["loop-hook"], input=text, capture_output=True, text=True, check=True).stdout == ""
+
+
 def test_a_hook_that_fails_refuses_only_inside_a_loop(repo):
     def status():
         return subprocess.run(["loop-hook"], input=b"not json", cwd=repo.path, capture_output=True).returncode

@@ -1,6 +1,8 @@
 """Every rule sees its shortcuts and lets their harmless twins pass."""
 
 import random
+import subprocess
+import sys
 import tracemalloc
 
 import pytest
@@ -79,3 +81,14 @@ def test_no_mangled_file_crashes_a_score():
         )
         change.old, change.new = rng.sample([text, mangled], 2)
         assert all(0 < finding.score <= 1 for finding in scan([change], PROJECT.get, Policy(), ()))
+
+
+def test_no_process_holds_a_big_file_while_it_is_scored(project):
+    with open(project.path / "big.csv", "w") as big:
+        big.writelines(f"{n}{',0' * 500}\n" for n in range(120_000))
+    project.git("-c", "core.bigFileThreshold=1m", "add", "big.csv")
+    project.git("commit", "-qm", "Add")
+    peak = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:]); print(r.getrusage(r.RUSAGE_CHILDREN)[2])"
+    command = [sys.executable, "-c", peak, "loop", "score", "--range", "HEAD~1"]
+    reply, used = subprocess.check_output(command, cwd=project.path, text=True).splitlines()
+    assert "120000 lines added" in reply and int(used) * (1 if sys.platform == "darwin" else 1024) < 100e6

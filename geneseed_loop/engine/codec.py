@@ -18,10 +18,17 @@ def encode(value: Any) -> Any:
     if hasattr(value, "_fields"):
         # Every field is written, so a default that changes later cannot change a stored loop.
         fields = zip(value._fields, value, strict=True)
+        if _is_flat(cast(Any, type(value))):
+            return dict(fields)
         return {name: item if type(item) in _PLAIN else encode(item) for name, item in fields}
     if isinstance(value, tuple | list):
         return [encode(item) for item in value]
     return {key: encode(item) for key, item in (value if isinstance(value, dict) else vars(value)).items()}
+
+
+@cache
+def _is_flat(record: Any) -> bool:
+    return not any(map(_decoder, record.__annotations__.values()))
 
 
 def encode_state(state: State) -> dict[str, Any]:

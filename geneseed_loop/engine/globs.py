@@ -56,7 +56,7 @@ class PathSet:
         while True:
             if folder in self._literals:
                 return True
-            if any(glob.fullmatch(path + "/") for glob in self._globs.get(folder, ())):
+            if folder in self._globs and any(glob.fullmatch(path + "/") for glob in self._globs[folder]):
                 return True
             if not folder:
                 return False

@@ -6,19 +6,22 @@ from collections.abc import Sequence
 from geneseed_loop.engine.errors import LoopError
 
 TEXT_LIMIT = 256 * 1024
-_CONTROLS = [*range(0x20), *range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
-_VISIBLE = {code: ascii(chr(code))[1:-1] for code in _CONTROLS if chr(code) not in "\n\t"}
-_JSON_ESCAPES = {code: f"\\u{code:04x}" for code in (*_CONTROLS, 0x2028, 0x2029) if code > 0x7F}
+_OBEYED = "\x7f-\x9f\u2028-\u202e\u2066-\u2069"  # controls beyond ASCII's first 32, and those that reorder text
 
 
 def printable(text: str) -> str:
     """Spell out what a terminal would obey, and the bytes of a file name that are not UTF-8."""
-    return text.replace("\r\n", "\n").translate(_VISIBLE).encode(errors="backslashreplace").decode()
+    if text.isprintable():
+        return text
+    text = re.sub(f"[\0-\x08\x0b-\x1f{_OBEYED}]", lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+    return text.encode(errors="backslashreplace").decode()
 
 
 def safe_json(text: str) -> bytes:
     """JSON that was dumped with its accents, and now holds nothing that a terminal would obey."""
-    return (text if text.isascii() else text.translate(_JSON_ESCAPES)).encode(errors="backslashreplace")
+    if not text.replace("\n", "").isprintable():
+        text = re.sub(f"[{_OBEYED}]", lambda found: f"\\u{ord(found[0]):04x}", text)
+    return text.encode(errors="backslashreplace")
 
 
 def clip(text: str, size: int) -> str:

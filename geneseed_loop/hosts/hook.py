@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 STOP_EVENTS = ("Stop", "AfterAgent")
 SHELL_TOOLS = ("Bash", "bash", "run_shell_command")
+EDIT_TOOLS = ("edit", "multiedit", "notebookedit", "write", "write_file", "replace", "apply_patch", "patch")
 PERSONS = {"decide", "close", "resume", "rewind", "web"}
 WORKING = {"next", "record", "score"}
 HARMLESS_GIT = {"status", "diff", "log", "show", "grep", "blame", "ls-files", "rev-parse"}
@@ -58,6 +59,8 @@ def _may_matter(event: "dict[str, Any]", cwd: str) -> bool:
     if event.get("hook_event_name") in STOP_EVENTS:
         return os.path.exists(claim_file(str(event.get("session_id"))))
     if event["tool_name"] not in SHELL_TOOLS:
+        if event["tool_name"].lower() not in EDIT_TOOLS:
+            return "loop_" in event["tool_name"]
         path = given.get("file_path") or given.get("filePath") or given.get("path")
         return path is None or _in_loop(os.path.join(cwd, os.path.expanduser(path)))
     line = given["command"].replace("\\\n", "").translate(_BLANKS)

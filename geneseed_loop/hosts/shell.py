@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 from ast_grep_py import SgNode, SgRoot
 
-UNKNOWN = "\0"  # stands in a word for what only the shell can expand
+from geneseed_loop.engine.errors import LoopError
+
+UNKNOWN = "\ue000"  # stands in a word for what only the shell can expand; a private-use character
 SHELLS = {"sh", "bash", "zsh", "dash", "ksh"}
 # Programs that run the rest of their line, and their options that take a value.
 WRAPPERS = {
@@ -55,8 +57,8 @@ class _Reader:
 
     def script(self, line: str) -> Iterator[Command]:
         if self._depth > DEEPEST:
-            raise RecursionError("shells nested too deeply")
-        return self._node(SgRoot(line.replace("\\\n", ""), "bash").root())
+            raise LoopError("The command nests shells too deeply to be judged. Write it more plainly.")
+        return self._node(SgRoot(line.replace("\\\n", "").encode(errors="replace").decode(), "bash").root())
 
     def _node(self, root: SgNode) -> Iterator[Command]:
         stack = [root]

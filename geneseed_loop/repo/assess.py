@@ -21,7 +21,8 @@ Numstat = Mapping[str, tuple[int, int]]
 
 def of_range(git: Git, old: str, new: str, policy: Policy, contracts: Sequence[str]) -> Assessment:
     diff = Diff(git, old, new)
-    return Assessment(tuple(scan(diff, diff.read, policy, contracts)), diff.fingerprint())
+    with diff.fingerprinting() as fingerprint:
+        return Assessment(tuple(scan(diff, diff.read, policy, contracts)), fingerprint())
 
 
 def of_unit(git: Git, state: State, base: str, snapshot: Snapshot, began: int, piped: Numstat) -> Assessment:
@@ -34,8 +35,9 @@ def of_unit(git: Git, state: State, base: str, snapshot: Snapshot, began: int, p
     left_out = {LOOP_FILE, *snapshot.left_out}
     rows = {path: row for path, row in piped.items() if path not in left_out and not is_by_product(path)}
     scope = Scope(state.unit.claims, lambda tree: set(git.changed(base, tree)))
-    findings = scan(_with_piped(diff, rows), diff.read, state.policy, state.contracts, scope, extra)
-    return Assessment(tuple(findings), diff.fingerprint())
+    with diff.fingerprinting() as fingerprint:
+        findings = scan(_with_piped(diff, rows), diff.read, state.policy, state.contracts, scope, extra)
+        return Assessment(tuple(findings), fingerprint())
 
 
 def _with_piped(diff: Diff, rows: dict[str, tuple[int, int]]) -> Iterator[Change]:

@@ -46,8 +46,10 @@ class Checks:
         line = command.line
         if JUNIT in line:
             disk.remove(self._report)
-            # Through a variable, so that no character of the path reaches the shell as code.
-            line = re.sub(r"""(["']?)\{junit\}\1""", '"$LOOP_JUNIT"', line)
+            if re.fullmatch(r"[\w./-]+", self._report):
+                line = line.replace(JUNIT, self._report)
+            else:  # through a variable, so that no character of the path reaches the shell as code
+                line = re.sub(r"""(["']?)\{junit\}\1""", '"$LOOP_JUNIT"', line)
         env = environment({**git.env, "LOOP_JUNIT": self._report}, git.root, self._local)
         _drop_bytecode(git.root, snapshot.changed)
         self._worktree.left_out.check_starts(snapshot.status.untracked, log)

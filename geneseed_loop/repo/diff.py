@@ -2,8 +2,8 @@
 
 import threading
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import IO, NamedTuple
 
 from geneseed_loop.repo.git import BIG, Git, GitError
@@ -48,23 +48,32 @@ class Diff:
                 if added != "-":
                     self._counts[path] = (int(added), int(deleted))
 
-    def fingerprint(self) -> str:
-        """Of the lines added and removed, in order. Context and names stay out, as a clean rebase can change them."""
-        options = ("-r", "-p", "-U0", "-M", "-l1000", "--full-index", "--no-ext-diff", "--no-textconv", "--no-color")
-        total, of_file, blob = 0, 0, b""
+    @contextmanager
+    def fingerprinting(self) -> Iterator[Callable[[], str]]:
+        """Git works on its patch meanwhile, on another core."""
+        # A whole file is known by its blob. Git would load even a big one to show it as added.
+        whole = sum(zlib.crc32("".join(entry[2:]).encode()) for entry in self._entries if ABSENT in entry[2:4])
+        options = (
+            "-r",
+            "-p",
+            "-U0",
+            "-M",
+            "-l1000",
+            "--full-index",
+            "--diff-filter=ad",
+            "--no-ext-diff",
+            "--no-textconv",
+        )
         with self._git.start("diff-tree", *options, self._old, self._new, "--", f":!{LOOP_FILE}") as process:
-            assert process.stdout
-            in_hunks = False
-            for line in process.stdout:
-                if line.startswith(b"diff "):
-                    total, of_file, in_hunks = total + of_file, 1, False
-                elif line.startswith(b"@@"):
-                    in_hunks = True
-                elif line.startswith(b"index "):
-                    blob = line.partition(b"..")[2]
-                elif in_hunks or line.startswith((b"new ", b"deleted ", b"Binary ")):
-                    of_file = zlib.crc32(blob if line.startswith(b"Binary ") else line, of_file)
-        return f"{(total + of_file) % 2**32:08x}"
+            sums: list[int] = []
+            reader = threading.Thread(target=lambda: sums.append(_sum_of_patch(process.stdout or ())), daemon=True)
+            reader.start()
+
+            def fingerprint() -> str:
+                reader.join()
+                return f"{(whole + sums[0]) % 2**32:08x}"
+
+            yield fingerprint
 
     def paths(self) -> set[str]:
         return {path for entry in self._entries for path in entry[:2]}
@@ -108,6 +117,21 @@ class Diff:
         else:  # an attribute told git that this text is binary
             change.added, change.deleted = len(change.added_lines), len(change.removed_lines)
         return change
+
+
+def _sum_of_patch(patch: Iterable[bytes]) -> int:
+    """Of the lines added and removed, in order. Context and names stay out, as a clean rebase can change them."""
+    total, of_file, blob, in_hunks = 0, 0, b"", False
+    for line in patch:
+        if line.startswith(b"diff "):
+            total, of_file, in_hunks = total + of_file, 1, False
+        elif line.startswith(b"@@"):
+            in_hunks = True
+        elif line.startswith(b"index "):
+            blob = line.partition(b"..")[2]
+        elif in_hunks or line.startswith((b"new mode", b"Binary ")):
+            of_file = zlib.crc32(blob if line.startswith(b"Binary ") else line, of_file)
+    return total + of_file
 
 
 def _feed(pipe: IO[bytes], data: bytes) -> None:

@@ -85,7 +85,9 @@ def _block(encoded: dict[str, Any]) -> str:
     def member(key: str, value: Any, margin: str) -> str:
         inner = margin + "  "
         if value and key in ONE_TO_A_LINE:
-            text = "[\n" + ",\n".join(inner + _json(item) for item in value) + f"\n{margin}]"
+            # Inside a string the quotes would be escaped, so this finds only the starts of records.
+            records = _json(value)[1:-1].replace('}, {"iteration"', f'}},\n{inner}{{"iteration"')
+            text = f"[\n{inner}{records}\n{margin}]"
         elif isinstance(value, dict) and key in ("", "unit", "graph", "bricks", "edges", "policy"):
             members = (
                 inner + f"{_json(k)}: {member('-' if key in ('bricks', 'edges') else k, v, inner)}"

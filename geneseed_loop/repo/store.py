@@ -60,6 +60,7 @@ class Store:
         self.agent_file = f"{self.folder}/agent"
         self._copy, self._staged = f"{self.folder}/state.json", f"{checkout.root}/{STAGED_LOOP_FILE}"
         self._stored = b""
+        self._rendered: tuple[dict[str, Any], str, bytes] = ({}, "", b"")
 
     def make_folder(self) -> None:
         os.makedirs(self.folder, mode=0o700, exist_ok=True)
@@ -128,7 +129,9 @@ class Store:
             from geneseed_loop.repo import loop_file
 
             block = encoded if show is self.state else codec.encode_state(show)
-            text = loop_file.render(show, block, self.local.prose)
+            if self._rendered[:2] != (block, self.local.prose):
+                self._rendered = (block, self.local.prose, loop_file.render(show, block, self.local.prose))
+            text = self._rendered[2]
             if rewrite := text != self.loop_file():
                 disk.write(self._staged, text)
             self.local.loop_file = disk.checksum(text)

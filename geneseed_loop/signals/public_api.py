@@ -112,7 +112,9 @@ def _headers(tongue: str, text: str) -> set[str]:
     owner = ""
     for match in re.finditer(rf"(?m)^([ \t]*)(?={HEADERS[tongue]})(.*)", text):
         header, end = match[2], match.end()
-        pair = "{}" if re.match(r"(export (type )?|module\.exports = |pub use .*)\{", header) else "()"
+        pair = (
+            "{}" if "{" in header and re.match(r"(export (type )?|module\.exports = |pub use .*)\{", header) else "()"
+        )
         while header.count(pair[0]) > header.count(pair[1]) and len(header) < 4000 and end < len(text):
             stop = text.find("\n", end + 1) % (len(text) + 1)
             header, end = header + text[end:stop], stop
