@@ -121,9 +121,11 @@ def test_an_edit_in_the_same_second_is_not_tested_from_stale_bytecode(repo):
 def test_a_worktree_is_prepared_once_and_tests_its_own_code(repo, tmp_path):
     settings = f"prepare: echo ran >> {tmp_path}/prepared; touch built.out\n"
     repo.commit({"pyproject.toml": "", "src/pkg/__init__.py": "X = 1\n", ".geneseed/loop.yaml": settings})
+    repo.commit({"examples/demo/pyproject.toml": ""})
     editable = f"import sys; sys.path.append('{repo.path}/src'); import pkg; assert pkg.X == 2"
     loop = Repo(repo.init("--worktree", "--test", f'{sys.executable} -c "{editable}"')["worktree"])
     by_hand = loop.begin("src")["checks"]["test"]
+    assert "examples" not in by_hand
     loop.write({"src/pkg/__init__.py": "X = 2\n"})
     assert subprocess.run(by_hand, shell=True, cwd=loop.path).returncode == 0
     assert (loop.answer("pass")["node"], loop.answer("pass")["iteration"]) == ("review", 2)

@@ -20,6 +20,7 @@ from geneseed_loop.repo.store import Store, checkout_at
 from geneseed_loop.repo.worktree import Worktree
 
 CONTEXT_SECONDS = 60
+NOT_INSTALLED = {"examples", "example", "samples", "docs", "tests", "test", "fixtures", "templates", "benchmarks"}
 
 
 def begin(
@@ -175,5 +176,13 @@ def _python_sources(git: Git) -> tuple[str, ...]:
         f":(glob){depth}{name}" for depth in ("", "*/", "*/*/") for name in ("pyproject.toml", "setup.py", "setup.cfg")
     )
     projects = sorted({os.path.dirname(path) or "." for path in git.fields("ls-files", "-z", *names)})
-    sources = (f"{project}/{inner}" for project in projects for inner in ("src", "lib", "python", "."))
-    return tuple(path for path in sources if os.path.isdir(f"{git.root}/{path}") and "test" not in path)
+    sources = []
+    for project in projects:
+        if NOT_INSTALLED.isdisjoint(project.split("/")):
+            inner = [
+                f"{project}/{name}"
+                for name in ("src", "lib", "python")
+                if os.path.isdir(f"{git.root}/{project}/{name}")
+            ]
+            sources += [*inner, project]
+    return tuple(sources)
