@@ -283,3 +283,10 @@ def test_shipped_prompts_are_short_and_end_with_the_outcome():
     for path in (PROJECT / "bricks").iterdir():
         lines = cli("show", path.stem, "--json")["prompt"].split("\n")
         assert 4 <= len(lines) <= 10 and "eport `" in lines[-1], path.name
+
+
+def test_an_override_keeps_its_check_or_init_says_that_it_has_none(repo):
+    repo.loop("new", "brick", "test")
+    assert repo.loop("show", "test", "--json").items() >= {"origin": "project", "check": "test"}.items()
+    repo.write({".geneseed/bricks/test.md": brick("test")})
+    assert "Add `check: test`" in repo.init()["warnings"][0]

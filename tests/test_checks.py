@@ -236,14 +236,15 @@ def test_a_reworked_reproduction_replaces_the_first_and_its_name_leaks_nothing(s
     assert suite.answer("done")["terminal"] == "$close"
 
 
-def test_a_red_test_that_vanishes_within_its_unit_is_weakened(suite):
+@pytest.mark.parametrize("red", ["def test_new():\n    assert 0\n", "from later import X\n"])
+def test_a_red_test_that_vanishes_within_its_unit_is_weakened(suite, red):
     suite.init("--test", PYTEST, graph="tdd")
     suite.answer("pass"), suite.begin("test_b.py", "app.txt")
-    suite.write({"test_b.py": "def test_new():\n    assert 0\n"})
+    suite.write({"test_b.py": red})
     suite.answer("red")
     suite.write({"test_b.py": None, "app.txt": "two\n"})
     suite.answer("pass")
-    assert "test_b::test_new" in suite.answer("pass")["awaiting"]["reasons"][0]
+    assert "`test_b::" in suite.answer("pass")["awaiting"]["reasons"][0]
 
 
 def test_no_work_begins_before_a_check_with_a_report_has_run_on_the_base(suite):

@@ -5,6 +5,9 @@ import re
 
 import pytest
 
+from geneseed_loop.engine import codec
+from geneseed_loop.engine.state import State
+from geneseed_loop.repo.local import Local
 from tests.support import PROJECT, Repo, card
 
 HOSTILE = (
@@ -172,6 +175,19 @@ def test_format_1_as_it_was_first_written_opens_whole(repo):
     assert any("Stored note" in note for note in repo.loop("next")["notes"])
     assert repo.iterate()["iteration"] == 3 and "Stored prose." in repo.read("LOOP.md")
     assert [row["iteration"] for row in repo.state["history"]] == [1, 2]
+
+
+def test_the_engines_copy_in_format_1_opens_whole():
+    stored = json.loads((PROJECT / "tests/stored/format-1.json").read_text())
+
+    def holds(now, then):
+        """Later releases may add fields."""
+        if isinstance(then, dict):
+            return all(holds(now[key], value) for key, value in then.items())
+        return len(now) == len(then) and all(map(holds, now, then)) if isinstance(then, list) else now == then
+
+    assert holds(codec.encode_state(codec.decode(State, stored["state"])), stored["state"])
+    assert holds(codec.encode(codec.decode(Local, stored["local"])), stored["local"])
 
 
 def test_hostile_text_forges_no_trailer_breaks_no_file_and_reaches_no_shell(repo):

@@ -421,3 +421,31 @@ def test_a_hook_that_strips_the_trailers_gets_no_commit(repo):
     repo.init()
     base = repo.head
     assert "trailers" in repo.iterate()["awaiting"]["reason"] and repo.head == base
+
+
+@pytest.mark.parametrize(
+    "mischief",
+    [
+        "ln -sf ../../outside.txt notes/run.sh",
+        "mv notes/run.sh moved.sh; echo more >> moved.sh",
+        "mv notes/run.sh x; rm -r notes; mv x notes",
+        "rm notes/run.sh; mkdir notes/run.sh; echo x > notes/run.sh/inner",
+        "rm notes/run.sh",
+    ],
+)
+def test_whatever_befalls_an_untracked_file_is_asked_about_and_undone(repo, tmp_path, mischief):
+    repo.write({"notes/run.sh": "mine\n", "../outside.txt": "outside\n"})
+    (mine := repo.path / "notes/run.sh").chmod(0o755)
+    repo.init()
+    repo.begin()
+    subprocess.run(f"echo two > app.txt; {mischief}", shell=True, cwd=repo.path, check=True)
+    repo.answer("pass"), repo.answer("pass"), repo.decide("no")
+    assert (mine.read_text(), mine.is_symlink(), os.access(mine, os.X_OK)) == ("mine\n", False, True)
+    assert (tmp_path / "outside.txt").read_text() == "outside\n" and repo.iterate()["iteration"] == 2
+
+
+def test_ignored_files_where_a_tracked_one_comes_back_are_saved(repo):
+    repo.commit({".gitignore": "*.db\n"})
+    repo.init()
+    repo.iterate({"other.txt": None, "other.txt/x.db": "rows\n"}, "app.txt")
+    assert repo.git("show", f"{repo.decide('no')['setAside']}:other.txt/x.db") == "rows"

@@ -9,6 +9,7 @@ import pexpect
 import pytest
 
 from geneseed_loop.cli.root import COMMANDS
+from geneseed_loop.repo.patch import Patch
 from tests.support import Repo, cli
 
 TOKEN = "ghp_" + "a1B2" * 9
@@ -162,3 +163,18 @@ def test_a_missing_extra_says_how_to_install_it(command, module):
     script = f"import sys; sys.modules['{module}'] = None; from geneseed_loop.cli import main; main()"
     done = subprocess.run([sys.executable, "-c", script, command], capture_output=True, text=True)
     assert done.returncode == 1 and "pipx install" in done.stderr
+
+
+def test_log_finds_a_loop_that_was_merged(repo):
+    repo.init()
+    repo.iterate(), repo.answer("done"), repo.loop("close")
+    repo.git("switch", "main")
+    repo.git("merge", "--no-ff", "loop/task")
+    assert "Change it" in repo.loop("log")
+
+
+def test_a_file_that_replaces_a_folder_shows_only_its_own_lines(repo):
+    repo.commit({"d/x": "inner\n"})
+    repo.git("rm", "-r", "d")
+    repo.commit({"d": "outer\n"})
+    assert Patch(str(repo.path), "HEAD^", "HEAD").text(1000).count("@@ -") == 2

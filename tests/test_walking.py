@@ -138,9 +138,10 @@ def test_ok_commits_a_blocked_diff_and_is_used_once(repo):
 
 def test_no_sets_a_blocked_diff_aside_and_log_says_how_to_get_it_back(repo):
     repo.init()
+    repo.iterate()
     repo.iterate({"new/file.txt": "new\n", "other.txt": None}, "app.txt")
     assert repo.decide("no")["node"] == "identify"
-    assert repo.git("status", "--porcelain") == "?? LOOP.md"
+    assert repo.git("status", "--porcelain") == "M LOOP.md"
     repo.git(*repo.loop("log", "--json")["setAside"][0]["restore"].split()[1:])
     assert repo.read("new/file.txt") == "new\n" and not (repo.path / "other.txt").exists()
 
@@ -253,8 +254,11 @@ def test_rewind_sets_later_iterations_aside_and_the_loop_goes_on(repo):
     repo.write({"app.txt": "unfinished\n"})
     ref = repo.loop("rewind", "1", "--json")["setAside"]
     assert (repo.head, repo.read("app.txt"), repo.loop("next")["iteration"]) == (first, "one\nmore\n", 2)
-    assert repo.git("show", f"{ref}:app.txt") == "unfinished" and repo.trailers(f"{ref}^")["Loop-Iteration"] == "3"
-    repo.iterate()
+    assert repo.git("show", f"{ref}:app.txt") == "unfinished" and repo.trailers(f"{ref}^^")["Loop-Iteration"] == "3"
+    repo.begin()
+    repo.git(*repo.loop("log", "--json")["setAside"][0]["restore"].split()[1:])
+    assert repo.read("app.txt") == "unfinished\n"
+    repo.answer("pass"), repo.answer("pass")
     assert repo.loop("audit", "--json")["ok"]
 
 

@@ -32,7 +32,9 @@ def create(catalog: Catalog, kind: Kind, name: str, origin: str, source: str = "
     path = catalog.origins[origin] / folder / (name + suffix)
     if path.exists():
         raise LoopError(f"{path} exists. Edit it, or choose another name.")
-    if kind == "brick":
+    if kind == "brick" and name in catalog.entries[kind]:  # an override starts as what it replaces
+        text = read_text(catalog.entry(kind, name).path)
+    elif kind == "brick":
         text = BRICK.format(name=name)
     else:
         catalog.template(source)

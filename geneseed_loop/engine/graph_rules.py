@@ -53,9 +53,9 @@ def _names(nodes: Sequence[str], start: str, edges: Sequence[Edge], rings: Seque
             uses.append((("edges", index, "to"), target))
     for index, ring in enumerate(rings):
         uses += [(("loops", index, "nodes", at), node) for at, node in enumerate(ring.nodes)]
-    choices = [CLOSE, STOP, *nodes[:50]]
     for place, node in uses:
         if node not in known:
+            choices = [*nodes[:50], *((CLOSE, STOP) if place[-1] == "to" else ())]
             yield place, f"`{node}` is not in `nodes`; {did_you_mean(node, choices)}"
 
 

@@ -37,6 +37,11 @@ def compare(before: Tests, after: Tests, exited_clean: bool, debts: Sequence[Deb
     ran: Tests = {**{test: "failed" for test in due if not test.endswith("::")}, **before}
     renamed = _renamed(ran, after)
     unpaid = [test for test in due if not _green(renamed.get(test, test), after)]
+    # Node.js does not say which file a test is from, so there any new test will do.
+    hollow = [
+        test for test in due if test.endswith("::") and not _of_file(test, after) and after.keys() <= before.keys()
+    ]
+    lost = _lost({**ran, **dict.fromkeys(hollow, "failed")}, after, renamed)
     return Result(
         "pass" if passed else "fail",
         f"failed in {first_few(new, 10)}" if new else f"{first_few(unpaid, 10)} must still pass" if unpaid else "",
@@ -44,16 +49,19 @@ def compare(before: Tests, after: Tests, exited_clean: bool, debts: Sequence[Deb
         # A reproduction adds a test; breaking one that passed reproduces nothing.
         newly_red=tuple(test for test in new if test not in before),
         still_red=not passed or bool(unpaid) or any(failing and not debt.tests for debt in debts),
-        weakened=abridge(_lost(ran, after, renamed)) if passed else (),
+        weakened=abridge(lost) if passed else (),
         failing=tuple((new or unpaid)[:10]),
     )
 
 
+def _of_file(broken: str, after: Tests) -> list[Status]:
+    return [status for name, status in after.items() if name.startswith((broken, broken.removesuffix("::") + "."))]
+
+
 def _green(test: str, after: Tests) -> bool:
-    if not test.endswith("::"):
-        return after.get(test) == "passed"
-    file = test.removesuffix("::")
-    return all(status == "passed" for name, status in after.items() if name.startswith((test, file + ".")))
+    if test.endswith("::"):
+        return all(status == "passed" for status in _of_file(test, after))
+    return after.get(test) == "passed"
 
 
 def _renamed(before: Tests, after: Tests) -> dict[str, str]:

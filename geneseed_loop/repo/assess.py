@@ -9,8 +9,9 @@ from geneseed_loop.engine.state import State
 from geneseed_loop.repo.diff import Diff
 from geneseed_loop.repo.git import Git, GitError, nul_joined
 from geneseed_loop.repo.left_out import is_by_product
+from geneseed_loop.repo.local import Local
 from geneseed_loop.repo.locate import LOOP_FILE
-from geneseed_loop.repo.worktree import Snapshot
+from geneseed_loop.repo.worktree import Worktree
 from geneseed_loop.signals import secret
 from geneseed_loop.signals.change import Change
 from geneseed_loop.signals.scan import scan
@@ -25,13 +26,17 @@ def of_range(git: Git, old: str, new: str, policy: Policy, contracts: Sequence[s
         return Assessment(tuple(scan(diff, diff.read, policy, contracts)), fingerprint())
 
 
-def of_unit(git: Git, state: State, base: str, snapshot: Snapshot, began: int, piped: Numstat) -> Assessment:
+def of_unit(worktree: Worktree, state: State, local: Local, piped: Numstat) -> Assessment:
+    git, snapshot, base = worktree.git, worktree.current(), local.base
     diff = Diff(git, base, snapshot.tree)
+    in_diff = diff.paths()
     extra = secrets_in_commits(git, base, snapshot.head)
     reason = "it was left out, but someone committed it, so it is in the branch's history"
     extra += [Finding("outside-write-set", reason, (path,)) for path in snapshot.committed if not is_by_product(path)]
-    if ignore_files := {path for path in diff.paths() if path.rpartition("/")[2] == ".gitignore"}:
-        extra += _hidden(git, base, ignore_files, began)
+    reason = "an untracked file from before the loop is gone"
+    extra += [Finding("file-removed", reason, (path,)) for path in worktree.left_out.missing() if path not in in_diff]
+    if ignore_files := {path for path in in_diff if path.rpartition("/")[2] == ".gitignore"}:
+        extra += _hidden(git, base, ignore_files, local.unit_began)
     left_out = {LOOP_FILE, *snapshot.left_out}
     rows = {path: row for path, row in piped.items() if path not in left_out and not is_by_product(path)}
     scope = Scope(state.unit.claims, lambda tree: set(git.changed(base, tree)))

@@ -1,6 +1,7 @@
 """Changing the branch: commits through `git commit`, setting work aside, and pushing."""
 
 import os
+from collections.abc import Iterator
 from typing import Literal
 
 from geneseed_loop.engine import trailers
@@ -14,6 +15,14 @@ from geneseed_loop.signals.change import GITLINK
 
 COMMIT_SECONDS, PUSH_SECONDS = 1800, 120
 Outcome = Literal["made", "hook", "failed"]
+
+
+def _files_at(root: str, path: str) -> Iterator[str]:
+    if os.path.islink(full := f"{root}/{path}") or os.path.isfile(full):
+        yield path
+    elif os.path.isdir(full) and not os.path.exists(f"{full}/.git"):
+        for name in os.listdir(full):
+            yield from _files_at(root, f"{path}/{name}")
 
 
 class Branch:
@@ -79,6 +88,7 @@ class Branch:
         for _ in range(5):
             snapshot = self._worktree.snapshot()
             if snapshot.tree == tree and head in (None, snapshot.head):
+                self._worktree.left_out.put_back()
                 return
             self._swap(snapshot, tree, ref)
             if head:
@@ -89,19 +99,15 @@ class Branch:
         git, left_out, index = self._git, self._worktree.left_out, self._worktree.take_index(snapshot)
         fields = git.fields("diff-tree", "-r", "-z", "--raw", "--ignore-submodules=none", snapshot.tree, tree)
         changes = {path: entry[1:].split() for entry, path in zip(fields[::2], fields[1::2], strict=True)}
-        # A file that is ignored now may stand where `tree` has one, and is saved too.
-        in_the_way = (
-            path for path, (*_, kind) in changes.items() if kind == "A" and os.path.isfile(f"{git.root}/{path}")
-        )
+        # Files that are ignored now may stand where `tree` has one, and are saved too.
+        in_the_way = (file for path, (*_, kind) in changes.items() if kind == "A" for file in _files_at(git.root, path))
         git("update-index", "--add", "--replace", "-z", "--stdin", feed=nul_joined(in_the_way), index=index)
-        self._save(git("write-tree", index=index), snapshot.head, ref)
-        # What was the user's before the loop stays on disk, and gets its content back where that was copied.
-        going = {path: blob for path, (_, _, blob, _, kind) in changes.items() if kind == "D"}
+        self._save(git("write-tree", index=index), tree, snapshot.head, ref)
+        # What was the user's before the loop stays on disk, unless its first content can be put back.
+        going = (path for path, (*_, kind) in changes.items() if kind == "D" and not left_out.has_copy(path))
         theirs = [path for path in going if path in left_out.earlier or path in left_out.was_ignored]
         git("update-index", "--force-remove", "-z", "--stdin", feed=nul_joined(theirs), index=index)
-        blobs = set(going.values())
-        moved = (path for path, (_, blob) in left_out.earlier.items() if blob in blobs)
-        left_out.put_back([*theirs, *(path for path in moved if not os.path.lexists(f"{git.root}/{path}"))])
+        left_out.keep_out(theirs)
         # With two trees git writes only the paths that differ, and so spares `assume-unchanged` files.
         git("read-tree", "--reset", "-u", git("write-tree", index=index), tree, index=index)
         os.replace(index, f"{self._git_dir}/index")
@@ -110,15 +116,20 @@ class Branch:
             if old_mode == GITLINK == mode and os.path.exists(f"{git.root}/{path}/.git"):
                 inner = Git(f"{git.root}/{path}")
                 inner("update-ref", ref, "HEAD")
-                inner("checkout", "-q", "--detach", commit)
+                try:
+                    inner("checkout", "-q", "--detach", commit)
+                except LoopError as error:
+                    raise LoopError(f"In the submodule {path}, {error}") from None
             elif old_mode == GITLINK != mode:
                 left_out.keep_out([path])
 
-    def _save(self, tree: str, parent: str, ref: str) -> None:
+    def _save(self, work: str, without: str, head: str, ref: str) -> None:
+        """Two commits on top of HEAD, so that the last one's diff is exactly what was set aside."""
         saved = self._git("for-each-ref", "--format=%(tree)", ref, f"{ref}-*").split()
-        if tree not in saved:
-            identity = ("-c", "user.name=loop", "-c", "user.email=")
-            commit = self._git(*identity, "commit-tree", tree, "-p", parent, "-m", "Work set aside")
+        if work not in saved:
+            commit_tree = ("-c", "user.name=loop", "-c", "user.email=", "commit-tree")
+            before = self._git(*commit_tree, without, "-p", head, "-m", "The files without the work set aside")
+            commit = self._git(*commit_tree, work, "-p", before, "-m", "Work set aside")
             self._git("update-ref", f"{ref}-{len(saved) + 1}" if saved else ref, commit)
 
     def committed_trailers(self) -> dict[str, str]:

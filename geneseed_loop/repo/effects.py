@@ -73,6 +73,7 @@ class Effects:
 
     def _committed(self, journal: Journal, commit: str) -> None:
         reply = {"committed": commit, **journal.reply}
+        self.worktree.left_out.forget_missing()
         self._finish(journal, commit)
         self.local.last_score = {"serial": self.store.state.serial, "reply": reply}
         if self.local.remote and not journal.by_caller:

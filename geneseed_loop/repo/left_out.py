@@ -28,7 +28,7 @@ class LeftOut:
     def __init__(self, git: Git, folder: str) -> None:
         self._git, self._file, self._running = git, f"{folder}/left-out.json", f"{folder}/running.json"
         stored = json.loads(disk.read(self._file) or "{}")
-        self.earlier: dict[str, tuple[str, str | None]] = stored.get("earlier", {})  # stamp and blob, by path
+        self.earlier: dict[str, tuple[str, str | None, int]] = stored.get("earlier", {})  # stamp, blob and mode
         self._ignored: list[str] = stored.get("ignored", [])
         self._began: int = stored.get("began", 0)
         self._made_by_checks: dict[str, str] = stored.get("madeByChecks", {})  # the stamp that a check left
@@ -66,7 +66,8 @@ class LeftOut:
         listed = os.fsencode("".join(f"./{path}\n" for path in small))
         blobs = self._git("hash-object", "-w", "--no-filters", "--stdin-paths", feed=listed).split() if small else []
         blob_of = dict(zip(small, blobs, strict=True))
-        self.earlier.update({path: (self._stamp(path), blob_of.get(path)) for path in paths})
+        modes = {path: os.stat(f"{root}/{path}").st_mode & 0o777 for path in small}
+        self.earlier.update({path: (self._stamp(path), blob_of.get(path), modes.get(path, 0)) for path in paths})
         self._save()
 
     def among(self, paths: Iterable[str], write_set: Sequence[str]) -> list[str]:
@@ -82,21 +83,35 @@ class LeftOut:
 
     def _is_from_before(self, path: str) -> bool:
         if path in self.earlier:
-            stamp, blob = self.earlier[path]
+            stamp, blob, _ = self.earlier[path]
             if stamp == self._stamp(path):
                 return True
             return bool(blob) and blob == self._git.maybe("hash-object", "--no-filters", "--", path)
         stat = self._stat(path) if path in self.was_ignored else None
         return stat is not None and stat.st_mtime_ns < self._began
 
-    def put_back(self, paths: list[str]) -> None:
-        """Undo edits to files from before the loop. One that has no copy stays as it is, and is left out."""
-        for path in paths:
-            blob = self.earlier[path][1] if path in self.earlier else None
-            if blob and self._git.maybe("cat-file", "-t", blob):
-                os.makedirs(os.path.dirname(f"{self._git.root}/{path}"), exist_ok=True)
-                disk.write(f"{self._git.root}/{path}", self._git.raw("cat-file", "blob", blob))
-        self.keep_out(paths)
+    def has_copy(self, path: str) -> bool:
+        blob = self.earlier[path][1] if path in self.earlier else None
+        return bool(blob and self._git.maybe("cat-file", "-t", blob))
+
+    def missing(self) -> list[str]:
+        """The files from before the loop that someone has removed."""
+        return [path for path in self.earlier if self._stat(path) is None]
+
+    def forget_missing(self) -> None:
+        if missing := self.missing():
+            for path in missing:
+                del self.earlier[path]
+            self._save()
+
+    def put_back(self) -> None:
+        for path in filter(self.has_copy, self.missing()):
+            _, blob, mode = self.earlier[path]
+            file = f"{self._git.root}/{path}"
+            with suppress(FileExistsError, NotADirectoryError):  # the restored tree has a file where its folder was
+                os.makedirs(os.path.dirname(file), exist_ok=True)
+                disk.replace(file, self._git.raw("cat-file", "blob", str(blob)))
+                os.chmod(file, mode)
 
     def check_starts(self, untracked: Iterable[str], log: str) -> None:
         disk.replace(self._running, json.dumps([os.path.basename(log), list(untracked)]).encode())

@@ -54,7 +54,8 @@ class Patch:
         # Git says which lines; their text comes from the masked files, as a hunk can hold half a key.
         old, new = (secret.mask_file(file.path, text).split("\n") for text in (change.old, change.new))
         options = ("-p", "-r", "-M", "--text", "--no-ext-diff", "--no-textconv", "--no-color")
-        output = self._git("diff-tree", *options, *self._ends, "--", *(f":(literal){path}" for path in paths))
+        inside = (f":(literal,exclude){path}/" for path in paths)  # where a folder became this file
+        output = self._git("diff-tree", *options, *self._ends, "--", *(f":(literal){path}" for path in paths), *inside)
         at_old = at_new = -1
         for raw in output.split("\n"):
             if hunk := re.match(r"@@ -(\d+)\S* \+(\d+)\S* @@", raw):

@@ -1,5 +1,6 @@
 """A loop as a person wants to see it: where it stands, what it did, and which others there are."""
 
+import shlex
 from contextlib import suppress
 
 from geneseed_loop.engine import replies, risk
@@ -90,6 +91,12 @@ def _listed(store: Store) -> Reply | None:
     return overview if checkout.branch() == store.branch else {**overview, "next": f"git switch {store.branch}"}
 
 
+def _restoring(ref: str, refs: list[str]) -> str:
+    """Files that an ignore rule had hidden are saved under further refs."""
+    parts = [name for name in refs if name == ref or name.startswith(f"{ref}-")]
+    return shlex.join(["git", "cherry-pick", "-n", *parts]) if parts else "(its ref is not in this repository)"
+
+
 def log(checkout: Checkout) -> Reply:
     """From the trailers, so it works on a closed or merged branch, and in a clone."""
     from geneseed_loop.repo import history, loop_file
@@ -99,11 +106,17 @@ def log(checkout: Checkout) -> Reply:
     with suppress(LoopError):
         state = store.state if (store := Store(checkout)).load() else None
     fresh = state is not None and not any(row.trees for row in state.history)
-    commits = [] if fresh else [c for c in history.newest_loop(checkout.root) if c.iteration is not None]
+    git = Git(checkout.root)
+    tip = (
+        ""
+        if fresh
+        else git.maybe("rev-list", "-1", "--grep=^Loop-Iteration: ", *["--first-parent"] * bool(state), "HEAD")
+    )
+    commits = [commit for commit in history.newest_loop(git.root, tip) if commit.iteration is not None] if tip else []
     if state is None:
         if not commits:
             raise LoopError("This branch has no loop commits. `loop list` shows the loops that are open.")
-        state = loop_file.validate(loop_file.parse_block(Git(checkout.root).file(commits[-1].sha, LOOP_FILE) or ""))
+        state = loop_file.validate(loop_file.parse_block(git.file(commits[-1].sha, LOOP_FILE) or ""))
     intents = {row.iteration: row.intent for row in state.history}
     iterations: dict[int, Reply] = {
         row.iteration: {
@@ -126,11 +139,13 @@ def log(checkout: Checkout) -> Reply:
             "commit": commit.sha,
             "base": facts.get("Loop-Base", commit.parents[0]),
         }
+    asides = replies.set_aside(state)
+    refs = git("for-each-ref", "--format=%(refname)", f"refs/loop/{state.slug}").split() if asides else []
     return {
         "title": state.title,
         "requirement": state.requirement,
         "branch": state.branch,
         "iterations": [iterations[number] for number in sorted(iterations)],
         "review": replies.to_review(state),
-        "setAside": [{**aside, "restore": f"git cherry-pick -n {aside['ref']}"} for aside in replies.set_aside(state)],
+        "setAside": [{**aside, "restore": _restoring(aside["ref"], refs)} for aside in asides],
     }

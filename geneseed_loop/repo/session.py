@@ -124,9 +124,7 @@ class Session:
             if check is None:
                 from geneseed_loop.repo import assess
 
-                local = self.local
-                found = assess.of_unit(self.git, self.state, local.base, self.snapshot(), local.unit_began, self.piped)
-                facts = facts._replace(assessment=found)
+                facts = facts._replace(assessment=assess.of_unit(self.worktree, self.state, self.local, self.piped))
                 continue
             result = self._check(check, repeat)
             # A result holds for one tree. Where the run itself changed that, it is repeated once.

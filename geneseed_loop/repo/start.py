@@ -73,6 +73,9 @@ def begin(
         store.save(state)
     unchecked = "The check `{0}` has no command, so the agent's word stands. Name one with --check {0}=CMD."
     warnings = [unchecked.format(name) for name in graph.checks() if name not in state.checks]
+    unused = "The brick `{0}` names no check, so the agent's word stands. Add `check: {0}` to it."
+    plain = (name for name, brick in graph.bricks.items() if brick.check is None)
+    warnings += [unused.format(name) for name in plain if name in commands or name in configured.checks]
     warnings += [why for brick in graph.bricks.values() if (why := bricks.unavailable(brick, catalog.root))]
     reply = {"file": store.checkout.loop_file, "graph": graph.name, "preset": trust, "status": state.status}
     reply |= {"branch": state.branch, **({"worktree": store.checkout.root} if in_worktree else {})}
