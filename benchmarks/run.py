@@ -77,15 +77,15 @@ def iteration():
         show(f"that iteration by {name}", time_spent / yardstick, "yardsticks", target)
     show("plain `loop next`", plain / yardstick, "yardsticks", 1.4)
     for name, words in (
-        ("score --range", "score --range main"),
-        ("audit of 27 commits", "audit"),
-        ("check", "check"),
+        ("score --range`", "score --range main"),
+        ("audit` of 27 commits", "audit"),
+        ("check`", "check"),
     ):
         show(
-            f"`loop` {name}",
+            f"`loop {name}",
             medians(timed(LOOP, *words.split(), cwd=roots[0]), rounds=5)[0],
             "s",
-            0.5 if name == "check" else None,
+            0.5 if words == "check" else None,
         )
 
 
@@ -96,7 +96,7 @@ def hook():
         "`git status` in a loop": (inside, "git status && git diff"),
         "`git commit` outside one": (outside, "git add -A && git commit -m x"),
         "`git push` outside one": (outside, "git push"),
-        "`git add` in a loop, which it must parse": (inside, "git add src"),
+        "`git stash list` in a loop, which it must parse": (inside, "git stash list"),
         "`loop record`": (inside, f"cd {inside} && loop record --outcome pass"),
     }
     events = (

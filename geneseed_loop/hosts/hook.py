@@ -75,7 +75,8 @@ def _may_matter(event: "dict[str, Any]", cwd: str) -> bool:
             return True
     sweeps = "rm" in runs or "mv" in runs or "*" in line
     pairs = zip(runs, [*words[1:], ""], strict=False)
-    uses_git = any(word in ("git", "gh") and after not in HARMLESS_GIT for word, after in pairs)
+    harmless = HARMLESS_GIT if "-A" in words else HARMLESS_GIT | {"add"}
+    uses_git = any(word in ("git", "gh") and after not in harmless for word, after in pairs)
     reaches = uses_git and (not REACHING.isdisjoint(runs) or ("push" in runs and ":" in line))
     return reaches or ((sweeps or uses_git) and (names_loop or _in_loop(cwd)))
 
