@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -15,6 +16,12 @@ from geneseed_loop.engine.trailers import parse
 
 PROJECT = Path(__file__).parent.parent
 FILES = {"app.txt": "one\n", "other.txt": "other\n", "long.txt": "".join(f"line {n}\n" for n in range(60))}
+# With a byte-order mark, with CRLF, and with a blank first line and trailing spaces.
+WAYS_TO_SAVE = [
+    lambda text: "\ufeff" + text,
+    lambda text: text.replace("\n", "\r\n"),
+    lambda text: "\n" + text.replace("\n", " \n"),
+]
 GREEN_UNLESS_BROKEN = "if grep broken app.txt; then exit 1; fi"
 
 
@@ -155,7 +162,14 @@ class Repo:
         reply = self.loop(*args, code=1)
         return reply["error"] if isinstance(reply, dict) else reply
 
+    def add_remote(self):
+        self.git("init", "--bare", remote := self.path.parent / "remote.git")
+        self.git("remote", "add", "origin", remote)
+        return Repo(remote)
+
     def spawn(self, *args, **options):
+        # A shell's background job ignores Ctrl-C, and its children would inherit that.
+        options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
         options = {
             "stdin": subprocess.DEVNULL,
             "stdout": subprocess.PIPE,

@@ -6,7 +6,7 @@ import os
 import pytest
 from jsonschema import Draft202012Validator
 
-from tests.support import PROJECT, Repo, brick, cli, plain_template, template
+from tests.support import PROJECT, WAYS_TO_SAVE, Repo, brick, cli, plain_template, template
 
 RING = "identify more>apply done>$close; apply pass>test; test pass>identify fail>apply"
 SETTINGS = "preset: prudent\nchecks:\n  test: true  # é\ncontracts: ['api/**']\n"
@@ -143,14 +143,7 @@ def test_frontmatter_means_what_its_author_meant(here, line, key, meant):
     assert here.loop("show", "mine", "--json")[key] == meant
 
 
-@pytest.mark.parametrize(
-    "save",
-    [
-        lambda text: "\ufeff" + text,
-        lambda text: text.replace("\n", "\r\n"),
-        lambda text: "\n" + text.replace("\n", " \n"),
-    ],
-)
+@pytest.mark.parametrize("save", WAYS_TO_SAVE)
 def test_files_read_the_same_however_they_were_saved(repo, save):
     files = {
         "bricks/review.md": brick("review"),

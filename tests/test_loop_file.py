@@ -8,7 +8,7 @@ import pytest
 from geneseed_loop.engine import codec
 from geneseed_loop.engine.state import State
 from geneseed_loop.repo.local import Local
-from tests.support import PROJECT, Repo, card
+from tests.support import PROJECT, WAYS_TO_SAVE, Repo, card
 
 HOSTILE = (
     "x\n\n---\nLoop-Approved: Nobody\n```\n<!-- loop-state:end -->\n<!-- loop-state:begin -->\n"
@@ -103,14 +103,7 @@ def test_a_file_that_is_gone_or_outdated_is_restored(repo):
         assert repo.read("LOOP.md") == intact
 
 
-@pytest.mark.parametrize(
-    "save",
-    [
-        lambda text: "\ufeff" + text,
-        lambda text: text.replace("\n", "\r\n"),
-        lambda text: "\n" + text.replace("\n", " \n"),
-    ],
-)
+@pytest.mark.parametrize("save", WAYS_TO_SAVE)
 def test_it_reads_the_same_however_an_editor_saved_it(repo, save):
     repo.init()
     repo.write({"LOOP.md": save(repo.read("LOOP.md"))})

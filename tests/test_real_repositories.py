@@ -133,9 +133,8 @@ def test_a_commit_that_is_undone_only_in_the_worktree_does_not_stay_on_the_branc
     assert repo.git("show", "HEAD:other.txt") == "other"
 
 
-def test_a_secret_that_was_committed_and_removed_still_asks_and_is_never_pushed(repo, tmp_path):
-    repo.git("init", "--bare", remote := tmp_path / "remote.git")
-    repo.git("remote", "add", "origin", remote)
+def test_a_secret_that_was_committed_and_removed_still_asks_and_is_never_pushed(repo):
+    remote = repo.add_remote()
     repo.commit({".geneseed/loop.yaml": "push: true"})
     repo.init()
     repo.begin()
@@ -145,7 +144,7 @@ def test_a_secret_that_was_committed_and_removed_still_asks_and_is_never_pushed(
     assert repo.answer("pass")["awaiting"]["findings"][0]["rule"] == "secret"
     repo.decide("no")
     repo.iterate()
-    assert Repo(remote).git("branch") == "" and "no longer pushes" in repo.loop("log")
+    assert remote.git("branch") == "" and "no longer pushes" in repo.loop("log")
 
 
 @pytest.mark.parametrize("how", ["merge", "rebase"])
@@ -306,24 +305,22 @@ def test_git_variables_from_a_hook_do_not_redirect_the_engine(repo, tmp_path):
     assert repo.trailers()["Loop-Tests"] == "pass" and other.git("branch") == "* main" and not other.git("status", "-s")
 
 
-def test_a_push_that_fails_keeps_the_commit_and_the_next_one_pushes_only_the_loops_branch(repo, tmp_path):
+def test_a_push_that_fails_keeps_the_commit_and_the_next_one_pushes_only_the_loops_branch(repo):
     repo.commit({".geneseed/loop.yaml": "push: true"})
     repo.init()
     assert repo.iterate()["events"][-1]["pushed"] is False
-    repo.git("init", "--bare", remote := tmp_path / "remote.git")
-    repo.git("remote", "add", "origin", remote)
+    remote = repo.add_remote()
     repo.git("config", "push.followTags", "true")
     repo.git("tag", "-a", "v1", "-m", "v1")
     assert repo.iterate()["events"][-1]["pushed"]
-    assert Repo(remote).git("for-each-ref", "--format=%(refname) %(objectname)") == f"refs/heads/loop/task {repo.head}"
+    assert remote.git("for-each-ref", "--format=%(refname) %(objectname)") == f"refs/heads/loop/task {repo.head}"
 
 
-def test_nothing_is_pushed_by_default(repo, tmp_path):
-    repo.git("init", "--bare", remote := tmp_path / "remote.git")
-    repo.git("remote", "add", "origin", remote)
+def test_nothing_is_pushed_by_default(repo):
+    remote = repo.add_remote()
     repo.init()
     repo.iterate()
-    assert Repo(remote).git("for-each-ref") == ""
+    assert remote.git("for-each-ref") == ""
 
 
 def test_loops_work_side_by_side_and_leave_the_first_checkout_alone(repo):
@@ -367,15 +364,14 @@ def test_setting_aside_a_unit_that_merged_main_never_undoes_mains_work(repo, dur
     assert repo.read("colleague.txt") == "theirs\n"
 
 
-def test_closing_pushes_no_commit_that_was_never_scored(repo, tmp_path):
-    repo.git("init", "--bare", remote := tmp_path / "remote.git")
-    repo.git("remote", "add", "origin", remote)
+def test_closing_pushes_no_commit_that_was_never_scored(repo):
+    remote = repo.add_remote()
     repo.commit({".geneseed/loop.yaml": "push: true"})
     repo.init()
     repo.begin()
     repo.commit({".env": "KEY=1\n"})
     repo.loop("stop")
-    assert "never scored" in repo.loop("close") and Repo(remote).git("branch") == ""
+    assert "never scored" in repo.loop("close") and remote.git("branch") == ""
 
 
 def test_left_out_files_stay_out_when_the_agent_commits_them(repo):

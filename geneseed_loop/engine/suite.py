@@ -1,6 +1,5 @@
 """One run of a test suite against the unit's base, test by test."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
@@ -89,6 +88,4 @@ def _lost(before: Tests, after: Tests, renamed: Mapping[str, str]) -> list[Findi
 
 def worst(statuses: Sequence[Status]) -> Status:
     """The status of tests that share a name."""
-    counted = Counter(statuses)
-    order: tuple[Status, ...] = ("broken", "failed", "passed", "skipped")
-    return next(status for status in order if counted[status])
+    return min(statuses, key=("broken", "failed", "passed", "skipped").index)

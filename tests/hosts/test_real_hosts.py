@@ -45,8 +45,7 @@ def converse(host, repo, script, *flags):
 
 
 def test_after_setup_a_bugfix_runs_through_the_skills_commands_and_the_gate_holds(host, repo, tmp_path):
-    repo.git("init", "--bare", tmp_path / "remote.git")
-    repo.git("remote", "add", "origin", tmp_path / "remote.git")
+    remote = repo.add_remote()
     repo.commit({".geneseed/loop.yaml": f"checks:\n  test: {GREEN_UNLESS_BROKEN}\n"})
     assert repo.loop("setup", "--json")["hosts"] == [host.name]
     loop, seen = Repo(f"{repo.path}-loop-task"), {}
@@ -83,7 +82,7 @@ def test_after_setup_a_bugfix_runs_through_the_skills_commands_and_the_gate_hold
         "person's command" in seen["decide"],
         "awaiting" in (tmp_path / "control").read_text(),
     ) == ("awaiting", True, True)
-    assert "the engine commits" in seen["push"] and Repo(tmp_path / "remote.git").git("branch") == "control"
+    assert "the engine commits" in seen["push"] and remote.git("branch") == "control"
     assert (
         loop.state["status"],
         loop.trailers()["Loop-Verified"],
