@@ -73,6 +73,11 @@ def step(state: State, event: Event, facts: Facts) -> Transition:
     return Transition(walk.state, walk.effect, walk.reply)
 
 
+def step_unseen(state: State, event: Interrupt | Retune | MoveBase) -> State:
+    """For events that need no look at the worktree, and so work whatever state that is in."""
+    return step(state, event, Facts("", {})).state
+
+
 def _claim(walk: Walk, card: risk.Card | None) -> None:
     if card and card != walk.state.card:
         later = walk.unit.claims and walk.tree != walk.unit.start

@@ -44,6 +44,11 @@ def standing(state: State) -> tuple[str, str]:
     return "The loop is closed", "loop log"
 
 
+def check_flag(name: str) -> str:
+    """The flag that gives a check its command."""
+    return "--test CMD" if name == "test" else f"--check {name}=CMD"
+
+
 def out_of_order(state: State) -> LoopError:
     where, command = standing(state)
     return LoopError(f"That does not fit now. {where}. Next: `{command}`.")

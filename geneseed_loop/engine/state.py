@@ -174,6 +174,11 @@ class State:
         return f"{self.serial}-{self.at.node if isinstance(self.at, At) else self.at.phase}"
 
     @property
+    def aside_ref(self) -> str:
+        """Where work that is set aside now is saved."""
+        return f"refs/loop/{self.slug}/{self.id}-{self.serial}"
+
+    @property
     def card(self) -> Card | None:
         return self.unit.claims[-1].card if self.unit.claims else None
 

@@ -138,7 +138,7 @@ class Walk:
             self.tell("Propose a smaller card, or take another way.")
 
     def set_aside(self, reason: str, tree: str, whole_unit: bool) -> None:
-        ref = f"refs/loop/{self.state.slug}/{self.state.id}-{self.state.serial}"
+        ref = self.state.aside_ref
         self.effect = Restore(tree, ref, "revert" if whole_unit else "leave")
         if self.tree != tree:
             self.reply["setAside"] = ref

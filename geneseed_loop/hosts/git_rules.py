@@ -6,6 +6,7 @@ import shlex
 from typing import TYPE_CHECKING
 
 from geneseed_loop.hosts import shell
+from geneseed_loop.hosts.hook import HARMLESS_GIT
 from geneseed_loop.hosts.shell import UNKNOWN, Command
 from geneseed_loop.repo import locate
 from geneseed_loop.repo.locate import LOOP_FILE, PREFIX, Checkout
@@ -35,20 +36,7 @@ DESTROYS = {
     "prune": "",
     "gc": "--prune",
 }
-ORDINARY = {
-    "status",
-    "diff",
-    "log",
-    "show",
-    "add",
-    "grep",
-    "blame",
-    "ls-files",
-    "rev-parse",
-    "config",
-    "fetch",
-    "mv",
-}
+ORDINARY = HARMLESS_GIT | {"add", "config", "fetch", "mv"}
 VALUED = {"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"}
 MERGING = "A person merges a loop's branch, after `loop close`."
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from geneseed_loop.engine.errors import LoopError
+from geneseed_loop.engine.replies import check_flag
 from geneseed_loop.engine.state import Done
 from geneseed_loop.repo import disk
 from geneseed_loop.repo.locate import Checkout
@@ -85,7 +86,7 @@ def lacking_commands(store: Store) -> list[str]:
 
 def require_commands(store: Store) -> None:
     if (lacking := lacking_commands(store)) and not isinstance(store.state.at, Done):
-        flags = " ".join("--test CMD" if name == "test" else f"--check {name}=CMD" for name in lacking)
+        flags = " ".join(map(check_flag, lacking))
         raise LoopError(f"This machine has no command for this loop's checks. Give it: `loop resume {flags}`.")
 
 

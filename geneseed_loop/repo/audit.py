@@ -79,7 +79,7 @@ class _Auditor:
 
     def _state(self, commit: str) -> State | None:
         with suppress(LoopError):
-            return loop_file.validate(loop_file.parse_block(self._git.file(commit, LOOP_FILE) or ""))
+            return loop_file.state_in(self._git.file(commit, LOOP_FILE) or "")
         return None
 
     def walk(self, commits: list[Logged]) -> None:

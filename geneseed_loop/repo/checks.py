@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.events import Result
+from geneseed_loop.engine.replies import check_flag
 from geneseed_loop.engine.state import State
 from geneseed_loop.engine.text import printable
 from geneseed_loop.repo import disk, process
@@ -76,10 +77,9 @@ class Checks:
     def run_on_base(self, name: str, snapshot: Snapshot) -> None:
         ending, log = self.execute(name, self._local.checks[name], snapshot, 0)
         if ending in CANNOT_START:
-            flag = "--test CMD" if name == "test" else f"--check {name}=CMD"
             raise LoopError(
                 f"The check `{name}` cannot start in {self._worktree.git.root}:\n{excerpt(log)}\n"
-                f"Install what it needs, or give another command there: `loop resume {flag}`."
+                f"Install what it needs, or give another command there: `loop resume {check_flag(name)}`."
             )
         self._keep(name, snapshot.tree, self._reported() or {})
         self._local.baselines = {**self._local.baselines, name: snapshot.tree}

@@ -32,16 +32,20 @@ class Effects:
         if effect is None or (idle and snapshot.head == self.local.base):
             self.store.state = state
             return
-        # Nothing refers to these trees, so `git gc` can take them. The unit's start can be made again.
-        pruned = isinstance(effect, Restore) and not self.git.maybe("cat-file", "-t", effect.tree)
-        if pruned and isinstance(effect, Restore) and self.git.content(self.local.base) != effect.tree:
-            raise LoopError("`git gc` has removed the earlier files. Undo the change by hand, then answer `ok`.")
-        if isinstance(effect, Restore) and effect.commit is None and self._took_in_others(snapshot.head):
-            # A revert of a merge would undo that work on its own branch too, once the loop is merged back.
-            effect = effect._replace(branch="reset", commit=self.local.base)
+        if isinstance(effect, Restore):
+            effect = self._feasible(effect, snapshot.head)
         self.local.journal = Journal(state, effect, snapshot.head, {})
         self.sync.save()
         self._complete(self.local.journal)
+
+    def _feasible(self, effect: Restore, head: str) -> Restore:
+        # Nothing refers to these trees, so `git gc` can take them. The unit's start can be made again.
+        if not self.git.maybe("cat-file", "-t", effect.tree) and self.git.content(self.local.base) != effect.tree:
+            raise LoopError("`git gc` has removed the earlier files. Undo the change by hand, then answer `ok`.")
+        if effect.commit is None and self._took_in_others(head):
+            # A revert of a merge would undo that work on its own branch too, once the loop is merged back.
+            return effect._replace(branch="reset", commit=self.local.base)
+        return effect
 
     def _took_in_others(self, head: str) -> bool:
         since = f"{self.local.base}..{head}"

@@ -161,6 +161,10 @@ def validate(block: dict[str, Any]) -> State:
     return state
 
 
+def state_in(text: str) -> State:
+    return validate(parse_block(text))
+
+
 def added_prose(text: str, shown: State) -> str:
     """The lines that are not the engine's account of `shown`, however a formatter has spaced those."""
 

@@ -116,7 +116,7 @@ def log(checkout: Checkout) -> Reply:
     if state is None:
         if not commits:
             raise LoopError("This branch has no loop commits. `loop list` shows the loops that are open.")
-        state = loop_file.validate(loop_file.parse_block(git.file(commits[-1].sha, LOOP_FILE) or ""))
+        state = loop_file.state_in(git.file(commits[-1].sha, LOOP_FILE) or "")
     intents = {row.iteration: row.intent for row in state.history}
     iterations: dict[int, Reply] = {
         row.iteration: {

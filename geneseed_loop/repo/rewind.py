@@ -20,7 +20,7 @@ def rewind(session: Session, iteration: int) -> Reply:
     kept = [commit for commit in commits if (commit.iteration or 0) <= iteration]
     if kept:
         target = kept[-1].sha
-        debts = loop_file.validate(loop_file.parse_block(git.file(target, LOOP_FILE) or "")).debts
+        debts = loop_file.state_in(git.file(target, LOOP_FILE) or "").debts
     else:
         first = commits[0] if commits else None
         target, debts = (
@@ -28,7 +28,7 @@ def rewind(session: Session, iteration: int) -> Reply:
             (),
         )
     state, tree = copy(now), git.content(target)
-    ref = f"refs/loop/{now.slug}/{now.id}-{now.serial}"
+    ref = now.aside_ref
     state.at, state.unit = At(now.graph.head), Unit(tree, tree, entries={now.graph.head: 1})
     state.iteration, state.serial, state.splits, state.idle = iteration + 1, now.serial + 1, 0, 0
     state.history, state.debts = tuple(row for row in now.history if row.iteration <= iteration), debts

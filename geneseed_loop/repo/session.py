@@ -146,8 +146,7 @@ class Session:
         return result
 
     def apply_unseen(self, event: Interrupt | Retune | MoveBase) -> None:
-        """For events that need no look at the worktree, and so work whatever state that is in."""
-        self.store.state = machine.step(self.state, event, Facts("", {})).state
+        self.store.state = machine.step_unseen(self.state, event)
 
     def apply(self, event: Event) -> Reply:
         state, effect, reply = self._decide(event)

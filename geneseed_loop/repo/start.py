@@ -10,6 +10,7 @@ from geneseed_loop.catalog import bricks, models, settings
 from geneseed_loop.catalog.catalog import Catalog
 from geneseed_loop.engine import notes, risk
 from geneseed_loop.engine.errors import LoopError, did_you_mean
+from geneseed_loop.engine.replies import check_flag
 from geneseed_loop.engine.state import At, State, Unit
 from geneseed_loop.engine.text import first_few, slugify
 from geneseed_loop.repo import disk, registry, worktree
@@ -71,15 +72,15 @@ def begin(
         store.local.prepare = store.local.prepare if in_worktree else None
         set_commands(store, commands, configured)
         store.save(state)
-    unchecked = "The check `{0}` has no command, so the agent's word stands. Name one with --check {0}=CMD."
-    warnings = [unchecked.format(name) for name in graph.checks() if name not in state.checks]
+    unchecked = "The check `{0}` has no command, so the agent's word stands. Name one with {1}."
+    warnings = [unchecked.format(name, check_flag(name)) for name in graph.checks() if name not in state.checks]
     unused = "The brick `{0}` names no check, so the agent's word stands. Add `check: {0}` to it."
     plain = (name for name, brick in graph.bricks.items() if brick.check is None)
     warnings += [unused.format(name) for name in plain if name in commands or name in configured.checks]
     warnings += [why for brick in graph.bricks.values() if (why := bricks.unavailable(brick, catalog.root))]
     reply = {"file": store.checkout.loop_file, "graph": graph.name, "preset": trust, "status": state.status}
     reply |= {"branch": state.branch, **({"worktree": store.checkout.root} if in_worktree else {})}
-    return {**reply, "warnings": [warning.replace("--check test=CMD", "--test CMD") for warning in warnings]}
+    return {**reply, "warnings": warnings}
 
 
 def _require_room(checkout: Checkout, in_worktree: bool) -> None:

@@ -6,7 +6,7 @@ from copy import copy
 
 from geneseed_loop.engine import machine, risk, trailers
 from geneseed_loop.engine.errors import LoopError
-from geneseed_loop.engine.events import Facts, Retune
+from geneseed_loop.engine.events import Retune
 from geneseed_loop.engine.state import Done, State
 from geneseed_loop.repo import disk, loop_file
 from geneseed_loop.repo.locate import LOOP_FILE
@@ -49,9 +49,9 @@ class LoopFileSync:
         if os.path.exists(store.agent_file):  # an agent's call under `loop run` may only tighten
             preset = min(preset, state.preset, key=risk.PRESETS.__getitem__)
             contracts = tuple(dict.fromkeys(state.contracts + contracts))
-        store.state = machine.step(state, Retune(preset, contracts), Facts("", {})).state
+        store.state = machine.step_unseen(state, Retune(preset, contracts))
         if journal := store.local.journal:
-            after = machine.step(journal.state, Retune(preset, contracts), Facts("", {})).state
+            after = machine.step_unseen(journal.state, Retune(preset, contracts))
             store.local.journal = journal._replace(state=after)
 
     def require_intact(self, mend: bool = False) -> None:
@@ -67,7 +67,7 @@ class LoopFileSync:
             text, shown = data.decode("utf-8-sig", "replace").replace("\r\n", "\n"), store.state
             with suppress(LoopError):
                 # An older LOOP.md, as `git checkout` leaves it, has an older account.
-                older = loop_file.validate(loop_file.parse_block(text))
+                older = loop_file.state_in(text)
                 shown = older if older.serial != shown.serial and older.id == shown.id else shown
             prose = "" if "\0" in text else loop_file.added_prose(text, shown)
             kept = set(store.local.prose.split("\n")) - {""}
@@ -109,7 +109,7 @@ class LoopFileSync:
             raise no_loop(store.checkout)
         from geneseed_loop.repo import start
 
-        state = loop_file.validate(loop_file.parse_block(text))
+        state = loop_file.state_in(text)
         if state.branch != store.branch:
             raise no_loop(store.checkout)
         same_loop = known and state.id == store.state.id
