@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 TOOLS ?= $(CURDIR)/.tools
 
-.PHONY: demo test test-web test-tools test-hosts bench example
+.PHONY: demo test test-web test-tools test-hosts bench example pins
 
 demo: $(VENV)/.product
 	$(BIN)/loop demo
@@ -36,6 +36,9 @@ bench:
 
 example: $(VENV)/.development
 	LOOP_WRITE_EXAMPLE=1 $(BIN)/pytest -q tests/test_documents.py -k example
+
+pins: $(VENV)/.development
+	LOOP_RECORD_PINS=1 $(BIN)/pytest -q tests/test_pinned.py
 
 $(VENV)/.product: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
