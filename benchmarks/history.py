@@ -7,8 +7,8 @@ import argparse
 from pathlib import Path
 
 from geneseed_loop.engine import risk
-from geneseed_loop.repo import assess
-from geneseed_loop.repo.git import Git, GitError
+from geneseed_loop.evidence import assess
+from geneseed_loop.git.command import Git, GitError
 
 BASIC = ("deleted-lines", "contract", "guardrail")
 

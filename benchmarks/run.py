@@ -28,8 +28,8 @@ from workbench import (
 
 from geneseed_loop import Loop
 from geneseed_loop.engine.risk import Policy
-from geneseed_loop.repo import assess
-from geneseed_loop.repo.git import Git
+from geneseed_loop.evidence import assess
+from geneseed_loop.git.command import Git
 from geneseed_loop.runner.runner import Runner
 
 LOOP = BIN / "loop"
@@ -197,10 +197,9 @@ def scoring():
         )
         (root / "src/part0/module0.py").write_text(SOURCE.replace("value):", "value, by=1):", change))
         run("sh", "-c", "git add -A && git commit -qm Change", cwd=root)
-    setup = (
-        "import time, click, geneseed_loop.repo.session as s, geneseed_loop.engine.risk as r; t = time.perf_counter()"
-    )
-    work = "from geneseed_loop.repo import assess; assess.of_range(s.Git('.'), 'HEAD^', 'HEAD', r.Policy(), ())"
+    setup = "import time, click, geneseed_loop.session.session as s, geneseed_loop.engine.risk as r; "
+        "t = time.perf_counter()"
+    work = "from geneseed_loop.evidence import assess; assess.of_range(s.Git('.'), 'HEAD^', 'HEAD', r.Policy(), ())"
     cold = medians(
         lambda: float(run(sys.executable, "-c", f"{setup}; {work}; print(time.perf_counter() - t)", cwd=root))
     )

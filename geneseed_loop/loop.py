@@ -8,15 +8,16 @@ from collections.abc import Mapping, Sequence
 from copy import copy
 from typing import Any, Literal
 
+from geneseed_loop import disk
 from geneseed_loop.engine import replies, risk
 from geneseed_loop.engine.errors import LoopError, did_you_mean
 from geneseed_loop.engine.events import VERDICTS, Close, Decide, Declare, Interrupt, Report, Resume, Retune
 from geneseed_loop.engine.replies import Reply
 from geneseed_loop.engine.state import At, Awaiting, Done, Stopped, Verify
 from geneseed_loop.engine.text import one_line, within_limit
-from geneseed_loop.repo import access, disk, steps
-from geneseed_loop.repo.locate import first_line
-from geneseed_loop.repo.store import Store, checkout_at
+from geneseed_loop.git.locate import first_line
+from geneseed_loop.session import access, steps
+from geneseed_loop.store.store import Store, checkout_at
 
 __all__ = ["Loop", "LoopError"]
 ANSWERS_KEPT = 32
@@ -43,7 +44,7 @@ class Loop:
         checks: Mapping[str, str] | None = None,
         worktree: bool = False,
     ) -> Reply:
-        from geneseed_loop.repo import start
+        from geneseed_loop.session import start
 
         here = cls(path)
         title, requirement = one_line(here._scrub(title, "title")), here._scrub(requirement, "requirement")
@@ -185,7 +186,7 @@ class Loop:
 
     def resume(self, extend: int = 0, checks: Mapping[str, str] | None = None) -> Reply:
         """Also gives a check its command: in a clone, or where the one given at `init` was wrong."""
-        from geneseed_loop.repo import start
+        from geneseed_loop.session import start
 
         checks = _commands(checks)
         with access.writing(self.checkout) as session:
@@ -205,7 +206,7 @@ class Loop:
         return {"resumed": True, **replies.transition(session.state)}
 
     def rewind(self, iteration: int) -> Reply:
-        from geneseed_loop.repo.rewind import rewind
+        from geneseed_loop.session.rewind import rewind
 
         with access.working(self.checkout) as session:
             if session.state.status == "closed":
@@ -237,28 +238,28 @@ class Loop:
         return {**reply, **session.local.last_score.get("closing", {})}
 
     def status(self) -> Reply:
-        from geneseed_loop.repo import reports
+        from geneseed_loop.review import reports
 
         return reports.status(self.read())
 
     def log(self) -> Reply:
-        from geneseed_loop.repo import reports
+        from geneseed_loop.review import reports
 
         return reports.log(self.checkout)
 
     @staticmethod
     def all() -> list[Reply]:
-        from geneseed_loop.repo import reports
+        from geneseed_loop.review import reports
 
         return reports.loops()
 
     def score_range(self, span: str, preset: str | None = None) -> Reply:
-        from geneseed_loop.repo import ranges
+        from geneseed_loop.review import ranges
 
         return ranges.score(self.root, span, preset)
 
     def audit(self, span: str | None = None, preset: str | None = None) -> Reply:
-        from geneseed_loop.repo import audit
+        from geneseed_loop.review import audit
 
         return audit.audit(self.root, span, preset)
 
@@ -266,7 +267,7 @@ class Loop:
         return access.read(self.checkout)
 
     def _scrub(self, text: str, what: str) -> str:
-        from geneseed_loop.repo.scrub import scrub
+        from geneseed_loop.store.scrub import scrub
 
         return scrub(within_limit(text, what), self.root)
 

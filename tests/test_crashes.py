@@ -9,8 +9,7 @@ import subprocess
 
 import pytest
 
-from geneseed_loop import Loop, LoopError
-from geneseed_loop.repo import disk
+from geneseed_loop import Loop, LoopError, disk
 from tests.support import Repo, card, eventually
 
 SEAMS = (

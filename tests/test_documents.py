@@ -10,7 +10,7 @@ import pytest
 from geneseed_loop import Loop
 from geneseed_loop.cli.demo import REQUIREMENT
 from geneseed_loop.cli.root import COMMANDS
-from geneseed_loop.runner import stand_in
+from geneseed_loop.demo import stand_in
 from geneseed_loop.runner.runner import Runner
 from tests.support import PROJECT, Repo, cli
 

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from geneseed_loop.hosts import gate
+from geneseed_loop.gate import gate
 from tests.support import Repo, cli
 
 

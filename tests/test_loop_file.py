@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from geneseed_loop.engine import codec
 from geneseed_loop.engine.state import State
-from geneseed_loop.repo.local import Local
+from geneseed_loop.store import codec
+from geneseed_loop.store.local import Local
 from tests.support import PROJECT, WAYS_TO_SAVE, Repo, card
 
 HOSTILE = (

@@ -5,7 +5,7 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from geneseed_loop.engine import codec, graph_rules, machine, risk
+from geneseed_loop.engine import graph_rules, machine, risk
 from geneseed_loop.engine.events import (
     Assessment,
     Commit,
@@ -21,7 +21,7 @@ from geneseed_loop.engine.events import (
 from geneseed_loop.engine.graph import CLOSE, STOP, Brick, Graph, Ring
 from geneseed_loop.engine.risk import Card, Finding, Policy
 from geneseed_loop.engine.state import At, Awaiting, State, Unit, Verify
-from geneseed_loop.repo import loop_file
+from geneseed_loop.store import codec, loop_file
 
 
 def random_graph(rng):

@@ -7,7 +7,8 @@ import textwrap
 
 import pytest
 
-from geneseed_loop.runner import agents, calls
+from geneseed_loop.hosts import agents
+from geneseed_loop.runner import calls
 from tests.support import GREEN_UNLESS_BROKEN, PROJECT, Repo, eventually, is_running
 
 AGENT = """

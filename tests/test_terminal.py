@@ -9,7 +9,7 @@ import pexpect
 import pytest
 
 from geneseed_loop.cli.root import COMMANDS
-from geneseed_loop.repo.patch import Patch
+from geneseed_loop.review.patch import Patch
 from tests.support import Repo, cli
 
 TOKEN = "ghp_" + "a1B2" * 9

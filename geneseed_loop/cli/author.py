@@ -13,7 +13,7 @@ from geneseed_loop.cli import drawing, options
 from geneseed_loop.cli.base import answer, command, print_json, say, wants_json
 from geneseed_loop.engine.errors import LoopError, did_you_mean
 from geneseed_loop.engine.text import plural
-from geneseed_loop.repo import locate
+from geneseed_loop.git import locate
 
 if TYPE_CHECKING:
     from geneseed_loop.engine.replies import Reply

@@ -64,8 +64,8 @@ def ask(loop: Loop) -> bool:
     from rich.text import Text
 
     from geneseed_loop.cli import terminal
-    from geneseed_loop.repo import reports
-    from geneseed_loop.repo.patch import Patch
+    from geneseed_loop.review import reports
+    from geneseed_loop.review.patch import Patch
 
     store = loop.read()
     status = reports.status(store)

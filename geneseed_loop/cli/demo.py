@@ -12,12 +12,12 @@ import click
 from geneseed_loop.cli import terminal
 from geneseed_loop.cli.base import answer, command, wants_json
 from geneseed_loop.cli.progress import Progress
+from geneseed_loop.demo import stand_in
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.replies import Reply
+from geneseed_loop.git.command import Git
 from geneseed_loop.loop import Loop
-from geneseed_loop.repo.git import Git
-from geneseed_loop.repo.patch import Patch
-from geneseed_loop.runner import stand_in
+from geneseed_loop.review.patch import Patch
 from geneseed_loop.runner.runner import Runner
 
 REQUIREMENT = "An order for $19.99 is charged 1998 cents. Totals must keep every cent."

@@ -16,7 +16,7 @@ hosts_option = click.option(
 @command("gate", "json")
 @click.option("--command", "line", required=True, help="The shell command that an agent wants to run.")
 def gate_command(line: str) -> None:
-    from geneseed_loop.hosts import gate
+    from geneseed_loop.gate import gate
 
     print_json(gate.judge(line, ".")._asdict())
 
@@ -27,7 +27,7 @@ def gate_command(line: str) -> None:
 @click.option("--dry-run", is_flag=True, help="Only say what would change.")
 @click.option("--remove", is_flag=True, help="Take out what setup put in.")
 def setup_command(hosts: tuple[str, ...], project: bool, dry_run: bool, remove: bool) -> None:
-    from geneseed_loop.hosts.install import setup
+    from geneseed_loop.setup.install import setup
 
     def as_text(reply: Reply) -> None:
         for change in reply["changes"]:
@@ -40,7 +40,7 @@ def setup_command(hosts: tuple[str, ...], project: bool, dry_run: bool, remove: 
 @command("doctor")
 @hosts_option
 def doctor_command(hosts: tuple[str, ...]) -> None:
-    from geneseed_loop.hosts.doctor import examine
+    from geneseed_loop.setup.doctor import examine
 
     def as_text(reply: Reply) -> None:
         for check in reply["checks"]:
@@ -58,7 +58,7 @@ def doctor_command(hosts: tuple[str, ...]) -> None:
 def mcp_command() -> None:
     if find_spec("mcp") is None:
         raise missing_extra("mcp")
-    from geneseed_loop.hosts.mcp_server import server
+    from geneseed_loop.mcp import server
 
     server.run()
 

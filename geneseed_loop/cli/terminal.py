@@ -8,7 +8,7 @@ from rich.text import Text
 
 from geneseed_loop.engine.replies import Reply
 from geneseed_loop.engine.text import clip, one_line, printable
-from geneseed_loop.repo.patch import Patch
+from geneseed_loop.review.patch import Patch
 
 STYLES = {
     **{"silent": "green", "soft": "yellow", "blocking": "red", "blocking (amended)": "red"},

@@ -113,7 +113,7 @@ def _show_log(log: Reply) -> None:
 
 
 def _markdown(log: Reply) -> Iterator[str]:
-    from geneseed_loop.repo.loop_file import escape
+    from geneseed_loop.store.loop_file import escape
 
     def text(value: str) -> str:
         return escape(value).replace("@", "&#64;")

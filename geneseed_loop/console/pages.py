@@ -7,6 +7,7 @@ from flask import Blueprint, abort, redirect, render_template, request, url_for
 from werkzeug import Response
 from werkzeug.exceptions import NotFound
 
+from geneseed_loop import disk
 from geneseed_loop.console import figures
 from geneseed_loop.engine import replies
 from geneseed_loop.engine.errors import LoopError
@@ -14,9 +15,10 @@ from geneseed_loop.engine.replies import Reply
 from geneseed_loop.engine.risk import PRESETS
 from geneseed_loop.engine.state import Awaiting
 from geneseed_loop.loop import Loop
-from geneseed_loop.repo import disk, registry, reports
-from geneseed_loop.repo.patch import Patch
-from geneseed_loop.repo.store import Store
+from geneseed_loop.review import reports
+from geneseed_loop.review.patch import Patch
+from geneseed_loop.store import registry
+from geneseed_loop.store.store import Store
 
 FILES_ON_A_PAGE, FILES_OPEN, LINES_OPEN, LINES_ON_A_PAGE = 200, 8, 400, 3000
 pages = Blueprint("pages", __name__)

@@ -8,6 +8,8 @@ from geneseed_loop.engine.risk import Card, Finding, Policy, Preset, card_score
 
 FORMAT = 1
 SUBJECT = "loop({slug}): iteration {n} — {intent}"
+Status = Literal["running", "awaiting", "stopped", "done", "closed"]
+NoteKind = Literal["plan", "person", "finding"]
 WaitKind = Literal["declared", "actual", "gate", "stray", "error"]
 
 

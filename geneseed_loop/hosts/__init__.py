@@ -1,1 +1,1 @@
-"""Working inside agents: the git gate, each host's hook format, set-up and the MCP server."""
+"""One module for each agent CLI: its call, its output, its folders and its hook format."""

@@ -6,18 +6,22 @@ import threading
 import time
 from collections.abc import Callable
 
+from geneseed_loop import disk
 from geneseed_loop.catalog.models import Profile
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.replies import Reply
 from geneseed_loop.engine.text import one_line
-from geneseed_loop.repo import checks, disk, git, process
-from geneseed_loop.repo.store import Store
-from geneseed_loop.runner import agents
-from geneseed_loop.runner.agents import HOSTS, Said
+from geneseed_loop.evidence import checks
+from geneseed_loop.execute import process
+from geneseed_loop.execute.job import Job, shell
+from geneseed_loop.git import command as git
+from geneseed_loop.hosts import agents
+from geneseed_loop.hosts.agents import HOSTS, Said
 from geneseed_loop.runner.ledger import Ledger
 from geneseed_loop.runner.profiles import Named
 from geneseed_loop.runner.questions import Question, Unusable, answer_in
 from geneseed_loop.signals.secret import mask
+from geneseed_loop.store.store import Store
 
 TRIES = 3
 MOST_OUTPUT = 64 * 1024 * 1024
@@ -76,16 +80,19 @@ class Caller:
         timeout = min(self._ledger.budgets.node_timeout, self._ledger.seconds_left)
         began = time.monotonic()
         ending = process.run(
-            argv,
-            root,
-            env | {"LOOP_STEP_FILE": f"{stem}.json"},
-            timeout,
-            f"{stem}.out",
-            errors=f"{stem}.err",
-            stdin=f"{stem}.prompt",
-            held=self._held,
-            most_output=MOST_OUTPUT,
-            cancel=self.cancel,
+            Job(
+                "agent",
+                argv,
+                root,
+                env | {"LOOP_STEP_FILE": f"{stem}.json"},
+                timeout,
+                f"{stem}.out",
+                errors=f"{stem}.err",
+                stdin=f"{stem}.prompt",
+                locks=self._held,
+                most_output=MOST_OUTPUT,
+                cancel=self.cancel,
+            )
         )
         if isinstance(ending, int):
             out, err = disk.tail(f"{stem}.out", READ_BACK), disk.tail(f"{stem}.err", 20_000)
@@ -108,7 +115,7 @@ class Caller:
 
     def _command(self, profile: Profile, read_only: bool) -> tuple[tuple[str, ...], dict[str, str]]:
         if profile.host is None:
-            return process.shell(profile.command or ""), {"LOOP_MODEL": profile.model or ""}
+            return shell(profile.command or ""), {"LOOP_MODEL": profile.model or ""}
         host, policy = HOSTS[profile.host], f"{self._store.folder}/read-only.toml"
         words = f"{host.base} {host.read if read_only else host.write}".split()
         if "{policy}" in words and not os.path.exists(policy):

@@ -6,9 +6,9 @@ import time
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from geneseed_loop import disk
 from geneseed_loop.engine.replies import Reply
-from geneseed_loop.repo import disk
-from geneseed_loop.runner.agents import Said
+from geneseed_loop.hosts.agents import Said
 
 
 class Budgets(NamedTuple):

@@ -5,7 +5,7 @@ import shutil
 from geneseed_loop.catalog.models import Assignment, Profile, Settings
 from geneseed_loop.engine.errors import LoopError, did_you_mean
 from geneseed_loop.engine.graph import Brick
-from geneseed_loop.runner.agents import HOSTS
+from geneseed_loop.hosts.agents import HOSTS
 
 Named = tuple[str, Profile]
 

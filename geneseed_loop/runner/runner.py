@@ -5,20 +5,25 @@ from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 
+from geneseed_loop import disk
 from geneseed_loop.engine import replies
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.graph import ERROR
 from geneseed_loop.engine.replies import Reply
 from geneseed_loop.engine.state import State
+from geneseed_loop.evidence import checks
+from geneseed_loop.execute import process
+from geneseed_loop.execute.job import Job, shell
+from geneseed_loop.git import command as git
 from geneseed_loop.loop import Loop
-from geneseed_loop.repo import access, checks, disk, git, process
-from geneseed_loop.repo.patch import Patch
-from geneseed_loop.repo.start import settings_of
-from geneseed_loop.repo.store import Store
+from geneseed_loop.review.patch import Patch
 from geneseed_loop.runner import questions
 from geneseed_loop.runner.calls import TRIES, Caller, Cancelled
 from geneseed_loop.runner.ledger import Ledger, OutOfBudget
 from geneseed_loop.runner.profiles import Profiles
+from geneseed_loop.session import access
+from geneseed_loop.session.start import settings_of
+from geneseed_loop.store.store import Store
 
 DIFF_SIZE = 60_000
 STALL = 3
@@ -177,6 +182,6 @@ class Runner:
             event, log = f"{store.folder}/logs/notify.json", f"{store.folder}/logs/notify.log"
             disk.write(event, json.dumps({"event": report["outcome"], **report}).encode() + b"\n")
             if process.run(
-                process.shell(command), self._loop.root, git.environment(), NOTIFY_SECONDS, log, stdin=event
+                Job("notify", shell(command), self._loop.root, git.environment(), NOTIFY_SECONDS, log, stdin=event)
             ):
                 self._tell({"event": "unusable", "node": "notify", "reason": checks.excerpt(log, 300)})

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from geneseed_loop import Loop
-from geneseed_loop.runner.agents import HOSTS
+from geneseed_loop.hosts.agents import HOSTS
 from tests.hosts.model import Call
 from tests.support import GREEN_UNLESS_BROKEN, PROJECT, Repo, card
 

@@ -1,0 +1,1 @@
+"""The git gate, and the hook through which a host asks it."""

@@ -1,0 +1,1 @@
+"""All that knows git: running it, snapshots, diffs, commits and history."""

@@ -1,0 +1,268 @@
+"""The type of every reply and event. Each is JSON as it stands, and docs/commands.md explains its keys.
+
+An agent's calls import this module for the type checker alone, so it costs them no time.
+"""
+
+from typing import Literal, NotRequired, TypedDict
+
+from geneseed_loop.engine.risk import Decision, Preset
+from geneseed_loop.engine.state import NoteKind, Status, WaitKind
+
+
+class Card(TypedDict):
+    intent: str
+    actions: list[str]
+    writeSet: list[str]
+
+
+class Finding(TypedDict):
+    rule: str
+    reason: str
+    files: list[str]
+    line: int | None
+    action: str | None
+    score: float
+    covered: bool
+
+
+class Awaiting(TypedDict):
+    kind: WaitKind
+    id: str
+    iteration: int
+    reason: str
+    node: NotRequired[str]
+    outcome: NotRequired[str]
+    card: NotRequired[Card]
+    score: NotRequired[float]
+    reasons: NotRequired[list[str]]
+    findings: NotRequired[list[Finding]]
+    verdicts: dict[str, str]
+    personRuns: str
+    output: NotRequired[str]
+
+
+class ToReview(TypedDict):
+    iteration: int
+    intent: str
+    score: NotRequired[float]
+
+
+class SetAside(TypedDict):
+    iteration: int
+    reason: str
+    ref: str
+    restore: NotRequired[str]
+
+
+class Summary(TypedDict):
+    iterations: int
+    review: list[ToReview]
+    notes: list[str]
+    setAside: list[SetAside]
+
+
+class Push(TypedDict, total=False):
+    pushed: bool
+    pushError: str
+
+
+class Event(Push, total=False):
+    """What one event of the machine led to. `events` lists these."""
+
+    step: str
+    verdict: str
+    repeated: bool
+    outcome: str
+    check: str
+    result: str
+    stillRed: list[str]
+    refused: str
+    score: float
+    preset: Preset
+    threshold: list[float]
+    decision: Decision
+    reasons: list[str]
+    findings: list[Finding]
+    empty: bool
+    commit: bool
+    message_file: str
+    committed: str
+    iteration: int
+    trailers: str
+    setAside: str
+    stale: bool
+    dropped: bool
+    resumed: bool
+
+
+class Position(TypedDict, total=False):
+    """Where the loop is now. Exactly one key is there."""
+
+    node: str
+    verify: bool
+    awaiting: Awaiting
+    stopped: str
+    done: bool
+
+
+class Reply(Event, Position, total=False):
+    """From the commands that walk a loop: an event with the position, or all that `next` hands out."""
+
+    effect: Literal["read", "mutate"]
+    agent: str | None
+    skill: str | None
+    outcomes: list[str]
+    requirement: str
+    prompt: str
+    card: Card | None
+    notes: list[str]
+    base: str
+    validate: bool
+    report: str
+    first: str
+    rules: list[str]
+    checks: dict[str, str]
+    run: str
+    terminal: str
+    reason: str
+    summary: Summary
+    personRuns: str
+    output: str
+    events: list[Event]
+
+
+class Started(TypedDict):
+    file: str
+    graph: str
+    preset: Preset
+    status: Status
+    branch: str
+    worktree: NotRequired[str]
+    warnings: list[str]
+
+
+class Rewound(TypedDict):
+    rewound: int
+    node: str
+    setAside: str | None
+    warning: NotRequired[str]
+
+
+class Repaired(TypedDict):
+    repaired: bool
+    file: str
+
+
+class Closed(Push):
+    closed: bool
+    branch: str
+    summary: Summary
+    uncommitted: list[str]
+    unscored: NotRequired[bool]
+
+
+class Overview(TypedDict):
+    title: str
+    status: Status
+    where: str
+    next: str
+    iteration: int
+    ceiling: int
+    graph: str
+    branch: str
+    worktree: str
+
+
+class Listed(Overview):
+    id: str
+
+
+class Ring(TypedDict):
+    name: str
+    nodes: tuple[str, ...]
+    max: int
+    iteration: bool
+
+
+class Budget(TypedDict):
+    used: int
+    of: int
+
+
+class Note(TypedDict):
+    iteration: int
+    source: str
+    kind: NoteKind
+    text: str
+
+
+class LoopStatus(Overview):
+    requirement: str
+    node: str | None
+    preset: Preset
+    threshold: list[float]
+    rings: list[Ring]
+    budgets: dict[str, Budget]
+    card: Card | None
+    declared: float
+    checks: dict[str, str]
+    output: str
+    notes: list[Note]
+    awaiting: Awaiting | None
+    review: list[ToReview]
+
+
+class Iteration(TypedDict):
+    """The keys that may be absent come with a commit."""
+
+    iteration: int
+    intent: str
+    decision: str | None
+    commit: str | None
+    declared: NotRequired[float]
+    actual: NotRequired[float]
+    tests: NotRequired[str | None]
+    verified: NotRequired[str | None]
+    approved: NotRequired[str | None]
+    base: NotRequired[str]
+
+
+class Log(TypedDict):
+    title: str
+    requirement: str
+    branch: str
+    iterations: list[Iteration]
+    review: list[ToReview]
+    setAside: list[SetAside]
+
+
+class RangeScore(TypedDict):
+    score: float
+    decision: Decision
+    reasons: list[str]
+    findings: list[Finding]
+
+
+class AuditEntry(TypedDict):
+    commit: str
+    subject: str
+    message: str
+    file: NotRequired[str]
+    line: NotRequired[int | None]
+
+
+class Audit(TypedDict):
+    ok: bool
+    range: str
+    commits: int
+    problems: list[AuditEntry]
+    notices: list[AuditEntry]
+
+
+# The catalogue
+
+
+# Setup and doctor
+
+
+# The runner

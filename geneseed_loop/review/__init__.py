@@ -1,0 +1,1 @@
+"""Read-only views of a loop: its status, log, patch and audit."""

@@ -1,0 +1,1 @@
+"""The only writer: load, step, find facts, carry out effects, save."""

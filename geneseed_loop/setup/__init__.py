@@ -1,0 +1,1 @@
+"""`loop setup` and `loop doctor`."""
