@@ -9,6 +9,7 @@ import tempfile
 import time
 import urllib.request
 from pathlib import Path
+from typing import NamedTuple
 
 from workbench import (
     BARE,
@@ -18,6 +19,7 @@ from workbench import (
     by_api,
     by_command_line,
     by_mcp,
+    median,
     medians,
     repository,
     run,
@@ -34,25 +36,54 @@ from geneseed_loop.runner.runner import Runner
 
 LOOP = BIN / "loop"
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-PEAK = (
-    "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL, check=True); "
-    "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
-)
+PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+# macOS counts that peak in bytes, and Linux in kilobytes.
+PEAK_PER_MEGABYTE = 1024**2 if sys.platform == "darwin" else 1024
+# The clock starts once what every call imports is loaded.
+COLD_SCORING = """
+import time
+import click
+import geneseed_loop.session.session
+from geneseed_loop.engine.risk import Policy
+from geneseed_loop.git.command import Git
+began = time.perf_counter()
+from geneseed_loop.evidence import assess
+assess.of_range(Git("."), "HEAD^", "HEAD", Policy(), ())
+print(time.perf_counter() - began)
+"""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
 
 
 def show(measure, value, unit, target=None):
-    verdict = "" if target is None else f"{target:g}" + ("" if value <= target else " (missed)")
-    print(
-        f"| {measure} | {value:.{0 if value >= 20 or value == int(value) else 2}f} {unit} | {verdict} |",
-        flush=True,
-    )
+    figure = f"{value:.2f}"
+    if value >= 20 or value == int(value):
+        figure = f"{value:.0f}"
+    if target is None:
+        verdict = ""
+    elif value <= target:
+        verdict = f"{target:g}"
+    else:
+        verdict = f"{target:g} (missed)"
+    print(f"| {measure} | {figure} {unit} | {verdict} |", flush=True)
 
 
 def with_peak(*argv, cwd):
-    """Seconds, and the megabytes of the largest process, git included."""
+    """The memory is that of the largest process, git included."""
     began = time.perf_counter()
     peak = int(run(sys.executable, "-S", "-c", PEAK, *argv, cwd=cwd))
-    return time.perf_counter() - began, peak / (1024**2 if sys.platform == "darwin" else 1024)
+    return Cost(seconds=time.perf_counter() - began, megabytes=peak / PEAK_PER_MEGABYTE)
+
+
+def loop_seconds(*words, cwd=None):
+    return median(timed(LOOP, *words, cwd=cwd), rounds=5)
 
 
 def iteration():
@@ -76,17 +107,9 @@ def iteration():
     for name, time_spent, target in zip(agents, spent, (6, 2, 2), strict=True):
         show(f"that iteration by {name}", time_spent / yardstick, "yardsticks", target)
     show("plain `loop next`", plain / yardstick, "yardsticks", 1.4)
-    for name, words in (
-        ("score --range`", "score --range main"),
-        ("audit` of 27 commits", "audit"),
-        ("check`", "check"),
-    ):
-        show(
-            f"`loop {name}",
-            medians(timed(LOOP, *words.split(), cwd=roots[0]), rounds=5)[0],
-            "s",
-            0.5 if words == "check" else None,
-        )
+    show("`loop score --range`", loop_seconds("score", "--range", "main", cwd=roots[0]), "s")
+    show("`loop audit` of 27 commits", loop_seconds("audit", cwd=roots[0]), "s")
+    show("`loop check`", loop_seconds("check", cwd=roots[0]), "s", 0.5)
 
 
 def hook():
@@ -113,8 +136,10 @@ def hook():
 
 
 def long_loop():
-    young, old = start(repository()), start(repository())
-    ageing, first = by_api(old), by_api(young)
+    young = start(repository())
+    old = start(repository())
+    ageing = by_api(old)
+    first = by_api(young)
     first.iterate()
     for _ in range(200):
         ageing.iterate()
@@ -123,41 +148,35 @@ def long_loop():
         early, late = medians(interface(young).iterate, interface(old).iterate, rounds=9)
         show(f"an iteration past 200 against an early one, by {name}", late / early, "times", 1.3)
     for command in ("status", "log"):
-        show(
-            f"`loop {command}` past 200 iterations",
-            medians(timed(LOOP, command, cwd=old), rounds=5)[0],
-            "s",
-            0.4,
-        )
+        show(f"`loop {command}` past 200 iterations", loop_seconds(command, cwd=old), "s", 0.4)
 
 
 def large_repository():
-    small, large = by_command_line(start(repository())), by_command_line(start(repository(100_000)))
+    small = by_command_line(start(repository()))
+    large = by_command_line(start(repository(100_000)))
     rounds = []
     for _ in range(6):
         status = timed("git", "status", cwd=large.root)()
-        small.iterate(), large.iterate()
+        small.iterate()
+        large.iterate()
         rounds.append([(big - little) / status for big, little in zip(large.calls, small.calls, strict=True)])
-    for node, extra in zip(("identify", "apply", "review"), zip(*rounds[1:], strict=True), strict=True):
-        show(
-            f"the `{node}` call among 100,000 files, beyond its usual time",
-            statistics.median(extra),
-            "`git status`",
-            3,
-        )
+    for call, node in enumerate(("identify", "apply", "review")):
+        extra = statistics.median(extras[call] for extras in rounds[1:])
+        show(f"the `{node}` call among 100,000 files, beyond its usual time", extra, "`git status`", 3)
 
 
 def ready_to_score(root, write_set, change):
     loop = Loop(start(root))
-    step = loop.record(
-        "more",
-        step=loop.next()["step"],
-        card={"intent": "Much", "actions": ["logic"], "writeSet": write_set},
-        advance=True,
-    )
+    card = {"intent": "Much", "actions": ["logic"], "writeSet": write_set}
+    loop.record("more", step=loop.next()["step"], card=card, advance=True)
     change()
-    reporting = with_peak(LOOP, "record", "--step", step["step"], "--outcome", "pass", "--advance", cwd=root)
-    scoring = with_peak(LOOP, "record", "--step", loop.next()["step"], "--outcome", "pass", "--advance", cwd=root)
+
+    def report_a_pass():
+        step = loop.next()["step"]
+        return with_peak(LOOP, "record", "--step", step, "--outcome", "pass", "--advance", cwd=root)
+
+    reporting = report_a_pass()
+    scoring = report_a_pass()
     return reporting, scoring
 
 
@@ -169,43 +188,47 @@ def change_every_file(files):
         for path in paths:
             path.write_text(path.read_text().replace("+ 3", "- 3"))
 
-    return ready_to_score(root, [str(path.relative_to(root)) for path in paths[:500]], change)
+    write_set = [str(path.relative_to(root)) for path in paths[:500]]
+    return ready_to_score(root, write_set, change)
 
 
 def large_diff():
-    (reporting, scoring), (big_reporting, big_scoring) = change_every_file(10_000), change_every_file(100_000)
-    show("10,000 changed files: the call that stores them", reporting[0], "s", 3)
-    show("10,000 changed files: the call that scores them against 500 paths", scoring[0], "s", 3)
-    show(
-        "ten times the files, both calls",
-        (big_reporting[0] + big_scoring[0]) / (reporting[0] + scoring[0]),
-        "times",
-        12,
-    )
-    show("ten times the files, memory", max(big_reporting[1], big_scoring[1]), "MB", 500)
+    reporting, scoring = change_every_file(10_000)
+    big_reporting, big_scoring = change_every_file(100_000)
+    show("10,000 changed files: the call that stores them", reporting.seconds, "s", 3)
+    show("10,000 changed files: the call that scores them against 500 paths", scoring.seconds, "s", 3)
+    both = reporting.seconds + scoring.seconds
+    big_both = big_reporting.seconds + big_scoring.seconds
+    show("ten times the files, both calls", big_both / both, "times", 12)
+    show("ten times the files, memory", max(big_reporting.megabytes, big_scoring.megabytes), "MB", 500)
     root = repository(10)
     calls = ready_to_score(root, ["data.csv"], lambda: run("sh", "-c", "seq 23500000 > data.csv", cwd=root))
-    show("a changed 200 MB file, memory", max(peak for _, peak in calls), "MB", 100)
+    show("a changed 200 MB file, memory", max(call.megabytes for call in calls), "MB", 100)
 
 
 def scoring():
     root = repository()
     test = "def test_{0}():\n    assert step_{0}(1)\n    assert step_{0}(2)\n\n\n"
-    for change in (0, 1):
-        (root / "test_steps.py").write_text(
-            "".join(map(test.format, range(20 + change))).replace("(2)", f"({2 + change})", 1)
-        )
-        (root / "src/part0/module0.py").write_text(SOURCE.replace("value):", "value, by=1):", change))
-        run("sh", "-c", "git add -A && git commit -qm Change", cwd=root)
-    setup = "import time, click, geneseed_loop.session.session as s, geneseed_loop.engine.risk as r; "
-        "t = time.perf_counter()"
-    work = "from geneseed_loop.evidence import assess; assess.of_range(s.Git('.'), 'HEAD^', 'HEAD', r.Policy(), ())"
-    cold = medians(
-        lambda: float(run(sys.executable, "-c", f"{setup}; {work}; print(time.perf_counter() - t)", cwd=root))
-    )
-    show("scoring a signature and a test that changed, imports included", cold[0] * 1000, "ms", 30)
-    warm = medians(lambda: seconds(lambda: assess.of_range(Git(str(root)), "HEAD^", "HEAD", Policy(), ())))
-    show("the same in a running process", warm[0] * 1000, "ms")
+
+    def tests(count):
+        return "".join(test.format(n) for n in range(count))
+
+    def commit(tests_text, module_text):
+        (root / "test_steps.py").write_text(tests_text)
+        (root / "src/part0/module0.py").write_text(module_text)
+        run("git", "add", "-A", cwd=root)
+        run("git", "commit", "-qm", "Change", cwd=root)
+
+    def cold():
+        return float(run(sys.executable, "-c", COLD_SCORING, cwd=root))
+
+    def warm():
+        return seconds(lambda: assess.of_range(Git(str(root)), "HEAD^", "HEAD", Policy(), ()))
+
+    commit(tests(20), SOURCE)
+    commit(tests(21).replace("(2)", "(3)", 1), SOURCE.replace("value):", "value, by=1):", 1))
+    show("scoring a signature and a test that changed, imports included", median(cold) * 1000, "ms", 30)
+    show("the same in a running process", median(warm) * 1000, "ms")
 
 
 def runner():
@@ -220,14 +243,11 @@ def runner():
         if "committed" in event and event["iteration"] in (20, 200):
             resident.append(int(run("ps", "-o", "rss=", "-p", os.getpid())))
 
-    report = Runner(Loop(root), agent_command=agent, budgets={"max_calls": 600}, tell=watch).run()
+    calls = 600
+    report = Runner(Loop(root), agent_command=agent, budgets={"max_calls": calls}, tell=watch).run()
     in_agents = sum(node["seconds"] for node in report["byNode"].values())
-    show(
-        "the runner's own time for a node, engine and commits included",
-        (report["seconds"] - in_agents) / 0.6,
-        "ms",
-        50,
-    )
+    own_time = (report["seconds"] - in_agents) / calls
+    show("the runner's own time for a node, engine and commits included", own_time * 1000, "ms", 50)
     show("its memory at iteration 200, against iteration 20", resident[1] / resident[0], "times", 1.1)
 
 
@@ -236,24 +256,24 @@ def many_loops():
     root = repository(100)
     for _ in range(50):
         by_api(start(root, worktree=True)).iterate()
-    show("`loop list` with 50 loops", medians(timed(LOOP, "list"), rounds=5)[0], "s", 0.5)
+    show("`loop list` with 50 loops", loop_seconds("list"), "s", 0.5)
     with subprocess.Popen([LOOP, "web", "--port", "0", "--no-browser", "--json"], **PIPES) as server:
-        url, direct = (
-            json.loads(server.stdout.readline())["url"],
-            urllib.request.build_opener(urllib.request.ProxyHandler({})),
-        )
+        url = json.loads(server.stdout.readline())["url"]
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         show("the console's first page with them", seconds(lambda: direct.open(url).read()), "s", 0.5)
         server.terminate()
 
 
 def catalogue():
-    (folder := Path(tempfile.mkdtemp(), ".geneseed/bricks")).mkdir(parents=True)
+    folder = Path(tempfile.mkdtemp(), ".geneseed/bricks")
+    folder.mkdir(parents=True)
     names = [f"brick-{n}" for n in range(5000)]
     for name in names:
         (folder / f"{name}.md").write_text(
             f"---\nname: {name}\ndescription: One\neffect: read\nagent: a\noutcomes: [pass]\n---\nLook.\n"
         )
-    edges = [{"from": name, "on": "pass", "to": to} for name, to in zip(names, [*names[1:], "$close"], strict=True)]
+    targets = [*names[1:], "$close"]
+    edges = [{"from": name, "on": "pass", "to": target} for name, target in zip(names, targets, strict=True)]
     loops = [{"name": "all", "nodes": names, "max": 1, "iteration": True}]
     (folder.parent / "loops").mkdir()
     chain = {
