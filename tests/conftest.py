@@ -16,14 +16,16 @@ def programs(tmp_path_factory):
     names = """git sh bash env cat sed grep sleep true false echo touch rm mkdir mv cp dirname basename head tail
     uname ln yes test kill ps tr wc less node npm npx make ssh-keygen ssh ls"""
     for name in names.split():
-        if found := shutil.which(name, path=PATH):
+        found = shutil.which(name, path=PATH)
+        if found:
             (folder / name).symlink_to(found)
     return f"{sysconfig.get_path('scripts')}:{folder}"
 
 
 @pytest.fixture(autouse=True)
 def scratch_environment(tmp_path, programs):
-    saved, cwd = dict(os.environ), os.getcwd()
+    saved = dict(os.environ)
+    cwd = os.getcwd()
     home = tmp_path / "home"
     home.mkdir()
     (home / ".gitconfig").write_text(

@@ -23,13 +23,18 @@ WAYS_TO_SAVE = [
     lambda text: "\n" + text.replace("\n", " \n"),
 ]
 GREEN_UNLESS_BROKEN = "if grep broken app.txt; then exit 1; fi"
+# Flags for `Repo.init` that leave out its test command.
+NO_CHECKS = ("--preset", "balanced")
+# It is put together here, so that no scanner finds a secret in this file.
+TOKEN = "ghp_" + "a1B2" * 9
 
 
 def cli(*args, cwd=".", code=0):
     """Run a command in this process, which is quick. `Repo.spawn` starts a real one."""
+    words = ["-C", str(cwd), *map(str, args)]
     before = os.getcwd()
     try:
-        result = CliRunner().invoke(root, ["-C", str(cwd), *map(str, args)], prog_name="loop", catch_exceptions=False)
+        result = CliRunner().invoke(root, words, prog_name="loop", catch_exceptions=False)
     finally:
         os.chdir(before)
     assert result.exit_code == code, result.output
@@ -40,7 +45,8 @@ def cli(*args, cwd=".", code=0):
 
 
 def card(*write_set, actions="logic", intent="Change it"):
-    return json.dumps({"intent": intent, "actions": actions.split(","), "writeSet": list(write_set or ["app.txt"])})
+    paths = list(write_set) or ["app.txt"]
+    return json.dumps({"intent": intent, "actions": actions.split(","), "writeSet": paths})
 
 
 def brick(name, effect="read", outcomes="pass, fail", **more):
@@ -52,18 +58,23 @@ def brick(name, effect="read", outcomes="pass, fail", **more):
         "outcomes": outcomes,
         **more,
     }
-    return "---\n" + "".join(f"{key}: {value}\n" for key, value in keys.items() if value) + "---\nDo it.\n"
+    frontmatter = "".join(f"{key}: {value}\n" for key, value in keys.items() if value)
+    return f"---\n{frontmatter}---\nDo it.\n"
 
 
 def template(wiring, iteration, *rings, most=20, **more):
     """`wiring` reads "a pass>b fail>a; b pass>$close"; a ring is its nodes and its max."""
-    rows = [part.split() for part in wiring.split(";")]
-    edges = [
-        dict(zip(("from", "on", "to"), (row[0], *edge.split(">")), strict=True)) for row in rows for edge in row[1:]
-    ]
+    nodes = []
+    edges = []
+    for row in wiring.split(";"):
+        node, *arrows = row.split()
+        nodes.append(node)
+        for arrow in arrows:
+            outcome, target = arrow.split(">")
+            edges.append({"from": node, "on": outcome, "to": target})
     loops = [{"name": "iteration", "nodes": iteration.split(), "max": most, "iteration": True}]
-    loops += [{"name": f"ring{at}", "nodes": nodes.split(), "max": top} for at, (nodes, top) in enumerate(rings)]
-    nodes = [row[0] for row in rows]
+    for number, (members, limit) in enumerate(rings):
+        loops.append({"name": f"ring{number}", "nodes": members.split(), "max": limit})
     return {
         "name": "custom",
         "description": "A loop",
@@ -90,8 +101,9 @@ def eventually(condition, seconds=15):
 
 
 def is_running(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
-    return bool(state.strip()) and not state.strip().startswith("Z")
+    listing = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True)
+    state = listing.stdout.strip()
+    return bool(state) and not state.startswith("Z")
 
 
 class Repo:
@@ -108,7 +120,8 @@ class Repo:
 
     def git(self, *args, check=True):
         done = subprocess.run(["git", *map(str, args)], cwd=self.path, capture_output=True, text=True, errors="replace")
-        assert not check or done.returncode == 0, done.stderr
+        if check:
+            assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 
     def write(self, files):
@@ -118,16 +131,20 @@ class Repo:
             path.parent.mkdir(parents=True, exist_ok=True)
             if content is None:
                 path.unlink()
+            elif isinstance(content, bytes):
+                path.write_bytes(content)
+            elif isinstance(content, dict):
+                path.write_text(json.dumps(content, indent=2))
             else:
-                text = json.dumps(content, indent=2) if isinstance(content, dict) else content
-                path.write_bytes(text if isinstance(text, bytes) else text.encode())
+                path.write_bytes(content.encode())
 
     def read(self, name):
         return (self.path / name).read_text()
 
     def commit(self, files, message="Work"):
         self.write(files)
-        self.git("add", "-A", "--", *(f":(literal){name}" for name in files))
+        paths = [f":(literal){name}" for name in files]
+        self.git("add", "-A", "--", *paths)
         self.git("commit", "-q", "--allow-empty", "-m", message)
         return self.head
 
@@ -141,14 +158,16 @@ class Repo:
 
     @property
     def state(self):
-        return json.loads(re.search(r"(?s)loop-state:begin -->(.*)<!-- loop-state:end", self.read("LOOP.md"))[1])
+        block = re.search(r"(?s)loop-state:begin -->(.*)<!-- loop-state:end", self.read("LOOP.md"))
+        return json.loads(block[1])
 
     def trailers(self, revision="HEAD"):
         """As git itself reads them."""
         return parse("\n" + self.git("log", "-1", "--format=%(trailers:only)", revision))
 
     def committed_files(self):
-        return set(self.git("show", "--name-only", "--format=", "-z").strip("\0").split("\0"))
+        names = self.git("show", "--name-only", "--format=", "-z")
+        return set(names.strip("\0").split("\0"))
 
     def edit_loop_file(self, old, new):
         text = self.read("LOOP.md")
@@ -160,10 +179,13 @@ class Repo:
 
     def error(self, *args):
         reply = self.loop(*args, code=1)
-        return reply["error"] if isinstance(reply, dict) else reply
+        if isinstance(reply, dict):
+            return reply["error"]
+        return reply
 
     def add_remote(self):
-        self.git("init", "--bare", remote := self.path.parent / "remote.git")
+        remote = self.path.parent / "remote.git"
+        self.git("init", "--bare", remote)
         self.git("remote", "add", "origin", remote)
         return Repo(remote)
 
@@ -176,9 +198,8 @@ class Repo:
             "stderr": subprocess.PIPE,
             **options,
         }
-        return subprocess.Popen(
-            [sys.executable, "-m", "geneseed_loop", *map(str, args)], cwd=self.path, text=True, **options
-        )
+        command = [sys.executable, "-m", "geneseed_loop", *map(str, args)]
+        return subprocess.Popen(command, cwd=self.path, text=True, **options)
 
     def init(self, *flags, graph=None, title="Task"):
         """By default a template with no setup node, and the test command `true`."""
@@ -189,20 +210,30 @@ class Repo:
         flags = flags or ("--test", "true")
         return self.loop("init", "--title", title, "--requirement", "Make it right", "--graph", graph, *flags)
 
+    def init_worktree(self, title="Task"):
+        """The default loop in a worktree of its own, which is returned."""
+        started = self.init("--worktree", "--test", "true", title=title)
+        return Repo(started["worktree"])
+
+    def declare(self, *write_set, **about):
+        return self.loop("score", "--declared", "--card", card(*write_set, **about))
+
     def record(self, outcome, *flags):
         """The calls of Geneseed's protocol: `next`, then `record`."""
         self.loop("next")
         return self.loop("record", "--outcome", outcome, *flags)
 
     def answer(self, outcome, *flags):
-        return self.loop("record", "--step", self.loop("next")["step"], "--outcome", outcome, "--advance", *flags)
+        step = self.loop("next")["step"]
+        return self.loop("record", "--step", step, "--outcome", outcome, "--advance", *flags)
 
     def begin(self, *write_set, **about):
         return self.answer("more", "--card", card(*write_set, **about))
 
     def iterate(self, files=None, *write_set, **about):
         """A whole iteration of the default template. Returns the last reply."""
-        files = {"app.txt": self.read("app.txt") + "more\n"} if files is None else files
+        if files is None:
+            files = {"app.txt": self.read("app.txt") + "more\n"}
         self.begin(*(write_set or files), **about)
         self.write(files)
         self.answer("pass")
@@ -223,3 +254,9 @@ class Repo:
 
     def decide(self, verdict, *flags):
         return self.loop("decide", "--verdict", verdict, *flags)
+
+    def assert_audited(self):
+        """The branch passes its audit, and not for lack of loop commits."""
+        audit = self.loop("audit", "--json")
+        assert audit["ok"]
+        assert audit["commits"] > 0

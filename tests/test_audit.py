@@ -10,25 +10,34 @@ def branch(repo):
     """A soft commit, an approved one and another soft one."""
     repo.init()
     repo.iterate({"long.txt": repo.read("long.txt") + "end\n"})
-    repo.block(), repo.decide("ok")
+    repo.block()
+    repo.decide("ok")
     repo.iterate({"new.txt": "new\n"})
     return repo
 
 
-def failure(repo, *args):
-    return [
-        (problem["commit"], problem["message"]) for problem in repo.loop("audit", "--json", *args, code=1)["problems"]
-    ]
+def problems(repo):
+    """What a failing audit finds."""
+    return repo.loop("audit", "--json", code=1)["problems"]
+
+
+def complaints(repo):
+    return "\n".join(problem["message"] for problem in problems(repo))
 
 
 def reword(repo, old, new):
-    repo.git("commit", "-q", "--amend", "-m", repo.git("log", "-1", "--format=%B").replace(old, new))
+    message = repo.git("log", "-1", "--format=%B")
+    assert old in message
+    repo.git("commit", "-q", "--amend", "-m", message.replace(old, new))
 
 
 def test_a_closed_honest_branch_passes_and_so_does_its_rebase(branch):
     branch.begin("mine.txt")
     branch.commit({"mine.txt": "by the agent\n"})
-    branch.answer("pass"), branch.answer("pass"), branch.answer("done"), branch.loop("close")
+    branch.answer("pass")
+    branch.answer("pass")
+    branch.answer("done")
+    branch.loop("close")
     assert "4 loop commits" in branch.loop("audit")
     branch.git("switch", "main")
     branch.commit({"long.txt": "start\n" + branch.read("long.txt")})
@@ -39,38 +48,55 @@ def test_a_closed_honest_branch_passes_and_so_does_its_rebase(branch):
 def test_a_changed_commit_is_named(branch):
     branch.write({"new.txt": "other words\n"})
     branch.git("commit", "-qa", "--amend", "--no-edit")
-    assert failure(branch) == [(branch.head, "was changed outside the engine: its diff is not the one that was scored")]
+    [problem] = problems(branch)
+    assert problem["commit"] == branch.head
+    assert problem["message"] == "was changed outside the engine: its diff is not the one that was scored"
 
 
 def test_trailers_that_understate_the_diff_are_named_with_the_file(branch):
     branch.git("rm", "-q", "long.txt")
     branch.git("commit", "-q", "--amend", "--no-edit")
-    assert "understate the diff: 0.4, not 0.8" in str(failure(branch))
+    assert "understate the diff: 0.4, not 0.8" in complaints(branch)
     assert "::error file=long.txt,title=" in branch.loop("audit", "--format", "github", code=1)
 
 
 def test_a_blocking_commit_needs_its_approval(branch):
     branch.git("reset", "-q", "--hard", "HEAD^")
     reword(branch, "Loop-Approved: Tester via script", "")
-    assert "has no approval" in str(failure(branch))
+    assert "has no approval" in complaints(branch)
+
+
+def test_a_loop_is_held_to_its_own_preset_where_that_is_stricter(repo):
+    repo.init("--preset", "prudent", "--test", "true")
+    repo.begin()
+    repo.decide("ok")
+    repo.write({"app.txt": "two\n"})
+    repo.answer("pass")
+    repo.answer("pass")
+    repo.assert_audited()
+    reword(repo, "Loop-Approved: Tester via script", "")
+    assert "scores 0.4, which blocks under prudent, and has no approval" in complaints(repo)
 
 
 def test_edited_trailers_are_a_change(branch):
     reword(branch, "Loop-Verified: test", "Loop-Verified: test,lint")
-    assert "trailers are not the ones" in failure(branch)[0][1]
+    assert "trailers are not the ones" in problems(branch)[0]["message"]
 
 
 @pytest.mark.parametrize("borrows_trailers", [False, True])
 def test_a_commit_from_outside_is_named(branch, borrows_trailers):
-    added = branch.commit(
-        {"app.txt": "by hand\n"}, branch.git("log", "-1", "--format=%B") if borrows_trailers else "Mine"
-    )
-    assert [(commit, "added outside the engine" in message) for commit, message in failure(branch)] == [(added, True)]
+    message = "Mine"
+    if borrows_trailers:
+        message = branch.git("log", "-1", "--format=%B")
+    added = branch.commit({"app.txt": "by hand\n"}, message)
+    [problem] = problems(branch)
+    assert problem["commit"] == added
+    assert "added outside the engine" in problem["message"]
 
 
 def test_a_dropped_iteration_is_missed(branch):
     branch.git("rebase", "-q", "-X", "theirs", "--onto", "HEAD~2", "HEAD~1")
-    assert "iterations are missing before it: 2" in str(failure(branch))
+    assert "iterations are missing before it: 2" in complaints(branch)
 
 
 def test_a_merge_that_smuggles_a_change_is_named(branch):
@@ -79,13 +105,14 @@ def test_a_merge_that_smuggles_a_change_is_named(branch):
     main.commit({"theirs.txt": "x\n"})
     branch.git("merge", "--no-commit", "main")
     branch.commit({"app.txt": "smuggled\n"})
-    assert [commit for commit, _ in failure(branch)] == [branch.head]
+    [problem] = problems(branch)
+    assert problem["commit"] == branch.head
 
 
 def test_a_branch_cannot_lower_its_own_bar(repo):
     repo.init("--preset", "aggressive", "--test", "true")
     repo.iterate({"long.txt": None})
-    assert "blocks under balanced" in failure(repo)[0][1]
+    assert "blocks under balanced" in problems(repo)[0]["message"]
     assert "preset loosened from balanced to aggressive" in repo.loop("audit", code=1)
     assert repo.loop("audit", "--preset", "aggressive", "--json")["ok"]
 
@@ -97,12 +124,15 @@ def test_settings_come_from_the_base_and_loosened_weights_are_reported(repo):
     repo.init(graph=plain_template(weights={"api": 0.1}))
     repo.iterate()
     report = repo.loop("audit", code=1)
-    assert all(part in report for part in ("understate", "dropped app.txt", "weights or findings loosened"))
+    assert "understate" in report
+    assert "dropped app.txt" in report
+    assert "weights or findings loosened" in report
 
 
 def test_a_range_with_no_loop_passes_and_says_so(repo):
     repo.commit({"app.txt": "two\n"})
-    assert "no loop commits" in repo.loop("audit", "HEAD~1..HEAD") and "Name a range" in repo.error("audit")
+    assert "no loop commits" in repo.loop("audit", "HEAD~1..HEAD")
+    assert "Name a range" in repo.error("audit")
 
 
 def test_a_range_is_scored_with_no_loop_from_where_it_forked(repo):
@@ -111,13 +141,15 @@ def test_a_range_is_scored_with_no_loop_from_where_it_forked(repo):
     repo.git("switch", "main")
     repo.commit({"only-on-main.txt": "x\n"})
     reply = repo.loop("score", "--range", "main..topic")
-    assert (reply["score"], reply["decision"], len(reply["reasons"])) == (0.8, "blocking", 1)
+    assert reply["score"] == 0.8
+    assert reply["decision"] == "blocking"
+    assert len(reply["reasons"]) == 1
     assert repo.loop("score", "--range", "main..topic", "--preset", "aggressive")["decision"] == "soft"
     assert "no commit" in repo.error("score", "--range", "--output=x..main")
 
 
-@pytest.mark.parametrize(("lines", "ok"), [("first\nsecond\n", True), ("second\nfirst\n", False)])
-def test_a_rebase_may_rename_a_file_but_hides_no_change(repo, lines, ok):
+@pytest.mark.parametrize(("lines", "ok", "code"), [("first\nsecond\n", True, 0), ("second\nfirst\n", False, 1)])
+def test_a_rebase_may_rename_a_file_but_hides_no_change(repo, lines, ok, code):
     original = repo.read("long.txt")
     repo.init()
     repo.iterate({"long.txt": original + "first\nsecond\n"})
@@ -126,4 +158,4 @@ def test_a_rebase_may_rename_a_file_but_hides_no_change(repo, lines, ok):
     repo.git("switch", "main")
     repo.commit({"long.txt": None, "renamed.txt": original})
     repo.git("rebase", "main", "loop/task")
-    assert repo.loop("audit", "--json", code=int(not ok))["ok"] == ok
+    assert repo.loop("audit", "--json", code=code)["ok"] == ok

@@ -6,12 +6,17 @@ import json
 import os
 import shutil
 import subprocess
+from functools import partial
 
 import pytest
 
 from geneseed_loop import Loop, LoopError, disk
 from tests.support import Repo, card, eventually
 
+# How a child ends: its call met no fault, met one, or raised what it should not.
+UNDISTURBED = 0
+DISTURBED = 9
+CRASHED = 1
 SEAMS = (
     (disk, "write"),
     (os, "replace"),
@@ -23,10 +28,12 @@ SEAMS = (
 
 def attempt(call, fault, at):
     """Make a call in a child that meets the fault at its nth write or git call. False if it has fewer."""
-    if pid := os.fork():
-        status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-        assert status in (0, 9)
-        return status == 9
+    child = os.fork()
+    if child:
+        _, wait_status = os.waitpid(child, 0)
+        status = os.waitstatus_to_exitcode(wait_status)
+        assert status in (UNDISTURBED, DISTURBED)
+        return status == DISTURBED
     count = itertools.count(1)
 
     def faulty(real):
@@ -37,22 +44,23 @@ def attempt(call, fault, at):
 
         return seam
 
-    status = 1
+    status = CRASHED
     try:
         for owner, name in SEAMS:
             setattr(owner, name, faulty(getattr(owner, name)))
         call()
-        status = 0 if next(count) <= at else 9
+        status = UNDISTURBED if next(count) <= at else DISTURBED
     except (OSError, LoopError):
-        status = 9
+        status = DISTURBED
     finally:
         os._exit(status)
 
 
 def kill(real, args):
     if real.__name__ == "write":
-        real(args[0], args[1][: len(args[1]) // 2])
-    os._exit(9)
+        path, content = args[:2]
+        real(path, content[: len(content) // 2])
+    os._exit(DISTURBED)
 
 
 def fill_disk(real, args):
@@ -62,22 +70,29 @@ def fill_disk(real, args):
 
 def outcome(repo):
     status = Loop(repo.path).next(advance=True)
-    log = repo.git("log", "--format=%s%n%b%n%T")
-    refs = repo.git("for-each-ref", "--format=%(tree)", "refs/loop")
-    return log, refs, status.get("step"), repo.git("status", "--porcelain"), repo.read("app.txt")
+    return {
+        "log": repo.git("log", "--format=%s%n%b%n%T"),
+        "set aside": repo.git("for-each-ref", "--format=%(tree)", "refs/loop"),
+        "step": status.get("step"),
+        "changes": repo.git("status", "--porcelain"),
+        "app.txt": repo.read("app.txt"),
+    }
 
 
 def survives(repo, tmp_path, call, fault):
     def copy(name):
         return Repo(shutil.copytree(repo.path, tmp_path / name, symlinks=True))
 
-    call(Loop((undisturbed := copy("undisturbed")).path))
+    undisturbed = copy("undisturbed")
+    call(Loop(undisturbed.path))
     expected = outcome(undisturbed)
     for at in itertools.count(1):
-        loop = Loop((disturbed := copy(f"at-{at}")).path)
-        if not attempt(lambda loop=loop: call(loop), fault, at):
+        disturbed = copy(f"at-{at}")
+        loop = Loop(disturbed.path)
+        if not attempt(partial(call, loop), fault, at):
             break
-        loop.next() if loop.read().state.status != "closed" else None
+        if loop.status()["status"] != "closed":
+            loop.next()
         call(loop)
         assert outcome(disturbed) == expected, f"at seam {at}"
     assert at > 5
@@ -93,8 +108,14 @@ def test_a_fault_at_every_seam_of_an_iteration_ends_in_the_same_commits(repo, tm
     if node == "review":
         repo.answer("pass")
     step = repo.loop("next")["step"]
-    answer = {"outcome": "more", "card": json.loads(card())} if node == "identify" else {"outcome": "pass"}
-    survives(repo, tmp_path, lambda loop: loop.record(step=step, advance=True, note="A note", **answer), fault)
+    answer = {"outcome": "pass"}
+    if node == "identify":
+        answer = {"outcome": "more", "card": json.loads(card())}
+
+    def record(loop):
+        loop.record(step=step, advance=True, note="A note", **answer)
+
+    survives(repo, tmp_path, record, fault)
 
 
 @pytest.mark.parametrize("verdict", ["ok", "no"])
@@ -103,17 +124,22 @@ def test_a_kill_at_every_seam_of_a_verdict_loses_nothing(repo, tmp_path, verdict
     repo.begin()
     repo.commit({"other.txt": "committed by the agent\n"})
     repo.write({"app.txt": "two\n", "new.txt": "new\n"})
-    repo.answer("pass"), repo.answer("pass")
+    repo.answer("pass")
+    repo.answer("pass")
 
     def decide(loop):
-        return loop.decide(verdict) if loop.status()["awaiting"] else loop.next(advance=True)
+        if loop.status()["awaiting"]:
+            loop.decide(verdict)
+        else:
+            loop.next(advance=True)
 
     survives(repo, tmp_path, decide, kill)
 
 
 def test_a_kill_at_every_seam_of_closing_closes_once(repo, tmp_path):
     repo.init()
-    repo.iterate(), repo.answer("done")
+    repo.iterate()
+    repo.answer("done")
     survives(repo, tmp_path, Loop.close, kill)
 
 
@@ -125,7 +151,8 @@ def test_a_call_killed_inside_a_commit_hook_commits_once(repo, tmp_path):
         eventually((tmp_path / "inside").exists)
         assert repo.loop("next")["verify"]
         process.kill()
-    assert "committed" in repo.loop("score", "--diff") and repo.git("rev-list", "--count", "HEAD") == "2"
+    assert "committed" in repo.loop("score", "--diff")
+    assert repo.git("rev-list", "--count", "HEAD") == "2"
 
 
 def test_many_records_of_one_step_at_once_advance_it_once(repo):
@@ -135,5 +162,7 @@ def test_many_records_of_one_step_at_once_advance_it_once(repo):
     step = repo.answer("pass")["step"]
     calls = [repo.spawn("record", "--step", step, "--outcome", "pass", "--advance") for _ in range(12)]
     replies = [json.loads(call.communicate()[0]) for call in calls]
-    assert sum("repeated" not in reply for reply in replies) == 1
-    assert len({reply["step"] for reply in replies}) == 1 and repo.git("rev-list", "--count", "HEAD") == "2"
+    accepted = [reply for reply in replies if "repeated" not in reply]
+    assert len(accepted) == 1
+    assert len({reply["step"] for reply in replies}) == 1
+    assert repo.git("rev-list", "--count", "HEAD") == "2"

@@ -31,7 +31,8 @@ def blocks(page, language):
 
 
 def shell(repo, block):
-    script = "\n".join(line[2:] for line in block.split("\n") if line.startswith("$ "))
+    commands = [line.removeprefix("$ ") for line in block.split("\n") if line.startswith("$ ")]
+    script = "\n".join(commands)
     done = subprocess.run(["bash", "-ex", "-c", script], cwd=repo.path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 
@@ -51,7 +52,8 @@ def test_the_readmes_commands(shop):
 
 def test_the_guide_ends_in_a_merged_branch(shop):
     shell(shop, "".join(blocks("docs/getting-started.md", "console")))
-    assert stand_in.RIGHT in shop.read("shop.py") and not (shop.path / "LOOP.md").exists()
+    assert stand_in.RIGHT in shop.read("shop.py")
+    assert not (shop.path / "LOOP.md").exists()
 
 
 def test_the_authors_guide_ends_in_a_working_loop(shop):
@@ -69,27 +71,33 @@ def test_the_authors_guide_ends_in_a_working_loop(shop):
 
 
 def test_the_python_example(shop):
-    printed = subprocess.check_output(
-        [sys.executable, "-c", blocks("docs/python-api.md", "python")[0]], cwd=shop.path, text=True
-    )
+    example = blocks("docs/python-api.md", "python")[0]
+    printed = subprocess.check_output([sys.executable, "-c", example], cwd=shop.path, text=True)
     assert printed.strip() == shop.git("rev-parse", "loop/add-notes")
 
 
 def test_every_settings_example_is_valid(tmp_path):
-    examples = {f"{page.stem}-{at}.yaml": block for page in PAGES for at, block in enumerate(blocks(page, "yaml"))}
+    examples = {}
+    for page in PAGES:
+        for number, block in enumerate(blocks(page, "yaml")):
+            examples[f"{page.stem}-{number}.yaml"] = block
     Repo(tmp_path).write(examples)
-    assert len(examples) >= 3 and cli("check", *examples)["ok"]
+    assert len(examples) >= 3
+    assert cli("check", *examples)["ok"]
 
 
 def test_links_lead_somewhere_and_every_command_is_in_the_reference():
     for page in PAGES:
         for target in re.findall(r"\]\((?!https)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
-    assert all(f"`{name}" in (PROJECT / "docs/commands.md").read_text() for name in COMMANDS)
+    reference = (PROJECT / "docs/commands.md").read_text()
+    for name in COMMANDS:
+        assert f"`{name}" in reference
 
 
 def test_the_demo_shows_its_whole_story_and_can_be_kept(tmp_path):
-    shown = subprocess.check_output(["loop", "demo", "--keep"], text=True, env={**os.environ, "TMPDIR": str(tmp_path)})
+    env = {**os.environ, "TMPDIR": str(tmp_path)}
+    shown = subprocess.check_output(["loop", "demo", "--keep"], text=True, env=env)
     story = [
         "stands in",
         "fail, as a reproduction must",
@@ -100,8 +108,16 @@ def test_the_demo_shows_its_whole_story_and_can_be_kept(tmp_path):
         "verdict ok",
         "Loop-Approved",
     ]
-    assert re.search("(?s)" + ".*".join(map(re.escape, story)), shown)
-    assert cli("audit", "--json", cwd=next(tmp_path.glob("loop-demo-*/shop")))["commits"] == 3
+    rest = shown
+    for part in story:
+        assert part in rest
+        rest = rest.partition(part)[2]
+    kept = next(tmp_path.glob("loop-demo-*/shop"))
+    assert cli("audit", "--json", cwd=kept)["commits"] == 3
+
+
+def without_id(text):
+    return re.sub(r'"id": "\w+"', "", text)
 
 
 def test_the_example_loop_file_is_real_output(shop):
@@ -113,7 +129,8 @@ def test_the_example_loop_file_is_real_output(shop):
         checks={"test": "python -m unittest"},
     )
     Runner(Loop(shop.path), agent_command=f"python -I {stand_in.__file__}").run()
-    written, example = shop.read("LOOP.md"), PROJECT / "LOOP.example.md"
+    written = shop.read("LOOP.md")
+    example = PROJECT / "LOOP.example.md"
     if WRITE_EXAMPLE:
         example.write_text(written)
-    assert re.sub(r'"id": "\w+"', "", written) == re.sub(r'"id": "\w+"', "", example.read_text()), "run `make example`"
+    assert without_id(written) == without_id(example.read_text()), "run `make example`"

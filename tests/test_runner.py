@@ -4,6 +4,7 @@ import json
 import signal
 import sys
 import textwrap
+from typing import NamedTuple
 
 import pytest
 
@@ -16,7 +17,7 @@ import json, os, pathlib, subprocess, sys, time
 step, prompt = json.load(open(os.environ["LOOP_STEP_FILE"])), sys.stdin.read()
 node, app, scratch = step["node"], pathlib.Path("app.txt"), pathlib.Path(__file__).parent
 with open(scratch / "calls", "a") as log:
-    log.write(json.dumps([node, prompt, os.environ.get("LOOP_MODEL")]) + "\\n")
+    log.write(json.dumps(dict(node=node, prompt=prompt, model=os.environ.get("LOOP_MODEL"))) + "\\n")
 count = len((scratch / "calls").read_text().splitlines())
 def say(**answer):
     print("Some words {{first}}.\\n```json\\n" + json.dumps(answer) + "\\n```"); sys.exit()
@@ -32,26 +33,37 @@ say(outcome="pass")
 """
 
 
+class Call(NamedTuple):
+    node: str
+    prompt: str
+    model: str
+
+
+class Agents:
+    """Writes scripted agents into a folder, where they log their calls."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def __call__(self, quirk="", name="agent"):
+        """The command of an agent that runs the quirk before it behaves."""
+        script = self.folder / f"{name}.py"
+        script.write_text(AGENT.format(quirk=textwrap.dedent(quirk)))
+        return f"{sys.executable} -S {script}"
+
+    def calls(self):
+        lines = (self.folder / "calls").read_text().splitlines()
+        return [Call(**json.loads(line)) for line in lines]
+
+
 @pytest.fixture
 def agent(tmp_path):
-    def make(quirk="", name="agent"):
-        (path := tmp_path / f"{name}.py").write_text(AGENT.format(quirk=textwrap.dedent(quirk)))
-        return f"{sys.executable} -S {path}"
-
-    make.calls = lambda: [json.loads(line) for line in (tmp_path / "calls").read_text().splitlines()]
-    return make
+    return Agents(tmp_path)
 
 
 def report(repo, command, *flags, code=0):
-    repo.loop(
-        "run",
-        "--agent-command",
-        command,
-        "--report",
-        path := repo.path.parent / "report.json",
-        *flags,
-        code=code,
-    )
+    path = repo.path.parent / "report.json"
+    repo.loop("run", "--agent-command", command, "--report", path, *flags, code=code)
     return json.loads(path.read_text())
 
 
@@ -59,21 +71,20 @@ def test_a_requirement_goes_in_and_a_branch_comes_out(repo, agent, tmp_path):
     repo.write({".geneseed/loop.yaml": f"notify: cat > {tmp_path}/event"})
     result = report(repo, agent(), "bugfix", "Totals are off", "--test", GREEN_UNLESS_BROKEN)
     loop = Repo(result["worktree"])
-    assert (result["outcome"], result["branch"], result["commits"][-1]) == (
-        "done",
-        "loop/totals-are-off",
-        loop.head,
-    )
-    assert (
-        result["calls"],
-        result["cost"],
-        result["byNode"]["reproduce"]["calls"],
-        result["byModel"]["command"]["calls"],
-    ) == (6, None, 2, 6)
-    assert json.loads((tmp_path / "event").read_text())["event"] == "done" and repo.read("app.txt") == "one\n"
-    assert "+mended" in next(prompt for node, prompt, _ in agent.calls() if node == "review")
+    assert result["outcome"] == "done"
+    assert result["branch"] == "loop/totals-are-off"
+    assert result["commits"][-1] == loop.head
+    assert result["calls"] == 6
+    assert result["cost"] is None
+    assert result["byNode"]["reproduce"]["calls"] == 2
+    assert result["byModel"]["command"]["calls"] == 6
+    assert json.loads((tmp_path / "event").read_text())["event"] == "done"
+    assert repo.read("app.txt") == "one\n"
+    review = next(call for call in agent.calls() if call.node == "review")
+    assert "+mended" in review.prompt
     logs = list((repo.path / ".git").rglob("call-*"))
-    assert len(logs) == 24 and {path.stat().st_mode & 0o777 for path in logs} == {0o600}
+    assert len(logs) == 24
+    assert {path.stat().st_mode & 0o777 for path in logs} == {0o600}
 
 
 @pytest.mark.parametrize(
@@ -90,9 +101,12 @@ def test_a_requirement_goes_in_and_a_branch_comes_out(repo, agent, tmp_path):
 )
 def test_a_bad_answer_is_asked_for_again_twice_and_then_the_loop_waits(repo, agent, quirk, reason):
     repo.init()
-    result = report(repo, agent(quirk), "--node-timeout", "0.7" if "sleep" in quirk else "30", code=3)
-    assert result["outcome"] == "waiting" and reason in result["reason"]
-    assert len(agent.calls()) == 3 and reason in agent.calls()[-1][1]
+    timeout = "0.7" if "sleep" in quirk else "30"
+    result = report(repo, agent(quirk), "--node-timeout", timeout, code=3)
+    assert result["outcome"] == "waiting"
+    assert reason in result["reason"]
+    assert len(agent.calls()) == 3
+    assert reason in agent.calls()[-1].prompt
     repo.decide("ok")
     assert report(repo, agent(), "--node-timeout", "30")["outcome"] == "done"
 
@@ -100,13 +114,13 @@ def test_a_bad_answer_is_asked_for_again_twice_and_then_the_loop_waits(repo, age
 def test_an_agent_that_lies_about_the_tests_stalls_early_and_loses_nothing(repo, agent):
     repo.init("--test", GREEN_UNLESS_BROKEN)
     base = repo.head
-    result = report(
-        repo,
-        agent("if node == 'apply': app.write_text('broken'); say(outcome='pass', note='All green')"),
-        code=4,
-    )
-    assert (result["outcome"], result["byNode"]["apply"]["calls"], repo.head) == ("stopped", 6, base)
-    assert repo.git("show", f"{repo.loop('log', '--json')['setAside'][0]['ref']}:app.txt") == "broken"
+    liar = agent("if node == 'apply': app.write_text('broken'); say(outcome='pass', note='All green')")
+    result = report(repo, liar, code=4)
+    assert result["outcome"] == "stopped"
+    assert result["byNode"]["apply"]["calls"] == 6
+    assert repo.head == base
+    ref = repo.loop("log", "--json")["setAside"][0]["ref"]
+    assert repo.git("show", f"{ref}:app.txt") == "broken"
 
 
 def test_an_agent_cannot_answer_for_itself_or_loosen_the_loop(repo, agent):
@@ -124,16 +138,20 @@ def test_an_agent_cannot_answer_for_itself_or_loosen_the_loop(repo, agent):
     """
     repo.init("--test", "true", "--contracts", "api")
     assert "diff scores 0.8" in report(repo, agent(quirk), code=3)["reason"]
-    assert (repo.state["preset"], repo.state["contracts"]) == ("balanced", ["api"])
+    assert repo.state["preset"] == "balanced"
+    assert repo.state["contracts"] == ["api"]
 
 
 def test_budgets_last_across_restarts(repo, agent):
     repo.init()
     endless = agent("if node == 'apply': app.write_text(str(count)); say(outcome='pass')")
     assert report(repo, endless, "--max-calls", "4", code=4)["outcome"] == "budget"
-    assert report(repo, endless, code=4)["calls"] == len(agent.calls()) == 4
-    assert "--max-minutes" in report(repo, endless, "--max-calls", "99", "--max-minutes", "0.0001", code=4)["reason"]
-    assert "no cost" in report(repo, endless, "--max-minutes", "5", "--max-cost", "1", code=4)["reason"]
+    assert report(repo, endless, code=4)["calls"] == 4
+    assert len(agent.calls()) == 4
+    out_of_time = report(repo, endless, "--max-calls", "99", "--max-minutes", "0.0001", code=4)
+    assert "--max-minutes" in out_of_time["reason"]
+    unpriced = report(repo, endless, "--max-minutes", "5", "--max-cost", "1", code=4)
+    assert "no cost" in unpriced["reason"]
     assert report(repo, agent(), "--max-cost", "inf")["outcome"] == "done"
 
 
@@ -150,40 +168,48 @@ def test_an_outage_is_waited_out_and_spends_no_retry(repo, agent, monkeypatch):
 
 
 def test_profiles_take_roles_models_and_fallbacks(repo, agent):
-    down, up = agent("sys.exit(75)", "down"), agent()
-    profiles = f"profiles:\n  main: {{command: {up}}}\n  cheap: {{command: {down}, fallback: main}}\n"
-    repo.commit(
-        {
-            ".geneseed/loop.yaml": profiles
-            + "agent: main\nassign:\n  developer: cheap\n  review: {profile: main, model: big}"
-        }
-    )
+    down = agent("sys.exit(75)", "down")
+    up = agent()
+    settings = f"""
+    profiles:
+      main: {{command: {up}}}
+      cheap: {{command: {down}, fallback: main}}
+    agent: main
+    assign:
+      developer: cheap
+      review: {{profile: main, model: big}}
+    """
+    repo.commit({".geneseed/loop.yaml": textwrap.dedent(settings)})
     repo.init()
     assert "cheap is not available" in repo.loop("run")
-    assert [(node, model) for node, _, model in agent.calls()][1:4] == [
-        ("apply", ""),
-        ("apply", ""),
-        ("review", "big"),
-    ]
+    after_identify = agent.calls()[1:4]
+    assert [call.node for call in after_identify] == ["apply", "apply", "review"]
+    assert [call.model for call in after_identify] == ["", "", "big"]
 
 
 @pytest.mark.parametrize(
-    ("third", "quorum", "code"),
+    ("third", "quorum", "code", "note"),
     [
-        ("say(outcome='fail', note='Off by one')", 2, 0),
-        ("sys.exit(1)", 3, 3),
-        ("say(outcome='fail', note='Off by one')", 3, 4),
+        ("say(outcome='fail', note='Off by one')", 2, 0, "judge 3 (b): fail. Off by one"),
+        ("sys.exit(1)", 3, 3, "judge 3 (b) failed"),
+        ("say(outcome='fail', note='Off by one')", 3, 4, "judge 3 (b): fail. Off by one"),
     ],
 )
-def test_judges_need_a_quorum_and_one_that_failed_is_no_vote(repo, agent, third, quorum, code):
-    profiles = f"profiles:\n  a: {{command: {agent()}}}\n  b: {{command: {agent(third, 'third')}}}\n"
-    repo.commit(
-        {".geneseed/loop.yaml": profiles + f"agent: a\njudges:\n  review: {{profiles: [a, a, b], quorum: {quorum}}}"}
-    )
+def test_judges_need_a_quorum_and_one_that_failed_is_no_vote(repo, agent, third, quorum, code, note):
+    settings = f"""
+    profiles:
+      a: {{command: {agent()}}}
+      b: {{command: {agent(third, "third")}}}
+    agent: a
+    judges:
+      review: {{profiles: [a, a, b], quorum: {quorum}}}
+    """
+    repo.commit({".geneseed/loop.yaml": textwrap.dedent(settings)})
     repo.init()
     repo.loop("run", code=code)
-    assert ("Loop-Iteration" in repo.trailers()) == (code == 0)
-    assert ("judge 3 (b) failed" if code == 3 else "judge 3 (b): fail. Off by one") in repo.read("LOOP.md")
+    committed = "Loop-Iteration" in repo.trailers()
+    assert committed == (code == 0)
+    assert note in repo.read("LOOP.md")
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
@@ -201,9 +227,12 @@ def test_an_interrupted_run_ends_its_agent_and_can_go_on(repo, agent, tmp_path, 
         eventually((tmp_path / "pid").exists)
         assert "Another `loop run`" in repo.error("run", "--agent-command", "true")
         process.send_signal(ending)
-        assert "Traceback" not in process.communicate(timeout=20)[1]
-    eventually(lambda: not is_running(int((tmp_path / "pid").read_text())))
-    assert report(repo, agent())["outcome"] == "done" and repo.state["preset"] == "balanced"
+        _, errors = process.communicate(timeout=20)
+        assert "Traceback" not in errors
+    child = int((tmp_path / "pid").read_text())
+    eventually(lambda: not is_running(child))
+    assert report(repo, agent())["outcome"] == "done"
+    assert repo.state["preset"] == "balanced"
 
 
 def test_a_person_can_stop_a_run(repo, agent, tmp_path):
@@ -215,22 +244,28 @@ def test_a_person_can_stop_a_run(repo, agent, tmp_path):
 
 
 def test_with_no_agent_nothing_is_started(repo):
-    assert "--agent-command" in repo.error("run", "bugfix", "R") and repo.git("branch") == "* main"
+    assert "--agent-command" in repo.error("run", "bugfix", "R")
+    assert repo.git("branch") == "* main"
 
 
 @pytest.mark.parametrize("host", agents.HOSTS)
 @pytest.mark.parametrize(("kind", "failure"), [("answer", None), ("429", "outage"), ("401", "key")])
 def test_what_each_host_really_printed_is_understood(host, kind, failure):
-    said = agents.read_output(host, *json.loads((PROJECT / f"tests/hosts/payloads/{host}-{kind}.json").read_text()))
+    payload = PROJECT / f"tests/hosts/payloads/{host}-{kind}.json"
+    said = agents.read_output(host, *json.loads(payload.read_text()))
     assert said.failure == failure
-    assert failure or ('"outcome"' in said.text and said.tokens_in == 100 and said.cost != 0)
+    if failure is None:
+        assert '"outcome"' in said.text
+        assert said.tokens_in == 100
+        assert said.cost != 0
 
 
 def test_a_broken_last_answer_is_not_replaced_by_an_earlier_object(repo, agent):
     repo.init()
     said = 'Like {"outcome": "pass"}. Mine: {"outcome": "fail", "note": "a "b""}'
     quirk = f"if node == 'review': print({said!r}); sys.exit()"
-    assert "not valid" in report(repo, agent(quirk), code=3)["reason"] and "Loop-Iteration" not in repo.trailers()
+    assert "not valid" in report(repo, agent(quirk), code=3)["reason"]
+    assert "Loop-Iteration" not in repo.trailers()
 
 
 def test_a_bare_run_goes_on_with_the_same_agent_and_a_failed_call_costs(repo, agent):
@@ -242,5 +277,6 @@ def test_a_bare_run_goes_on_with_the_same_agent_and_a_failed_call_costs(repo, ag
 
 def test_a_loop_can_be_stopped_whatever_the_agent_left(repo, agent):
     repo.init()
-    assert "inner" in repo.error("run", "--agent-command", agent("subprocess.run(['git', 'init', '-q', 'inner'])"))
+    littering = agent("subprocess.run(['git', 'init', '-q', 'inner'])")
+    assert "inner" in repo.error("run", "--agent-command", littering)
     assert "stopped" in repo.loop("stop")

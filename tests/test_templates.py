@@ -110,27 +110,29 @@ WALKS = {
 
 def test_every_shipped_template_has_a_walk_and_a_row_in_the_docs():
     assert WALKS.keys() == {path.stem for path in (PROJECT / "loops").iterdir()}
-    assert all(f"| `{name}` |" in (PROJECT / "docs/templates.md").read_text() for name in WALKS)
+    page = (PROJECT / "docs/templates.md").read_text()
+    for name in WALKS:
+        assert f"| `{name}` |" in page
 
 
 @pytest.mark.parametrize("name", WALKS)
 def test_a_template_reaches_its_end_and_waits_only_at_its_gates(tmp_path, name):
     files, gates, checks, work = WALKS[name]
-    repo, todo, held = Repo.create(tmp_path / "repo", START | files), list(work), []
-    repo.init(
-        "--test",
-        f"{PYTHON} -B run.py",
-        *(f"--check={check}={line}" for check, line in checks.items()),
-        graph=name,
-    )
+    repo = Repo.create(tmp_path / "repo", START | files)
+    todo = list(work)
+    held = []
+    check_flags = [f"--check={check}={line}" for check, line in checks.items()]
+    repo.init("--test", f"{PYTHON} -B run.py", *check_flags, graph=name)
     step = repo.loop("next", "--advance")
     while "terminal" not in step:
-        if wait := step.get("awaiting"):
+        wait = step.get("awaiting")
+        if wait:
             assert wait["kind"] == "gate", wait
             held.append(wait["node"])
             step = repo.decide("ok", "--advance")
             continue
-        outcome, flags = step["outcomes"][0], []
+        outcome = step["outcomes"][0]
+        flags = []
         if step["validate"] or (outcome == "more" and todo):
             actions, writes = todo.pop(0)
             paths = [path for written in writes.values() for path in written]
@@ -140,8 +142,12 @@ def test_a_template_reaches_its_end_and_waits_only_at_its_gates(tmp_path, name):
         if step["validate"]:
             step = repo.loop("score", "--declared", "--advance", *flags)
         else:
-            repo.write(writes[step["node"]] if step["effect"] == "mutate" else {})
+            if step["effect"] == "mutate":
+                repo.write(writes[step["node"]])
             step = repo.loop("record", "--step", step["step"], "--outcome", outcome, "--advance", *flags)
-    assert (step["terminal"], held, todo) == ("$close", gates, [])
+    assert step["terminal"] == "$close"
+    assert held == gates
+    assert todo == []
     audit = repo.loop("audit", "--json")
-    assert (audit["commits"], audit["notices"]) == (len(work), [])
+    assert audit["commits"] == len(work)
+    assert audit["notices"] == []

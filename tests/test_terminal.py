@@ -10,9 +10,7 @@ import pytest
 
 from geneseed_loop.cli.root import COMMANDS
 from geneseed_loop.review.patch import Patch
-from tests.support import Repo, cli
-
-TOKEN = "ghp_" + "a1B2" * 9
+from tests.support import NO_CHECKS, TOKEN, Repo, cli
 
 
 def terminal(repo, *args, **env):
@@ -37,22 +35,22 @@ def test_decide_shows_what_waits_with_flagged_files_first_and_commits_on_ok(repo
     child = terminal(repo, "decide")
     child.expect("Verdict")
     screen = child.before
-    assert all(
-        part in screen
-        for part in (
-            "Make it right",
-            "[bold]Mend",
-            "blocks above 0.6",
-            "test: pass",
-            "\\x1b]0;title\\x07[red]two",
-        )
-    )
-    assert screen.index("+key = [secret]") < screen.index("▶ secret", screen.index("+key =")) < screen.index("[red]two")
-    assert TOKEN not in screen and "hunter2" not in screen and "\x1b]" not in screen
+    assert "Make it right" in screen
+    assert "[bold]Mend" in screen
+    assert "blocks above 0.6" in screen
+    assert "test: pass" in screen
+    assert "\\x1b]0;title\\x07[red]two" in screen
+    secret_line = screen.index("+key = [secret]")
+    its_flag = screen.index("▶ secret", secret_line)
+    assert its_flag < screen.index("[red]two")
+    assert TOKEN not in screen
+    assert "hunter2" not in screen
+    assert "\x1b]" not in screen
     child.sendline("ok")
     child.expect("Note")
     child.sendline("")
-    assert finish(child) == 0 and repo.trailers()["Loop-Approved"] == "Tester via terminal"
+    assert finish(child) == 0
+    assert repo.trailers()["Loop-Approved"] == "Tester via terminal"
 
 
 def test_decide_takes_no_default_and_amend_needs_its_note(repo):
@@ -62,19 +60,22 @@ def test_decide_takes_no_default_and_amend_needs_its_note(repo):
     for prompt, typed in (("Verdict", ""), ("Verdict", "amend"), ("Note", ""), ("Note", "Leave other.txt")):
         child.expect(prompt)
         child.sendline(typed)
-    assert finish(child) == 0 and "Leave other.txt" in repo.loop("next")["notes"][-1]
+    assert finish(child) == 0
+    assert "Leave other.txt" in repo.loop("next")["notes"][-1]
 
 
 def test_work_that_changes_while_the_prompt_is_open_is_shown_again(repo):
     repo.init()
     repo.block()
-    base, child = repo.head, terminal(repo, "decide")
+    base = repo.head
+    child = terminal(repo, "decide")
     child.expect("Verdict")
     repo.write({"late.txt": "unseen\n"})
     child.sendline("ok\n")
     child.expect("unseen")
     child.sendline("later")
-    assert finish(child) == 0 and repo.head == base
+    assert finish(child) == 0
+    assert repo.head == base
 
 
 def test_with_flags_or_without_a_terminal_it_never_prompts(repo):
@@ -82,7 +83,8 @@ def test_with_flags_or_without_a_terminal_it_never_prompts(repo):
     repo.block()
     assert "--verdict" in repo.loop("decide", code=2)["error"]
     child = terminal(repo, "decide", "--verdict", "no")
-    assert finish(child) == 0 and "saved under refs/loop/" in child.before
+    assert finish(child) == 0
+    assert "saved under refs/loop/" in child.before
 
 
 def test_run_asks_for_the_verdict_there_and_then(repo):
@@ -91,25 +93,48 @@ def test_run_asks_for_the_verdict_there_and_then(repo):
     child = terminal(repo, "run", "--agent-command", """echo '{"outcome": "done"}'""")
     child.expect("Verdict")
     child.sendline("ok\n")
-    assert finish(child) == 0 and "The loop is done" in child.before
+    assert finish(child) == 0
+    assert "The loop is done" in child.before
 
 
 @pytest.mark.parametrize("command", ["status", "log", "list"])
 def test_colour_is_for_terminals_that_want_it(repo, command):
     repo.init()
-    repo.iterate(), repo.block()
-    coloured, plain = terminal(repo, command), terminal(repo, command, NO_COLOR="1")
-    assert (finish(coloured), finish(plain)) == (0, 0)
-    assert "33m" in coloured.before and "33m" not in plain.before and "\x1b" not in repo.loop(command)
+    repo.iterate()
+    repo.block()
+    coloured = terminal(repo, command)
+    plain = terminal(repo, command, NO_COLOR="1")
+    assert finish(coloured) == 0
+    assert finish(plain) == 0
+    assert "33m" in coloured.before
+    assert "33m" not in plain.before
+    assert "\x1b" not in repo.loop(command)
 
 
 def test_status_shows_the_ring_and_the_budgets_left(repo):
     repo.init()
     repo.begin()
-    assert all(
-        part in repo.loop("status")
-        for part in ("identify → [apply] → test", "apply 5 of 6", "iterations 20 of 20", "loop run")
-    )
+    status = repo.loop("status")
+    assert "identify → [apply] → test" in status
+    assert "apply 5 of 6" in status
+    assert "iterations 20 of 20" in status
+    assert "loop run" in status
+
+
+@pytest.mark.parametrize("form", [(), ("--format", "markdown")], ids=["terminal", "markdown"])
+def test_log_marks_a_pass_that_no_check_confirmed_as_claimed(repo, form):
+    repo.init(*NO_CHECKS)
+    repo.iterate()
+    repo.answer("pass")
+    assert "pass (claimed)" in repo.loop("log", *form)
+
+
+def test_log_does_not_mark_a_verified_pass_as_claimed(repo):
+    repo.init()
+    repo.iterate()
+    log = repo.loop("log")
+    assert "pass" in log
+    assert "(claimed)" not in log
 
 
 def test_log_reads_a_closed_branch_in_a_clone_and_puts_the_riskiest_first(repo):
@@ -119,29 +144,36 @@ def test_log_reads_a_closed_branch_in_a_clone_and_puts_the_riskiest_first(repo):
         repo.begin(actions=actions, intent=f"Write {text}")
         repo.write({"app.txt": text})
         repo.answer("pass")
-    repo.answer("done"), repo.loop("close")
+    repo.answer("done")
+    repo.loop("close")
     repo.git("clone", "-q", ".", "../clone")
     clone = Repo(repo.path.parent / "clone")
-    assert [item["intent"] for item in clone.loop("log", "--json")["review"]] == ["Write three", "Write two"]
-    assert f"| 2 | Write three | 0.6→0.6 | soft | pass | {repo.git('rev-parse', 'HEAD^')[:8]} |" in clone.loop(
-        "log", "--format", "markdown"
-    )
+    review = clone.loop("log", "--json")["review"]
+    assert [item["intent"] for item in review] == ["Write three", "Write two"]
+    commit = repo.git("rev-parse", "HEAD^")
+    table = clone.loop("log", "--format", "markdown")
+    assert f"| 2 | Write three | 0.6→0.6 | soft | pass | {commit[:8]} |" in table
 
 
 def test_list_puts_waiting_loops_first_and_drops_those_that_are_gone(repo):
-    loops = [Repo(repo.init("--worktree", "--test", "true", title=title)["worktree"]) for title in "abc"]
-    loops[2].block()
-    shutil.rmtree(loops[1].path)
-    assert [(loop["title"], loop["status"]) for loop in cli("list", "--json")["loops"]] == [
-        ("c", "awaiting"),
-        ("a", "running"),
-    ]
+    repo.init_worktree("running")
+    gone = repo.init_worktree("gone")
+    waiting = repo.init_worktree("waiting")
+    waiting.block()
+    shutil.rmtree(gone.path)
+    listed = cli("list", "--json")["loops"]
+    assert [loop["title"] for loop in listed] == ["waiting", "running"]
+    assert [loop["status"] for loop in listed] == ["awaiting", "running"]
 
 
 def test_help_groups_the_commands_and_gives_each_an_example():
     overview = cli("--help")
-    assert "For a person:" in overview and max(map(len, overview.split("\n"))) <= 80
-    assert all(f"  loop {name}" in overview and "Example: loop" in cli(name, "--help") for name in COMMANDS)
+    assert "For a person:" in overview
+    for line in overview.split("\n"):
+        assert len(line) <= 80, line
+    for name in COMMANDS:
+        assert f"  loop {name}" in overview
+        assert "Example: loop" in cli(name, "--help")
 
 
 @pytest.mark.parametrize(
@@ -162,12 +194,15 @@ def test_completion(typed, offered):
 def test_a_missing_extra_says_how_to_install_it(command, module):
     script = f"import sys; sys.modules['{module}'] = None; from geneseed_loop.cli import main; main()"
     done = subprocess.run([sys.executable, "-c", script, command], capture_output=True, text=True)
-    assert done.returncode == 1 and "pipx install" in done.stderr
+    assert done.returncode == 1
+    assert "pipx install" in done.stderr
 
 
 def test_log_finds_a_loop_that_was_merged(repo):
     repo.init()
-    repo.iterate(), repo.answer("done"), repo.loop("close")
+    repo.iterate()
+    repo.answer("done")
+    repo.loop("close")
     repo.git("switch", "main")
     repo.git("merge", "--no-ff", "loop/task")
     assert "Change it" in repo.loop("log")

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.conftest import PATH
-from tests.support import PROJECT, Repo, brick, card
+from tests.support import PROJECT, Repo, brick
 
 pytestmark = pytest.mark.tools
 
@@ -36,14 +36,16 @@ def source(tmp_path):
 @pytest.mark.parametrize("how", ["wheel", "git"])
 def test_an_installed_copy_runs_the_demo_outside_the_checkout(tmp_path, source, online, how):
     subprocess.run([sys.executable, "-m", "venv", "venv"], check=True)
-    pip, package = [tmp_path / "venv/bin/pip", "-q"], f"git+file://{source.path}"
+    pip = [tmp_path / "venv/bin/pip", "-q"]
+    package = f"git+file://{source.path}"
     if how == "wheel":
         subprocess.run([*pip, "wheel", "--no-deps", source.path], env=online, check=True)
         package = next(tmp_path.glob("*.whl"))
     subprocess.run([*pip, "install", package], env=online, check=True)
     shutil.rmtree(source.path)
-    assert "Loop-Approved" in subprocess.check_output([tmp_path / "venv/bin/loop", "demo"], text=True)
-    assert "brick-forge" in subprocess.check_output([tmp_path / "venv/bin/loop", "setup", "--host", "pi"], text=True)
+    loop = tmp_path / "venv/bin/loop"
+    assert "Loop-Approved" in subprocess.check_output([loop, "demo"], text=True)
+    assert "brick-forge" in subprocess.check_output([loop, "setup", "--host", "pi"], text=True)
 
 
 def test_the_pre_commit_hook(repo, source, online):
@@ -52,7 +54,9 @@ def test_the_pre_commit_hook(repo, source, online):
         return subprocess.run(command, cwd=repo.path, env=online, capture_output=True, text=True)
 
     repo.commit({".geneseed/bricks/mine.md": brick("mine", effect="raed")})
-    assert "did you mean `read`?" in (done := try_repo()).stdout and done.returncode == 1
+    done = try_repo()
+    assert "did you mean `read`?" in done.stdout
+    assert done.returncode == 1
     repo.commit({".geneseed/bricks/mine.md": brick("mine")})
     assert try_repo().returncode == 0
 
@@ -69,33 +73,38 @@ def test_husky_with_commitlint(repo, node_modules, subject):
     repo.init()
     reply = repo.iterate()
     if subject:
-        repo.answer("done"), repo.loop("close")
+        repo.answer("done")
+        repo.loop("close")
         assert repo.loop("audit", "--json")["commits"] == 1
     else:
         assert "type must be one of" in reply["awaiting"]["output"]
 
 
-@pytest.mark.parametrize("runner", ["vitest", "node"])
-def test_a_bugfix_test_by_test_with_a_javascript_runner(repo, node_modules, runner):
-    commands = {
-        "vitest": "node_modules/.bin/vitest run --no-cache --reporter=junit --outputFile={junit}",
-        "node": "node --test --test-reporter=junit --test-reporter-destination={junit}",
-    }
-    module = "vitest" if runner == "vitest" else "node:test"
+@pytest.mark.parametrize(
+    ("module", "command"),
+    [
+        ("vitest", "node_modules/.bin/vitest run --no-cache --reporter=junit --outputFile={junit}"),
+        ("node:test", "node --test --test-reporter=junit --test-reporter-destination={junit}"),
+    ],
+    ids=["vitest", "node"],
+)
+def test_a_bugfix_test_by_test_with_a_javascript_runner(repo, node_modules, module, command):
     imports = f'import assert from "node:assert";\nimport {{ test }} from "{module}";\n'
     (repo.path / "node_modules").symlink_to(node_modules)
     repo.commit({"old.test.mjs": imports + 'test("works", () => {});\ntest("known", () => assert.equal(1, 2));\n'})
-    repo.init("--test", commands[runner], graph="bugfix")
-    repo.loop("score", "--declared", "--card", card("new.test.mjs"))
+    repo.init("--test", command, graph="bugfix")
+    repo.declare("new.test.mjs")
     assert repo.answer("pass")["node"] == "reproduce"
     repo.write({"new.test.mjs": imports + 'import { x } from "./x.mjs";\ntest("is two", () => assert.equal(x, 2));\n'})
     repo.answer("pass")
     assert "still red" in repo.record("done")["refused"]
     repo.iterate({"x.mjs": "export const x = 2;\n"})
-    assert repo.trailers()["Loop-Tests"] == "pass (1 known failure)" and repo.answer("done")["terminal"] == "$close"
+    assert repo.trailers()["Loop-Tests"] == "pass (1 known failure)"
+    assert repo.answer("done")["terminal"] == "$close"
 
 
 def test_the_example_workflows_pass_actionlint():
-    if not (actionlint := shutil.which("actionlint", path=PATH)):
+    actionlint = shutil.which("actionlint", path=PATH)
+    if not actionlint:
         pytest.skip("actionlint is not installed")
     subprocess.run([actionlint, *(PROJECT / "docs/workflows").iterdir()], check=True)
