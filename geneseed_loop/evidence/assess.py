@@ -11,8 +11,8 @@ from geneseed_loop.git.diff import Diff
 from geneseed_loop.git.left_out import is_by_product
 from geneseed_loop.git.locate import LOOP_FILE
 from geneseed_loop.git.worktree import Worktree
-from geneseed_loop.signals import secret
 from geneseed_loop.signals.change import Change
+from geneseed_loop.signals.rules import secret
 from geneseed_loop.signals.scan import scan
 from geneseed_loop.signals.scope import Scope
 from geneseed_loop.store.local import Local

@@ -1,4 +1,4 @@
-"""A diff in, findings out: one module for each rule.
+"""A diff in, findings out. `rules/` has one file for each rule, and `languages/` one for each language.
 
 Patterns are kept as strings, so that a call compiles only those that its diff needs.
 """

@@ -1,28 +1,44 @@
-"""What a rule is shown, and the shape of a rule."""
+"""One changed file, as a rule is shown it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cached_property
 
 from geneseed_loop.engine.risk import Finding
 
-ABSENT, EXECUTABLE, SYMLINK, GITLINK = "000000", "100755", "120000", "160000"
-Read = Callable[[str], str | None]
+# Git's file modes.
+ABSENT = "000000"
+EXECUTABLE = "100755"
+SYMLINK = "120000"
+GITLINK = "160000"
+SPECIAL = {SYMLINK: "a symlink", GITLINK: "a submodule or embedded repository"}
+
+Read = Callable[[str], str | None]  # gives any file as the diff leaves it
 
 
 class Change:
     """One changed file. `old` and `new` are empty for what is absent, binary or too large to hold."""
 
     def __init__(self, old_path: str, path: str, old_mode: str = ABSENT, mode: str = ABSENT) -> None:
-        self.old_path, self.path, self.old_mode, self.mode = old_path, path, old_mode, mode
+        self.old_path = old_path
+        self.path = path
+        self.old_mode = old_mode
+        self.mode = mode
         self.name = path.rpartition("/")[2]
-        self.paths = (path,) if path == old_path else (old_path, path)
-        self.is_new = old_mode == ABSENT != mode
-        self.is_removed = mode == ABSENT != old_mode
-        self.old = self.new = ""
-        self.added = self.deleted = 0
+        self.paths = tuple(dict.fromkeys((old_path, path)))
+        self.is_new = old_mode == ABSENT and mode != ABSENT
+        self.is_removed = mode == ABSENT and old_mode != ABSENT
+        self.special = SPECIAL.get(mode) or SPECIAL.get(old_mode)  # what it is or was, if no plain file
+        self.old = ""
+        self.new = ""
+        self.added = 0
+        self.deleted = 0
         self.opaque = False
         self.unread_secret = ""  # what kind of secret a file that is too large to hold has gained
+
+    @property
+    def is_prose(self) -> bool:
+        return self.name.endswith((".md", ".rst", ".txt"))
 
     @cached_property
     def added_lines(self) -> list[tuple[int, str]]:
@@ -46,13 +62,3 @@ def _surplus(text: str, other: str) -> list[tuple[int, str]]:
         else:
             lines.append((number, line))
     return lines
-
-
-class DiffRule:
-    """A rule that needs the whole diff. It sees each file once and keeps little, so memory stays flat."""
-
-    def see(self, change: Change) -> None:
-        raise NotImplementedError
-
-    def findings(self) -> Iterable[Finding]:
-        raise NotImplementedError

@@ -2,17 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
-from geneseed_loop.engine import risk
 from geneseed_loop.engine.globs import PathSet
 from geneseed_loop.engine.risk import Finding, Policy
-from geneseed_loop.signals import dependency, files, guardrail, migration, runner_config, secret, suppression
 from geneseed_loop.signals.change import Change, Read
-from geneseed_loop.signals.public_api import PublicApi
+from geneseed_loop.signals.rule import Context
+from geneseed_loop.signals.rules import all_rules
 from geneseed_loop.signals.scope import Scope
-from geneseed_loop.signals.size import Size
-from geneseed_loop.signals.weakened_tests import WeakenedTests
-
-FILE_RULES = (secret, runner_config, guardrail, files, migration, dependency, suppression)
+from geneseed_loop.signals.weights import weigh
 
 
 def scan(
@@ -24,20 +20,21 @@ def scan(
     extra: Iterable[Finding] = (),
 ) -> list[Finding]:
     """The findings of a diff, riskiest first. `read` gives any file as the diff leaves it."""
-    diff_rules = (Size(policy), WeakenedTests(read), PublicApi(read))
-    under_contract = PathSet(contracts)
+    context = Context(read, policy, PathSet(contracts), scope)
+    rules = all_rules().values()
+    watchers = [rule.of_diff(context) for rule in rules if rule.of_diff]
     found = list(extra)
     for change in changes:
-        for file_rule in FILE_RULES:
-            found += file_rule.findings(change)
-        for diff_rule in diff_rules:
-            diff_rule.see(change)
+        for rule in rules:
+            found += rule.of_change(change)
         for path in change.paths:
-            if path in under_contract:
-                found.append(Finding("contract", "the file is under contract", (path,)))
-            if scope and not scope.allows(path):
-                found.append(Finding("outside-write-set", "the card's write set does not cover it", (path,)))
-    for diff_rule in diff_rules:
-        found += diff_rule.findings()
-    weighed = risk.weigh(found, policy)
-    return [f._replace(covered=True) if scope and scope.covers(f) else f for f in weighed]
+            for rule in rules:
+                found += rule.of_path(path, context)
+        for watcher in watchers:
+            watcher.see(change)
+    for watcher in watchers:
+        found += watcher.findings()
+    weighed = weigh(found, policy)
+    if scope is None:
+        return weighed
+    return [finding._replace(covered=scope.covers(finding)) for finding in weighed]

@@ -7,18 +7,28 @@ from geneseed_loop.engine.risk import Finding
 from geneseed_loop.engine.state import Claim
 
 
+class _Reach:
+    """The paths of a card's write set, without those that had changed before the card came."""
+
+    def __init__(self, claim: Claim, changed_in: Callable[[str], set[str]]) -> None:
+        self.claim = claim
+        self._write_set = PathSet(claim.card.write_set)
+        self._earlier = changed_in(claim.tree) if claim.tree else set()
+
+    def __contains__(self, path: str) -> bool:
+        return path in self._write_set and path not in self._earlier
+
+
 class Scope:
     def __init__(self, claims: Sequence[Claim], changed_in: Callable[[str], set[str]]) -> None:
-        self._cards = [
-            (claim, PathSet(claim.card.write_set), changed_in(claim.tree) if claim.tree else set()) for claim in claims
-        ]
-        self._approved = [card for card in self._cards if card[0].standing == "approved"]
+        self._reaches = [_Reach(claim, changed_in) for claim in claims]
+        self._approved = [reach for reach in self._reaches if reach.claim.standing == "approved"]
 
     def allows(self, path: str) -> bool:
-        return any(path in write_set and path not in earlier for _, write_set, earlier in self._cards)
+        return any(path in reach for reach in self._reaches)
 
     def covers(self, finding: Finding) -> bool:
-        cards = [card for card in self._approved if finding.action in card[0].card.actions]
-        return bool(cards) and all(
-            any(path in write_set and path not in earlier for _, write_set, earlier in cards) for path in finding.files
-        )
+        reaches = [reach for reach in self._approved if finding.action in reach.claim.card.actions]
+        if not reaches:
+            return False
+        return all(any(path in reach for reach in reaches) for path in finding.files)

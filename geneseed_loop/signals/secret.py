@@ -1,10 +1,7 @@
-"""`secret`: private keys, providers' tokens and credentials files. A value is never repeated."""
+"""Recognising and hiding private keys, providers' tokens and credentials files."""
 
 import re
 from collections.abc import Iterator
-
-from geneseed_loop.engine.risk import Finding
-from geneseed_loop.signals.change import Change
 
 MASK = "[secret]"
 # What each is, a literal that must be there before its pattern is tried, and the pattern.
@@ -50,22 +47,30 @@ def is_credentials_file(path: str) -> bool:
     return name in FILE_NAMES or name in KEY_NAMES or name.endswith((".p12", ".pfx", ".jks", ".keystore"))
 
 
-def _matches(text: str) -> Iterator[tuple[str, re.Match[str]]]:
+def matches(text: str) -> Iterator[tuple[str, re.Match[str]]]:
+    """Each secret in a text, with what it is."""
     for what, literal, pattern in TOKENS:
-        if literal in text:
-            for match in re.finditer(pattern, text):
-                if "EXAMPLE" not in match[0] and "xxxxxxxx" not in match[0].lower():
-                    yield what, match
+        if literal not in text:
+            continue
+        for match in re.finditer(pattern, text):
+            is_placeholder = "EXAMPLE" in match[0] or "xxxxxxxx" in match[0].lower()
+            if not is_placeholder:
+                yield what, match
+
+
+def values_in(text: str) -> set[str]:
+    return {match[0] for _, match in matches(text)}
 
 
 def first_in(text: str) -> str:
-    return next((what for what, _ in _matches(text)), "")
+    return next((what for what, _ in matches(text)), "")
 
 
 def mask(text: str) -> str:
     """Hide every secret, and keep the number of lines."""
-    for value in {match[0] for _, match in _matches(text)}:
-        text = text.replace(value, "\n".join([MASK] * (value.count("\n") + 1)))
+    for value in values_in(text):
+        masks = [MASK for _ in value.split("\n")]
+        text = text.replace(value, "\n".join(masks))
     return text
 
 
@@ -74,25 +79,3 @@ def mask_file(path: str, text: str) -> str:
     if is_credentials_file(path) or path.endswith(REGISTRY_FILES):
         return re.sub(r"(?m)^((?:export )?[A-Za-z_][\w.]{0,40} ?=(?=[^=\n]))?.+", rf"\1{MASK}", text)
     return mask(text)
-
-
-def findings(change: Change) -> Iterator[Finding]:
-    if change.is_removed:
-        return
-    if is_credentials_file(change.path) and (change.added or change.opaque or len(change.paths) > 1):
-        yield change.finding("secret", "a credentials file; keep it out of git")
-        return
-    if change.name in REGISTRY_FILES:
-        for number, line in change.added_lines:
-            if re.search(r"(_authToken|_auth|password)\s*[=:]\s*[^\s$]", line):
-                yield change.finding("secret", "a registry's password or token; keep it out of git", number)
-                return
-    if change.unread_secret:
-        yield change.finding("secret", f"{change.unread_secret} was added; remove it and revoke it")
-    known = None
-    for what, match in _matches(change.new):
-        known = {old[0] for _, old in _matches(change.old)} if known is None else known
-        if match[0] not in known:
-            number = change.new.count("\n", 0, match.start()) + 1
-            yield change.finding("secret", f"{what} was added; remove it and revoke it", number)
-            return

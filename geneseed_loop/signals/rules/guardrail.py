@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from geneseed_loop.engine.globs import PathSet
 from geneseed_loop.engine.risk import Finding
 from geneseed_loop.signals.change import Change
+from geneseed_loop.signals.rule import Rule
 
 KINDS = {
     "the loop's own configuration": ".geneseed",
@@ -19,11 +20,15 @@ KINDS = {
     "who must review": "**/CODEOWNERS",
     "how git reads files": "**/.gitattributes",
 }
-GUARDED = PathSet(" ".join(KINDS.values()).split())
+GUARDED = {kind: PathSet(entries.split()) for kind, entries in KINDS.items()}
 
 
 def findings(change: Change) -> Iterator[Finding]:
     for path in change.paths:
-        if path in GUARDED:
-            kind = next(kind for kind, entries in KINDS.items() if path in PathSet(entries.split()))
-            yield Finding("guardrail", f"changes {kind}", (path,))
+        for kind, guarded in GUARDED.items():
+            if path in guarded:
+                yield Finding(RULE.name, f"changes {kind}", (path,))
+                break
+
+
+RULE = Rule("guardrail", score=0.9, rank=50, of_change=findings)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from geneseed_loop.engine.risk import Finding
 from geneseed_loop.signals.change import Change
+from geneseed_loop.signals.rule import Rule
 
 HINTS = ("noqa", "ignore", "disable", "@ts-", "nolint", "allow(", "Suppress", "nosec", "no cover", "NOSONAR")
 SUPPRESSION = (
@@ -15,15 +16,27 @@ SUPPRESSION = (
 
 
 def findings(change: Change) -> Iterator[Finding]:
-    if change.name.endswith((".md", ".rst", ".txt")) or not any(hint in change.new for hint in HINTS):
+    if change.is_prose or not _is_hinted(change.new):
         return
-    added = [(number, mark) for number, line in change.added_lines if (mark := _mark(line))]
+    added = _marks(change.added_lines)
     # Editing a line that already had one adds none.
-    if added and len(added) > sum(bool(_mark(line)) for _, line in change.removed_lines):
+    if added and len(added) > len(_marks(change.removed_lines)):
         number, mark = added[-1]
-        yield change.finding("suppression", f"`{mark}` was added", number)
+        yield change.finding(RULE.name, f"`{mark}` was added", number)
 
 
-def _mark(line: str) -> str | None:
-    match = any(hint in line for hint in HINTS) and re.search(SUPPRESSION, line)
-    return (match[1] or match[2].lstrip("#![")) if match else None
+def _is_hinted(text: str) -> bool:
+    return any(hint in text for hint in HINTS)
+
+
+def _marks(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
+    marks = []
+    for number, line in lines:
+        match = _is_hinted(line) and re.search(SUPPRESSION, line)
+        if match:
+            comment, attribute = match.groups()
+            marks.append((number, comment or attribute.lstrip("#![")))
+    return marks
+
+
+RULE = Rule("suppression", score="logic", rank=130, of_change=findings)

@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from geneseed_loop.engine.risk import Finding
 from geneseed_loop.engine.text import plural
 from geneseed_loop.signals.change import Change
+from geneseed_loop.signals.rule import Rule
 
 TABLES = r"(?i).*(dependencies|dependency-groups|packages|requires?(-dev)?|overrides|resolutions|patch)"
 BY_PATTERN = {
@@ -22,40 +23,45 @@ BY_PATTERN = {
 
 
 def findings(change: Change) -> Iterator[Finding]:
-    if declared := _reader(change):
-        try:
-            new = declared(change.new) - declared(change.old)
-        except (ValueError, RecursionError):
-            new = {line for _, line in change.added_lines}
-        if new:
-            # An entry can hold a registry's password, so it is counted and not quoted.
-            yield change.finding("dependency", f"{plural(len(new), 'requirement')} added or changed")
+    try:
+        new = _declared(change, change.new) - _declared(change, change.old)
+    except (ValueError, RecursionError):
+        new = {line for _, line in change.added_lines}
+    if new:
+        # An entry can hold a registry's password, so it is counted and not quoted.
+        yield change.finding(RULE.name, f"{plural(len(new), 'requirement')} added or changed")
 
 
-def _reader(change: Change) -> Callable[[str], set[str]] | None:
+def _declared(change: Change, text: str) -> set[str]:
+    """The requirements on one side of a change. What is no manifest has none."""
     name = change.name.removesuffix(".kts")
     if name in ("package.json", "composer.json"):
-        return lambda text: set(_entries(json.loads(text or "{}")))
+        return set(_entries(json.loads(text or "{}")))
     if name in ("pyproject.toml", "Cargo.toml", "Pipfile"):
         import tomllib
 
-        return lambda text: set(_entries(tomllib.loads(text)))
+        return set(_entries(tomllib.loads(text)))
     is_list = name.endswith((".txt", ".in")) and ("requirements" in change.path or name.startswith("constraints"))
     if is_list or name.endswith(".versions.toml"):
         name = "requirements"
-    if pattern := BY_PATTERN.get(name):
-        return lambda text: {"".join(entry.split()) for entry in re.findall(pattern, text)}
-    return None
+    if name not in BY_PATTERN:
+        return set()
+    return {"".join(entry.split()) for entry in re.findall(BY_PATTERN[name], text)}
 
 
 def _entries(data: Any, prefix: str | None = None) -> Iterator[str]:
     """Every value below a table of dependencies, with the keys that lead to it."""
     if isinstance(data, dict):
         for key, value in data.items():
-            inside = prefix is not None or re.fullmatch(TABLES, key)
-            yield from _entries(value, f"{prefix}/{key}" if inside else None)
+            if prefix is not None or re.fullmatch(TABLES, key):
+                yield from _entries(value, f"{prefix}/{key}")
+            else:
+                yield from _entries(value)
     elif isinstance(data, list):
         for value in data:
             yield from _entries(value, prefix)
     elif prefix is not None:
         yield f"{prefix}={data}"
+
+
+RULE = Rule("dependency", score="logic", rank=120, of_change=findings)

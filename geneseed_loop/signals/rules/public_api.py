@@ -1,0 +1,109 @@
+"""`public-api`: a public function, class or method that is gone, or that its callers can no longer call."""
+
+import re
+from collections.abc import Iterator
+
+from geneseed_loop.engine.risk import Finding
+from geneseed_loop.signals.api import Api, api_of, broken
+from geneseed_loop.signals.change import Change
+from geneseed_loop.signals.language import Language, module_by_file
+from geneseed_loop.signals.languages import language_of
+from geneseed_loop.signals.paths import is_test_code
+from geneseed_loop.signals.rule import Context, Rule, Watcher
+
+UNPUBLISHED = {"internal", "examples", "example", "docs", "benchmarks", "benches", "vendor", "fuzz"}
+LONGEST_HEADER = 4000
+
+
+class PublicApi(Watcher):
+    def __init__(self, context: Context) -> None:
+        self._read = context.read
+        # For each file: where it was, where to report it, its old API, and the broken names with their lines.
+        self._broken: list[tuple[str, str, Api, dict[str, int | None]]] = []
+        self._paths_by_module: dict[str, list[str]] = {}
+        self._api_by_module: dict[str, Api] = {}
+
+    def see(self, change: Change) -> None:
+        language = language_of(change.old_path) or language_of(change.path)
+        if language is None or not _is_published(change.old_path):
+            return
+        module = _module(change.path)
+        self._paths_by_module.setdefault(module, []).append(change.path)
+        if not change.old:
+            return
+        if module != _module(change.old_path):
+            self._compare(change, change.old_path, "")
+        elif not _headers(language, change.old) <= _headers(language, change.new):
+            self._compare(change, change.path, change.new)
+
+    def _compare(self, change: Change, path: str, text: str) -> None:
+        old = api_of(change.old_path, change.old)
+        new = api_of(path, text) if text else {}
+        if old is None or new is None:
+            return
+        lines = broken(old, new)
+        self._broken.append((change.old_path, path, {name: old[name] for name in lines}, lines))
+
+    def findings(self) -> Iterator[Finding]:
+        for old_path, path, old, lines in self._broken:
+            language = language_of(old_path)
+            for name, line in lines.items():
+                if language and not language.is_exported(old_path, name, self._read):
+                    continue
+                if line:
+                    yield Finding(RULE.name, f"`{name}` has an incompatible signature", (path,), line)
+                elif broken({name: old[name]}, self._api_of_module(_module(old_path))):
+                    yield Finding(RULE.name, f"`{name}` was removed or renamed", (path,))
+
+    def _api_of_module(self, module: str) -> Api:
+        """What the changed files of one module offer, for a name may have moved among them."""
+        if module not in self._api_by_module:
+            api: Api = {}
+            for path in self._paths_by_module.get(module, ()):
+                api |= api_of(path, self._read(path) or "") or {}
+            self._api_by_module[module] = api
+        return self._api_by_module[module]
+
+
+def _is_published(path: str) -> bool:
+    folders = path.split("/")[:-1]
+    return not is_test_code(path) and UNPUBLISHED.isdisjoint(folders)
+
+
+def _module(path: str) -> str:
+    language = language_of(path)
+    if language is None:
+        return module_by_file(path)
+    return language.module(path)
+
+
+def _headers(language: Language, text: str) -> set[str]:
+    """Each line that may open a declaration. Where all of them are still there, no parser is needed."""
+    headers = set()
+    owner = ""
+    for match in re.finditer(rf"(?m)^([ \t]*)(?={language.header})(.*)", text):
+        indent, line = match.groups()
+        header = _whole_header(language, text, line, match.end())
+        if not indent:
+            owner = header
+        headers.add(owner + header)
+    return headers
+
+
+def _whole_header(language: Language, text: str, header: str, end: int) -> str:
+    """A header's first line, which stops at `end`, with the lines that it runs on to."""
+    opening, closing = "(", ")"
+    if "{" in header and language.name_list and re.match(language.name_list, header):
+        opening, closing = "{", "}"
+    while header.count(opening) > header.count(closing) and len(header) < LONGEST_HEADER and end < len(text):
+        stop = text.find("\n", end + 1)
+        if stop < 0:
+            stop = len(text)
+        header += text[end:stop]
+        end = stop
+    if language.header_ends_at_brace and "{" not in header:
+        header += text[end : end + 200].partition("{")[0]
+    return header
+
+
+RULE = Rule("public-api", score="api", rank=60, of_diff=PublicApi)
