@@ -49,7 +49,8 @@ def tool(function: Callable[P, Reply]) -> None:
 def check(worktree: str, graph: str | None = None, brick: str | None = None) -> Reply:
     """List the templates and bricks, or validate one template (name or file) or brick (file)."""
     checkout = locate.find(worktree)
-    return Catalog(checkout.root if checkout else worktree).check([brick] if brick else [], graph, Path(worktree))[1]
+    _, reply = Catalog(checkout.root if checkout else worktree).check([brick] if brick else [], graph, Path(worktree))
+    return dict(reply)
 
 
 @tool

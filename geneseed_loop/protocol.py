@@ -262,6 +262,44 @@ class Audit(TypedDict):
 # The catalogue
 
 
+class ListedBrick(TypedDict):
+    """The keys that its frontmatter sets, and where it stands in the catalogue."""
+
+    name: str
+    description: str
+    effect: Literal["read", "mutate"]
+    agent: NotRequired[str]
+    skill: NotRequired[str]
+    outcomes: list[str]
+    gate: NotRequired[Literal["human"]]
+    gateOn: NotRequired[list[str]]
+    check: NotRequired[str]
+    repeat: NotRequired[int]
+    expectFailure: NotRequired[str]
+    context: NotRequired[list[str]]
+    origin: str
+    available: bool
+    reason: str | None
+
+
+class Override(TypedDict):
+    kind: Literal["brick", "template"]
+    name: str
+    origin: str
+    overrides: list[str]
+
+
+class CatalogCheck(TypedDict):
+    """From `check`. The keys that may be absent come when the whole catalogue is checked."""
+
+    ok: bool
+    problems: list[str]
+    templates: NotRequired[list[str]]
+    descriptions: NotRequired[dict[str, str]]
+    bricks: NotRequired[list[ListedBrick]]
+    overridden: NotRequired[list[Override]]
+
+
 # Setup and doctor
 
 

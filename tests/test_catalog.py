@@ -6,6 +6,7 @@ import os
 import pytest
 from jsonschema import Draft202012Validator
 
+from geneseed_loop.protocol import ListedBrick
 from tests.support import PROJECT, WAYS_TO_SAVE, Repo, brick, cli, plain_template, template
 
 RING = "identify more>apply done>$close; apply pass>test; test pass>identify fail>apply"
@@ -87,8 +88,8 @@ def test_a_broken_template_is_refused_with_its_cause(here, graph, message):
 def test_every_problem_comes_in_one_run_with_its_line(here):
     graph = changed(template(RING, "identify apply test", most=0), contract=[], start="apply")
     lines = json.dumps(graph, indent=2).split("\n")
-    found = [problem.split(":")[1] for problem in problems(here, "t.json", graph)]
-    assert {lines[int(line) - 1].strip() for line in found} == {
+    numbers = [int(problem.split(":")[1]) for problem in problems(here, "t.json", graph)]
+    assert {lines[number - 1].strip() for number in numbers} == {
         '"max": 0,',
         '"contract": []',
         '"start": "apply",',
@@ -152,7 +153,8 @@ def test_files_read_the_same_however_they_were_saved(repo, save):
     }
     repo.commit({f".geneseed/{name}": save(text) for name, text in files.items()})
     assert repo.init("--contracts", "", graph="mine")["preset"] == "prudent"
-    assert repo.state["graph"]["bricks"]["review"]["prompt"] == "Do it." and repo.state["checks"] == ["test"]
+    assert repo.state["graph"]["bricks"]["review"]["prompt"] == "Do it."
+    assert repo.state["checks"] == ["test"]
 
 
 @pytest.mark.parametrize(
@@ -215,13 +217,17 @@ def test_later_origins_replace_earlier_ones_and_check_lists_every_override(repo,
     repo.write({".geneseed/bricks/review.md": brick("review", agent=None, skill="absent")})
     repo.write({".geneseed/bricks/README.md": "x", ".geneseed/bricks/_draft.md": "x"})
     reply = repo.loop("check")
-    assert {(o["name"], o["origin"], *o["overrides"]) for o in reply["overridden"]} == {
+    overridden = {(entry["name"], entry["origin"], *entry["overrides"]) for entry in reply["overridden"]}
+    assert overridden == {
         ("review", "project", "shipped", "global"),
         ("bugfix", "global", "shipped"),
     }
     listed = next(entry for entry in reply["bricks"] if entry["name"] == "review")
-    assert (listed["origin"], listed["available"], "absent" in listed["reason"]) == ("project", False, True)
-    assert "bugfix" in reply["templates"] and "absent" in repo.init(graph="feature")["warnings"][0]
+    assert listed["origin"] == "project"
+    assert listed["available"] is False
+    assert "absent" in listed["reason"]
+    assert "bugfix" in reply["templates"]
+    assert "absent" in repo.init(graph="feature")["warnings"][0]
     Repo(home).write({".agents/skills/absent/SKILL.md": ""})
     assert all(entry["available"] for entry in repo.loop("check")["bricks"])
 
@@ -244,23 +250,29 @@ def test_settings_merge_across_origins_and_init_freezes_everything(repo, home):
     )
     repo.iterate({"app.txt": "replaced\n"})
     assert repo.state["policy"]["weights"]["format"] == 0.05
-    assert [repo.trailers()[key] for key in ("Loop-Risk-Declared", "Loop-Risk-Actual", "Loop-Tests")] == [
-        "0.5",
-        "0.8",
-        "pass",
-    ]
+    trailers = repo.trailers()
+    assert trailers["Loop-Risk-Declared"] == "0.5"
+    assert trailers["Loop-Risk-Actual"] == "0.8"
+    assert trailers["Loop-Tests"] == "pass"
 
 
 def test_new_writes_valid_files_and_overwrites_none(repo, home):
-    repo.loop("new", "brick", "my-step"), repo.loop("new", "template", "my-loop", "--from", "tdd", "--global")
-    assert (home / ".config/geneseed/loops/my-loop.json").exists() and "my-loop" in repo.loop("check")["templates"]
-    assert "exists" in repo.error("new", "brick", "my-step") and "kebab-case" in repo.error("new", "brick", "../x")
+    repo.loop("new", "brick", "my-step")
+    repo.loop("new", "template", "my-loop", "--from", "tdd", "--global")
+    assert (home / ".config/geneseed/loops/my-loop.json").exists()
+    assert "my-loop" in repo.loop("check")["templates"]
+    assert "exists" in repo.error("new", "brick", "my-step")
+    assert "kebab-case" in repo.error("new", "brick", "../x")
 
 
 def test_show_draws_rings_and_budgets():
-    text, drawn = cli("show", "bugfix"), cli("show", "bugfix", "--format", "mermaid")
-    assert all(part in text for part in ("shipped template", "×6", "×4", "apply-test", "agent calls"))
-    assert drawn.startswith("flowchart") and '|"fail"|' in drawn and "review ×4, review-fix" in drawn
+    text = cli("show", "bugfix")
+    drawn = cli("show", "bugfix", "--format", "mermaid")
+    for part in ("shipped template", "×6", "×4", "apply-test", "agent calls"):
+        assert part in text
+    assert drawn.startswith("flowchart")
+    assert '|"fail"|' in drawn
+    assert "review ×4, review-fix" in drawn
 
 
 def test_the_printed_schemas_accept_what_ships():
@@ -269,17 +281,26 @@ def test_the_printed_schemas_accept_what_ships():
         schemas["template"].validate(json.loads(path.read_text()))
     for entry in cli("check")["bricks"]:
         schemas["brick"].validate({key: entry[key] for key in entry.keys() - {"origin", "available", "reason"}})
-    assert schemas["settings"].is_valid({"checks": {"test": "x"}}) and not schemas["settings"].is_valid({"check": {}})
+    assert schemas["settings"].is_valid({"checks": {"test": "x"}})
+    assert not schemas["settings"].is_valid({"check": {}})
+
+
+def test_the_type_of_a_listed_brick_has_every_key_of_the_frontmatter():
+    frontmatter = cli("schema", "brick")["properties"].keys()
+    assert ListedBrick.__annotations__.keys() == frontmatter | {"origin", "available", "reason"}
 
 
 def test_shipped_prompts_are_short_and_end_with_the_outcome():
     for path in (PROJECT / "bricks").iterdir():
         lines = cli("show", path.stem, "--json")["prompt"].split("\n")
-        assert 4 <= len(lines) <= 10 and "eport `" in lines[-1], path.name
+        assert 4 <= len(lines) <= 10, path.name
+        assert "eport `" in lines[-1], path.name
 
 
 def test_an_override_keeps_its_check_or_init_says_that_it_has_none(repo):
     repo.loop("new", "brick", "test")
-    assert repo.loop("show", "test", "--json").items() >= {"origin": "project", "check": "test"}.items()
+    shown = repo.loop("show", "test", "--json")
+    assert shown["origin"] == "project"
+    assert shown["check"] == "test"
     repo.write({".geneseed/bricks/test.md": brick("test")})
     assert "Add `check: test`" in repo.init()["warnings"][0]

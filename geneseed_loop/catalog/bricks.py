@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from geneseed_loop.catalog import frontmatter
 from geneseed_loop.catalog.documents import Invalid
-from geneseed_loop.catalog.models import BrickFile, validate
+from geneseed_loop.catalog.models import BrickFile
 from geneseed_loop.catalog.origins import config_home
+from geneseed_loop.catalog.validation import validate
 from geneseed_loop.engine.errors import did_you_mean
 from geneseed_loop.engine.graph import ERROR, Brick
 
@@ -23,16 +24,29 @@ def load(path: Path, name: str | None = None) -> LoadedBrick:
     """`name` is what the catalogue knows the file by."""
     document, body = frontmatter.read(path)
     front = validate(BrickFile, document)
-    problems = list(_contradictions(front))
+    problems = [document.problem((key,), message) for key, message in _contradictions(front)]
     if name not in (None, front.name):
-        problems.append(("name", f"must be `{name}`, as the file is named; or rename the file"))
+        problems.append(document.problem(("name",), f"must be `{name}`, as the file is named; or rename the file"))
     if not body:
-        problems.append(("", "the brick has no prompt; write one below the frontmatter"))
+        problems.append(document.problem((), "the brick has no prompt; write one below the frontmatter"))
     if problems:
-        raise Invalid(document.problem((key,) if key else (), message) for key, message in problems)
-    gate_on = tuple(front.gate_on or front.outcomes) if front.gate else ()
-    checks = (front.check, front.expect_failure, front.repeat, tuple(front.context))
-    brick = Brick(front.name, front.effect, tuple(front.outcomes), body, front.agent, front.skill, gate_on, *checks)
+        raise Invalid(problems)
+    gate_on = []
+    if front.gate:
+        gate_on = front.gate_on or front.outcomes
+    brick = Brick(
+        name=front.name,
+        effect=front.effect,
+        outcomes=tuple(front.outcomes),
+        prompt=body,
+        agent=front.agent,
+        skill=front.skill,
+        gate_on=tuple(gate_on),
+        check=front.check,
+        expect_failure=front.expect_failure,
+        repeat=front.repeat,
+        context=tuple(front.context),
+    )
     return LoadedBrick(front, brick)
 
 

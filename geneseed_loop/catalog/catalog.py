@@ -1,14 +1,14 @@
 """All the bricks, templates and settings that one project can use."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar, cast
 
 from geneseed_loop.catalog import bricks, origins, settings, templates
 from geneseed_loop.catalog.documents import Invalid, Problem, invalid
 from geneseed_loop.catalog.models import Settings
 from geneseed_loop.engine.errors import LoopError, did_you_mean
+from geneseed_loop.protocol import CatalogCheck, ListedBrick, Override
 
 T = TypeVar("T")
 Kind = Literal["brick", "template"]
@@ -21,18 +21,42 @@ class Entry(NamedTuple):
     overrides: tuple[str, ...]
 
 
+class _Attempts:
+    """Loads one thing after another and keeps the problems, so that one run lists them all."""
+
+    def __init__(self, subject: str) -> None:
+        self._subject = subject  # what a problem is laid to that names no file
+        self.problems: list[Problem] = []
+
+    def load(self, loader: Callable[..., T], *arguments: object) -> T | None:
+        try:
+            return loader(*arguments)
+        except Invalid as error:
+            self.problems += error.problems
+        except LoopError as error:
+            self.problems.append(Problem(self._subject, 1, str(error)))
+        return None
+
+
 class Catalog:
     def __init__(self, root: str | Path, with_global: bool = True) -> None:
         self.root = Path(root)
-        self.origins = {name: at for name, at in origins.origins(root).items() if with_global or name != "global"}
-        self.entries: dict[Kind, dict[str, Entry]] = {kind: {} for kind in FOLDERS}
-        for origin, base in self.origins.items():
-            for kind, (folder, suffix) in FOLDERS.items():
-                for name, path in origins.files(base / folder, suffix).items():
-                    hidden = self.entries[kind].get(name)
-                    self.entries[kind][name] = Entry(origin, path, (*hidden.overrides, hidden.origin) if hidden else ())
-        self._bricks: dict[str, bricks.LoadedBrick] = {}
+        self.origins = origins.origins(root)
+        if not with_global:
+            del self.origins["global"]
+        self.entries = {kind: self._find(kind) for kind in FOLDERS}
         self._names = {kind: sorted(entries) for kind, entries in self.entries.items()}
+        self._bricks: dict[str, bricks.LoadedBrick] = {}
+
+    def _find(self, kind: Kind) -> dict[str, Entry]:
+        folder, suffix = FOLDERS[kind]
+        entries: dict[str, Entry] = {}
+        for origin, base in self.origins.items():
+            for name, path in origins.files(base / folder, suffix).items():
+                hidden = entries.get(name)
+                overrides = (*hidden.overrides, hidden.origin) if hidden else ()
+                entries[name] = Entry(origin, path, overrides)
+        return entries
 
     def entry(self, kind: Kind, name: str) -> Entry:
         if name not in self.entries[kind]:
@@ -47,66 +71,80 @@ class Catalog:
     def template(self, name_or_file: str, folder: Path | None = None) -> templates.LoadedTemplate:
         """A file is taken relative to `folder`."""
         if name_or_file.lower().endswith(".json") or "/" in name_or_file:
-            return templates.load(Path(folder or "", name_or_file), lambda name: self.brick(name).brick)
-        template, graph = self.template(str(self.entry("template", name_or_file).path.absolute()))
+            return self._template_at(Path(folder or "", name_or_file))
+        entry = self.entry("template", name_or_file)
+        template, graph = self._template_at(entry.path.absolute())
         return templates.LoadedTemplate(template, graph._replace(name=name_or_file))
+
+    def _template_at(self, path: Path) -> templates.LoadedTemplate:
+        return templates.load(path, lambda name: self.brick(name).brick)
 
     def settings(self) -> Settings:
         return settings.load(folder for origin, folder in self.origins.items() if origin != "shipped")
 
     def check(
         self, files: Sequence[str] = (), graph: str | None = None, folder: Path | None = None
-    ) -> tuple[list[Problem], dict[str, Any]]:
+    ) -> tuple[list[Problem], CatalogCheck]:
         """Every problem of the given files or template; with neither, of everything, and a listing too."""
-        problems: list[Problem] = []
-
-        def attempt(load: Callable[[], T]) -> T | None:
-            try:
-                return load()
-            except Invalid as error:
-                problems.extend(error.problems)
-            except LoopError as error:
-                problems.append(Problem(graph or "", 1, str(error)))
-            return None
-
+        attempts = _Attempts(graph or "")
+        reply = CatalogCheck(ok=False, problems=[])
         for file in files:
-            attempt(partial(self._check_file, Path(folder or "", file)))
+            attempts.load(self._check_file, Path(folder or "", file))
         if graph:
-            attempt(partial(self.template, graph, folder))
-        listing = {}
+            attempts.load(self.template, graph, folder)
         if not files and not graph:
-            attempt(self.settings)
-            loaded = {name: attempt(partial(self.brick, name)) for name in self._names["brick"]}
-            graphs = {name: attempt(partial(self.template, name)) for name in self._names["template"]}
-            listing = {
-                "templates": self._names["template"],
-                "descriptions": {name: found.template.description for name, found in graphs.items() if found},
-                "bricks": [self._describe(found) for found in loaded.values() if found],
-                "overridden": [
-                    {"kind": kind, "name": name, "origin": entry.origin, "overrides": list(entry.overrides)}
-                    for kind, entries in self.entries.items()
-                    for name, entry in entries.items()
-                    if entry.overrides
-                ],
-            }
-        problems = list(dict.fromkeys(problems))
-        return problems, {"ok": not problems, "problems": [str(problem) for problem in problems], **listing}
+            attempts.load(self.settings)
+            listed_bricks = self._listed_bricks(attempts)
+            reply["templates"] = self._names["template"]
+            reply["descriptions"] = self._descriptions(attempts)
+            reply["bricks"] = listed_bricks
+            reply["overridden"] = self._overrides()
+        problems = list(dict.fromkeys(attempts.problems))
+        reply["ok"] = not problems
+        reply["problems"] = [str(problem) for problem in problems]
+        return problems, reply
 
     def _check_file(self, path: Path) -> None:
+        if path.stem.upper() == "README" or path.name.startswith("_"):
+            return
         match path.suffix.lower():
-            case _ if path.stem.upper() == "README" or path.name.startswith("_"):
-                pass
+            case ".md" if path.parent.name == "bricks":
+                bricks.load(path, path.stem)
             case ".md":
-                bricks.load(path, path.stem if path.parent.name == "bricks" else None)
+                bricks.load(path)
             case ".json":
-                self.template(str(path))
+                self._template_at(path)
             case ".yaml" | ".yml":
                 settings.read(path)
             case _:
                 raise invalid(path, 1, "not a brick (.md), a template (.json) or settings (.yaml)")
 
-    def _describe(self, loaded: bricks.LoadedBrick) -> dict[str, Any]:
-        reason = bricks.unavailable(loaded.brick, self.root)
-        front = loaded.front.model_dump(by_alias=True, exclude_defaults=True)
-        origin = self.entries["brick"][loaded.brick.name].origin
-        return {**front, "origin": origin, "available": reason is None, "reason": reason}
+    def _listed_bricks(self, attempts: _Attempts) -> list[ListedBrick]:
+        listed = []
+        for name in self._names["brick"]:
+            loaded = attempts.load(self.brick, name)
+            if loaded is None:
+                continue
+            reason = bricks.unavailable(loaded.brick, self.root)
+            brick = cast(ListedBrick, loaded.front.model_dump(by_alias=True, exclude_defaults=True))
+            brick["origin"] = self.entry("brick", name).origin
+            brick["available"] = reason is None
+            brick["reason"] = reason
+            listed.append(brick)
+        return listed
+
+    def _descriptions(self, attempts: _Attempts) -> dict[str, str]:
+        descriptions = {}
+        for name in self._names["template"]:
+            loaded = attempts.load(self.template, name)
+            if loaded:
+                descriptions[name] = loaded.template.description
+        return descriptions
+
+    def _overrides(self) -> list[Override]:
+        return [
+            Override(kind=kind, name=name, origin=entry.origin, overrides=list(entry.overrides))
+            for kind, entries in self.entries.items()
+            for name, entry in entries.items()
+            if entry.overrides
+        ]

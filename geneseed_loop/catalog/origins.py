@@ -20,5 +20,9 @@ def origins(root: str | Path) -> dict[str, Path]:
 
 def files(folder: Path, suffix: str) -> dict[str, Path]:
     """A folder's bricks or templates by name. Editors' lock files and macOS's `._` files are neither."""
-    found = (path for path in sorted(folder.glob("*")) if path.suffix.lower() == suffix)
-    return {path.stem: path for path in found if path.stem.upper() != "README" and path.name[0] not in "_."}
+    found = {}
+    for path in sorted(folder.glob("*")):
+        is_aside = path.stem.upper() == "README" or path.name.startswith(("_", "."))
+        if path.suffix.lower() == suffix and not is_aside:
+            found[path.stem] = path
+    return found

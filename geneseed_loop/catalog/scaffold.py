@@ -37,8 +37,10 @@ def create(catalog: Catalog, kind: Kind, name: str, origin: str, source: str = "
     elif kind == "brick":
         text = BRICK.format(name=name)
     else:
-        catalog.template(source)
-        text = _layout({**json.loads(read_text(catalog.entry("template", source).path, LARGEST)), "name": name})
+        catalog.template(source)  # raises if it is broken
+        template = json.loads(read_text(catalog.entry("template", source).path, LARGEST))
+        template["name"] = name
+        text = _layout(template)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8")
     return path
@@ -46,10 +48,15 @@ def create(catalog: Catalog, kind: Kind, name: str, origin: str, source: str = "
 
 def _layout(template: dict[str, object]) -> str:
     """One edge, loop or rule to a line."""
+    members = []
+    for key, value in template.items():
+        if key in ("edges", "loops", "rules") and isinstance(value, list):
+            items = ",\n".join(f"    {_json(item)}" for item in value)
+            members.append(f'  "{key}": [\n{items}\n  ]')
+        else:
+            members.append(f'  "{key}": {_json(value)}')
+    return "{\n" + ",\n".join(members) + "\n}\n"
 
-    def value(key: str, item: object) -> str:
-        if key in ("edges", "loops", "rules") and isinstance(item, list):
-            return "[\n" + ",\n".join(f"    {value('', part)}" for part in item) + "\n  ]"
-        return json.dumps(item, ensure_ascii=False)
 
-    return "{\n" + ",\n".join(f'  "{key}": {value(key, item)}' for key, item in template.items()) + "\n}\n"
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -4,16 +4,19 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from geneseed_loop.catalog.documents import Invalid, invalid, parse_yaml, read_text
-from geneseed_loop.catalog.models import Risk, Settings, validate
+from geneseed_loop.catalog.documents import Invalid, invalid, read_text
+from geneseed_loop.catalog.models import Risk, Settings
 from geneseed_loop.catalog.origins import SETTINGS
+from geneseed_loop.catalog.validation import validate
+from geneseed_loop.catalog.yaml_document import parse_yaml
 from geneseed_loop.engine.risk import WEIGHTS, Policy
 
 
 def read(path: Path) -> Settings:
     document = parse_yaml(path, read_text(path))
     settings = validate(Settings, document)
-    if problems := [document.problem(place, message) for place, message in _contradictions(settings)]:
+    problems = [document.problem(place, message) for place, message in _contradictions(settings)]
+    if problems:
         raise Invalid(problems)
     return settings
 
@@ -33,26 +36,39 @@ def load(folders: Iterable[Path]) -> Settings:
     problems = []
     for folder in folders:
         try:
-            if (misnamed := folder / "loop.yml").exists():
-                raise invalid(misnamed, 1, f"settings are read from `{SETTINGS}`; rename this file")
-            settings = read(folder / SETTINGS) if (folder / SETTINGS).exists() else None
+            settings = _of_folder(folder)
         except Invalid as error:
             problems += error.problems
             continue
-        for key in settings.model_fields_set if settings else ():
-            value = getattr(settings, key)
-            merged[key] = merged.get(key, {}) | value if isinstance(value, dict) else value
+        for key, value in settings.items():
+            if isinstance(value, dict):
+                value = merged.get(key, {}) | value
+            merged[key] = value
     if problems:
         raise Invalid(problems)
     return Settings.model_construct(**merged)
 
 
+def _of_folder(folder: Path) -> dict[str, Any]:
+    """Only the keys that its file sets."""
+    misnamed = folder / "loop.yml"
+    if misnamed.exists():
+        raise invalid(misnamed, 1, f"settings are read from `{SETTINGS}`; rename this file")
+    path = folder / SETTINGS
+    if not path.exists():
+        return {}
+    settings = read(path)
+    return {key: getattr(settings, key) for key in settings.model_fields_set}
+
+
 def policy(settings: Settings, template: Risk) -> Policy:
     """A template knows its work best, so its weights and findings go over the settings'."""
-    ignored = [globs for globs in (settings.ignore_deletions, template.ignore_deletions) if globs is not None]
+    ignored = Policy().ignore_deletions
+    if settings.ignore_deletions is not None or template.ignore_deletions is not None:
+        ignored = tuple(settings.ignore_deletions or ()) + tuple(template.ignore_deletions or ())
     return Policy(
-        WEIGHTS | settings.weights | template.weights,
-        settings.findings | template.findings,
-        tuple(glob for globs in ignored for glob in globs) if ignored else Policy().ignore_deletions,
-        settings.deletion_threshold,
+        weights=WEIGHTS | settings.weights | template.weights,
+        findings=settings.findings | template.findings,
+        ignore_deletions=ignored,
+        deletion_threshold=settings.deletion_threshold,
     )

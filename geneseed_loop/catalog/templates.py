@@ -5,15 +5,18 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from geneseed_loop.catalog.documents import Document, Invalid, Problem, read_json
-from geneseed_loop.catalog.models import Template, unknown_key, validate
+from geneseed_loop.catalog.documents import Document, Invalid, Problem
+from geneseed_loop.catalog.json_document import read_json
+from geneseed_loop.catalog.models import Template
 from geneseed_loop.catalog.origins import SHIPPED
+from geneseed_loop.catalog.validation import unknown_key, validate
 from geneseed_loop.engine import graph_rules
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.graph import Brick, Graph, Ring
 
 LARGEST = 8 * 1024 * 1024
 MOST_NODES = 10_000
+LONGEST_REASON = 200
 
 
 class LoadedTemplate(NamedTuple):
@@ -24,48 +27,74 @@ class LoadedTemplate(NamedTuple):
 def load(path: Path, brick_named: Callable[[str], Brick]) -> LoadedTemplate:
     """Raises `Invalid` with every problem of the file, its bricks and its graph."""
     document = read_json(path, LARGEST)
-    data = document.data if isinstance(document.data, dict) else {}
-    nodes = _items(data, "nodes")
+    nodes = _strings(document.data, "nodes")
     if len(nodes) > MOST_NODES:
         raise Invalid([document.problem(("nodes",), f"more than {MOST_NODES} nodes; split the template")])
+    problems: list[Problem] = []
     # Importing jsonschema is slow, and the tests hold the shipped files to the schema.
-    problems = [] if path.parent == SHIPPED / "loops" else list(_schema_problems(document))
+    if path.parent != SHIPPED / "loops":
+        problems += _schema_problems(document)
     bricks = {}
     for index, node in enumerate(nodes):
         try:
-            bricks[str(node)] = brick_named(str(node))
+            bricks[node] = brick_named(node)
         except Invalid as broken:
             problems += broken.problems
         except LoopError as unknown:
             problems.append(document.problem(("nodes", index), str(unknown)))
     # The graph's rules run on whatever has a graph's shape, so that one run lists everything.
-    edges = [(str(e.get("from")), str(e.get("on")), str(e.get("to"))) for e in _records(data, "edges")]
-    rings = [
-        Ring(str(r.get("name")), tuple(map(str, _items(r, "nodes"))), 0, r.get("iteration") is True)
-        for r in _records(data, "loops")
-    ]
-    if nodes and edges and isinstance(start := data.get("start"), str):
-        broken_rules = graph_rules.problems(list(map(str, nodes)), start, edges, rings, bricks)
-        problems += [document.problem(place, message) for place, message in broken_rules]
+    start = _get(document.data, "start")
+    edges = [_edge(entry) for entry in _items(document.data, "edges")]
+    rings = [_ring(entry) for entry in _items(document.data, "loops")]
+    if nodes and edges and isinstance(start, str):
+        for place, message in graph_rules.problems(nodes, start, edges, rings, bricks):
+            problems.append(document.problem(place, message))
     elif not problems:
         problems.append(document.problem(("edges",), "`$close` is not reachable; add an edge that ends there"))
     if problems:
         raise Invalid(problems)
     template = validate(Template, document)
-    wiring: dict[str, dict[str, str]] = {node: {} for node in bricks}
-    for source, outcome, target in edges:
-        wiring[source][outcome] = target
-    rings = [ring._replace(max=loop.max) for ring, loop in zip(rings, template.loops, strict=True)]
-    graph = Graph(template.name, template.start, bricks, wiring, tuple(rings), tuple(template.rules))
-    return LoadedTemplate(template, graph)
+    return LoadedTemplate(template, _graph(template, bricks))
 
 
-def _items(data: dict[str, Any], key: str) -> list[Any]:
-    return data[key] if isinstance(data.get(key), list) else []
+def _graph(template: Template, bricks: dict[str, Brick]) -> Graph:
+    edges: dict[str, dict[str, str]] = {node: {} for node in bricks}
+    for edge in template.edges:
+        edges[edge.source][edge.on] = edge.to
+    rings = [Ring(ring.name, tuple(ring.nodes), ring.max, ring.iteration) for ring in template.loops]
+    return Graph(template.name, template.start, bricks, edges, tuple(rings), tuple(template.rules))
 
 
-def _records(data: dict[str, Any], key: str) -> list[dict[str, Any]]:
-    return [item if isinstance(item, dict) else {} for item in _items(data, key)]
+def _get(data: object, key: str) -> object:
+    """Of data that may have any shape."""
+    if isinstance(data, dict):
+        return data.get(key)
+    return None
+
+
+def _items(data: object, key: str) -> list[object]:
+    items = _get(data, key)
+    if isinstance(items, list):
+        return items
+    return []
+
+
+def _strings(data: object, key: str) -> list[str]:
+    return [str(item) for item in _items(data, key)]
+
+
+def _edge(entry: object) -> tuple[str, str, str]:
+    return str(_get(entry, "from")), str(_get(entry, "on")), str(_get(entry, "to"))
+
+
+def _ring(entry: object) -> Ring:
+    """For the graph's rules, which do not look at `max`."""
+    return Ring(
+        name=str(_get(entry, "name")),
+        nodes=tuple(_strings(entry, "nodes")),
+        max=0,
+        iteration=_get(entry, "iteration") is True,
+    )
 
 
 @cache
@@ -76,15 +105,24 @@ def _validator() -> Any:
 
 
 def _schema_problems(document: Document) -> Iterator[Problem]:
-    for error in _validator().iter_errors(document.data):
+    validator = _validator()
+    for error in validator.iter_errors(document.data):
         place = tuple(error.absolute_path)
         if error.validator == "additionalProperties":
             unknown = [key for key in error.instance if key not in error.schema["properties"]]
         elif "propertyNames" in error.schema_path:
             unknown = [error.instance]
         else:
-            reason = " or ".join(option.message for option in error.context) or error.message
-            yield document.problem(place, reason if len(reason) < 200 else f"breaks the rule `{error.validator}`")
+            yield document.problem(place, _reason(error))
             continue
         for key in unknown:
-            yield document.problem((*place, key), unknown_key(_validator().schema, (*place, key)))
+            inner = (*place, key)
+            yield document.problem(inner, unknown_key(validator.schema, inner))
+
+
+def _reason(error: Any) -> str:
+    reason: str = " or ".join(option.message for option in error.context) or error.message
+    # A message quotes the value, which may be half the file.
+    if len(reason) >= LONGEST_REASON:
+        return f"breaks the rule `{error.validator}`"
+    return reason

@@ -2,7 +2,6 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -14,9 +13,7 @@ from geneseed_loop.cli.base import answer, command, print_json, say, wants_json
 from geneseed_loop.engine.errors import LoopError, did_you_mean
 from geneseed_loop.engine.text import plural
 from geneseed_loop.git import locate
-
-if TYPE_CHECKING:
-    from geneseed_loop.engine.replies import Reply
+from geneseed_loop.protocol import CatalogCheck
 
 MODELS: dict[str, type[models.Model]] = {
     "template": models.Template,
@@ -58,11 +55,11 @@ def check_command(files: tuple[str, ...], graph: str | None, brick: str | None, 
         for problem in problems:
             _annotate("error", problem.message, file=problem.file, line=problem.line)
     else:
-        answer(reply, lambda reply: _show_check(reply, problems))
+        answer(reply, lambda _: _show_check(reply, problems))
     click.get_current_context().exit(bool(problems))
 
 
-def _show_check(reply: "Reply", problems: list[Problem]) -> None:
+def _show_check(reply: CatalogCheck, problems: list[Problem]) -> None:
     for name, description in reply.get("descriptions", {}).items():
         say(f"{name:27}{description}")
     for override in reply.get("overridden", ()):

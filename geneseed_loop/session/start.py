@@ -130,7 +130,7 @@ def _make_branch(checkout: Checkout, slug: str, in_worktree: bool) -> Checkout:
     return checkout_at(root)
 
 
-def _command(given: str | models.Command, timeout: float) -> Command:
+def _command(given: str | models.TimedCommand, timeout: float) -> Command:
     return Command(given, timeout) if isinstance(given, str) else Command(given.command, given.timeout or timeout)
 
 

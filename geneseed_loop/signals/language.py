@@ -63,6 +63,8 @@ class Language(NamedTuple):
 
     # Its tests, from the root of a syntax tree.
     cases: Callable[[Node], Iterable[Case]]
+    # The kinds of node that may assert or skip.
+    call_kinds: tuple[str, ...]
     # Its public declarations, from the root and the file's path.
     declarations: Callable[[Node, str], Iterable[Declaration]]
     # The pattern of a line that may open a declaration, after its indent.
@@ -75,7 +77,6 @@ class Language(NamedTuple):
     tests_anywhere: bool = False  # whether tests run whatever their file is called
     test_module: str = ""  # the pattern of a line without which a file of tests is not compiled
 
-    call_kinds: tuple[str, ...] = ("call_expression",)  # the nodes that may assert or skip
     asserts: str = ASSERTS  # the pattern of a callee that asserts
     skip_calls: str = SKIP_CALLS  # of a callee that skips
     skip_marks: str = SKIP_MARKS  # of what, in `Case.marks`, switches a test off

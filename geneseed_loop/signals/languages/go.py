@@ -103,6 +103,7 @@ def _spelled(node: Node, synonyms: dict[str, Node]) -> str:
 LANGUAGE = Language(
     grammars={"go": "go"},
     cases=_cases,
+    call_kinds=("call_expression",),
     declarations=_declarations,
     header=r"func |type |[A-Z]\w*(?:\(| struct| interface)",
     may_hold_tests=_may_hold_tests,

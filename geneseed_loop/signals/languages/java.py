@@ -61,9 +61,9 @@ def _signature(method: Node, promised: bool) -> Signature:
 LANGUAGE = Language(
     grammars={"java": "java"},
     cases=_cases,
+    call_kinds=("method_invocation", "assert_statement"),
     declarations=_declarations,
     header=r"(?!return|new|throw|else|\*|/)(?:[\w<>\[\],.?@]+ )+\w+ ?\(|.*\b(?:class|interface|enum|record) ",
-    call_kinds=("method_invocation", "assert_statement"),
     header_ends_at_brace=True,
     module=_module,
 )

@@ -176,6 +176,7 @@ def _parameter(node: Node) -> Parameter:
 LANGUAGE = Language(
     grammars=dict.fromkeys(("js", "jsx", "mjs", "cjs"), "javascript"),
     cases=_cases,
+    call_kinds=("call_expression",),
     declarations=lambda root, path: _Exports(root).declarations(),
     header=HEADER,
     name_list=r"(export (type )?|module\.exports = )\{",

@@ -137,11 +137,11 @@ def _signature(function: Node, takes_self: bool, inherits: bool) -> Signature:
 LANGUAGE = Language(
     grammars={"py": "python"},
     cases=_cases,
+    call_kinds=("call", "assert_statement", "raise_statement"),
     declarations=_declarations,
     header=r"(?:async )?def |class |from \.",
     test_helpers=("conftest.py",),
     may_hold_tests=_may_hold_tests,
-    call_kinds=("call", "assert_statement", "raise_statement"),
     module=_module,
     is_exported=_is_exported,
 )

@@ -115,12 +115,12 @@ def _signature(function: Node, prefix: str) -> Signature:
 LANGUAGE = Language(
     grammars={"rs": "rust"},
     cases=_cases,
+    call_kinds=("macro_invocation", "call_expression"),
     declarations=_declarations,
     header=r"pub\b|impl\b|(?:async |unsafe )*fn ",
     may_hold_tests=lambda path, text: "test" in text,
     tests_anywhere=True,
     test_module=r"(?m)^[^/\n]*\bmod \w*tests?;",
-    call_kinds=("macro_invocation", "call_expression"),
     name_list=r"pub use .*\{",
     module=_module,
     is_exported=_is_exported,
