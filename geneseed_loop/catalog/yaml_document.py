@@ -13,7 +13,7 @@ NULLS = ("", "~", "null")
 
 def parse_yaml(path: Path, text: str, first_line: int = 1) -> Document:
     """Empty sections drop out."""
-    # Most projects' files are read without it, and it is slow to import.
+    # It is slow to import, and plain frontmatter needs none of it.
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
