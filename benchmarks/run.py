@@ -113,26 +113,26 @@ def iteration():
 
 
 def hook():
-    outside, inside = repository(10), start(repository(10))
+    outside = repository(10)
+    inside = start(repository(10))
     cases = {
         "`npm test`": (inside, "npm test"),
         "`git status` in a loop": (inside, "git status && git diff"),
         "`git commit` outside one": (outside, "git add -A && git commit -m x"),
         "`git push` outside one": (outside, "git push"),
-        "`git stash list` in a loop, which it must parse": (inside, "git stash list"),
+        "`git stash list` in a loop": (inside, "git stash list"),
+        "`rm` and a redirect in a loop": (inside, "rm -f build/*.o && make > build.log"),
         "`loop record`": (inside, f"cd {inside} && loop record --outcome pass"),
+        "`git merge`, about which it asks git": (outside, "git merge topic"),
+        "`git add -A` in a loop, for which it reads the worktree": (inside, "git add -A"),
     }
-    events = (
-        {"session_id": "one", "cwd": str(cwd), "tool_name": "Bash", "tool_input": {"command": line}}
-        for cwd, line in cases.values()
-    )
-    bare, *spent = medians(
-        timed(*BARE),
-        *(timed(BIN / "loop-hook", feed=json.dumps(event).encode()) for event in events),
-        rounds=40,
-    )
+    measures = []
+    for cwd, line in cases.values():
+        event = {"session_id": "one", "cwd": str(cwd), "tool_name": "Bash", "tool_input": {"command": line}}
+        measures.append(timed(BIN / "loop-hook", "claude", feed=json.dumps(event).encode()))
+    bare, *spent = medians(timed(*BARE), *measures, rounds=40)
     for name, time_spent in zip(cases, spent, strict=True):
-        show(f"the hook on {name}", time_spent / bare, "bare Pythons", 2)
+        show(f"the hook on {name}", time_spent / bare, "bare Pythons", 3)
 
 
 def long_loop():

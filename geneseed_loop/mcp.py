@@ -4,19 +4,20 @@ import json
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Literal, ParamSpec
+from typing import Annotated, Literal, ParamSpec
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from pydantic import ConfigDict, TypeAdapter, WithJsonSchema, with_config
+from pydantic.json_schema import JsonSchemaValue
 
 from geneseed_loop.catalog.catalog import Catalog
-from geneseed_loop.catalog.models import Action, Model
 from geneseed_loop.engine.errors import LoopError
-from geneseed_loop.engine.replies import Reply
-from geneseed_loop.engine.risk import Preset
+from geneseed_loop.engine.risk import WEIGHTS, Preset
 from geneseed_loop.engine.text import safe_json
-from geneseed_loop.git import locate
 from geneseed_loop.loop import Loop
+from geneseed_loop.protocol import Card
+from geneseed_loop.review.project import root_of
 
 P = ParamSpec("P")
 server = MCPServer(
@@ -27,30 +28,39 @@ server = MCPServer(
 )
 
 
-class Card(Model):
-    intent: str
-    actions: list[Action]
-    write_set: list[str]
+def _card_schema() -> JsonSchemaValue:
+    """With the actions listed. It is the engine that refuses others, in its own words."""
+    schema = TypeAdapter(Card).json_schema()
+    schema["properties"]["actions"]["items"]["enum"] = list(WEIGHTS)
+    return schema
 
 
-def tool(function: Callable[P, Reply]) -> None:
+# Pydantic would drop an unknown key in silence.
+with_config(ConfigDict(extra="forbid"))(Card)
+GivenCard = Annotated[Card, WithJsonSchema(_card_schema())]
+
+
+def tool(function: Callable[P, object]) -> None:
     @wraps(function)
     def answering(*args: P.args, **kwargs: P.kwargs) -> str:
         try:
-            return safe_json(json.dumps(function(*args, **kwargs), ensure_ascii=False, separators=(",", ":"))).decode()
+            reply = function(*args, **kwargs)
         except (LoopError, OSError) as error:
             raise ToolError(str(error)) from None
+        text = json.dumps(reply, ensure_ascii=False, separators=(",", ":"))
+        return safe_json(text).decode()
 
     # Text alone: a structured copy would double what the agent reads.
     server.tool(function.__name__.rstrip("_"), structured_output=False)(answering)
 
 
 @tool
-def check(worktree: str, graph: str | None = None, brick: str | None = None) -> Reply:
+def check(worktree: str, graph: str | None = None, brick: str | None = None) -> object:
     """List the templates and bricks, or validate one template (name or file) or brick (file)."""
-    checkout = locate.find(worktree)
-    _, reply = Catalog(checkout.root if checkout else worktree).check([brick] if brick else [], graph, Path(worktree))
-    return dict(reply)
+    catalog = Catalog(root_of(worktree) or worktree)
+    bricks = [brick] if brick else []
+    _, reply = catalog.check(bricks, graph, Path(worktree))
+    return reply
 
 
 @tool
@@ -63,42 +73,49 @@ def init(
     contracts: list[str] | None = None,
     test: str | None = None,
     new_worktree: bool = False,
-) -> Reply:
+) -> object:
     """Start a loop. With new_worktree, give the reply's `worktree` to the other tools."""
-    chosen = {"title": title, "requirement": requirement, "graph": graph}
     checks = {"test": test} if test else {}
-    return Loop.init(worktree, **chosen, preset=preset, contracts=contracts or (), checks=checks, worktree=new_worktree)
+    return Loop.init(
+        worktree,
+        title=title,
+        requirement=requirement,
+        graph=graph,
+        preset=preset,
+        contracts=contracts or (),
+        checks=checks,
+        worktree=new_worktree,
+    )
 
 
 @tool
-def next_(worktree: str, advance: bool = True) -> Reply:
+def next_(worktree: str, advance: bool = True) -> object:
     """The step to do now."""
     return Loop(worktree).next(advance)
 
 
 @tool
 def record(
-    worktree: str, step: str, outcome: str, note: str = "", card: Card | None = None, advance: bool = True
-) -> Reply:
+    worktree: str, step: str, outcome: str, note: str = "", card: GivenCard | None = None, advance: bool = True
+) -> object:
     """Report a step's outcome, and get the next step."""
-    given = card.model_dump(by_alias=True) if card else None
-    return Loop(worktree).record(outcome, step=step, note=note, card=given, advance=advance)
+    return Loop(worktree).record(outcome, step=step, note=note, card=card, advance=advance)
 
 
 @tool
 def score(
     worktree: str,
     what: Literal["declared", "diff"] = "declared",
-    card: Card | None = None,
+    card: GivenCard | None = None,
     advance: bool = True,
-) -> Reply:
+) -> object:
     """Score the card before a node changes files, or score and commit the unit's diff."""
     if what == "diff":
         return Loop(worktree).score_diff(advance=advance)
-    return Loop(worktree).score_declared(card.model_dump(by_alias=True) if card else None, advance)
+    return Loop(worktree).score_declared(card, advance)
 
 
 @tool
-def status(worktree: str) -> Reply:
+def status(worktree: str) -> object:
     """Where the loop stands."""
     return Loop(worktree).status()

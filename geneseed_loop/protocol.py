@@ -3,7 +3,9 @@
 An agent's calls import this module for the type checker alone, so it costs them no time.
 """
 
-from typing import Literal, NotRequired, TypedDict
+from typing import Literal, NotRequired
+
+from typing_extensions import TypedDict  # before Python 3.12, pydantic takes no other
 
 from geneseed_loop.engine.risk import Decision, Preset
 from geneseed_loop.engine.state import NoteKind, Status, WaitKind
@@ -301,6 +303,34 @@ class CatalogCheck(TypedDict):
 
 
 # Setup and doctor
+
+
+class FileEdit(TypedDict):
+    file: str
+    action: Literal["create", "update", "remove"]
+
+
+class Setup(TypedDict):
+    hosts: list[str]
+    changes: list[FileEdit]
+    notes: list[str]
+
+
+class Diagnosis(TypedDict):
+    name: str
+    ok: bool
+    detail: str
+    remedy: str | None
+
+
+class Doctor(TypedDict):
+    ok: bool
+    checks: list[Diagnosis]
+
+
+class GateOpinion(TypedDict):
+    decision: Literal["allow", "ask", "deny", "pass"]
+    reason: str
 
 
 # The runner

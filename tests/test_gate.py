@@ -191,4 +191,4 @@ def test_no_jumble_of_words_crashes_the_gate(beside):
     for _ in range(1500):
         line = " ".join(rng.choices(words.split(), k=rng.randint(1, 7)))
         cwd = rng.choice([str(beside.path), f"{beside.path}-loop-task"])
-        assert gate.judge(line, cwd, gate.loop_at).decision in ("ask", "pass"), line
+        assert gate.judge(line, cwd).decision in ("ask", "pass"), line

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import pytest
 
-from geneseed_loop.hosts import agents
+from geneseed_loop import hosts
+from geneseed_loop.hosts.common import output
 from geneseed_loop.runner import calls
 from tests.support import GREEN_UNLESS_BROKEN, PROJECT, Repo, eventually, is_running
 
@@ -248,11 +249,12 @@ def test_with_no_agent_nothing_is_started(repo):
     assert repo.git("branch") == "* main"
 
 
-@pytest.mark.parametrize("host", agents.HOSTS)
+@pytest.mark.parametrize("host", hosts.names())
 @pytest.mark.parametrize(("kind", "failure"), [("answer", None), ("429", "outage"), ("401", "key")])
 def test_what_each_host_really_printed_is_understood(host, kind, failure):
     payload = PROJECT / f"tests/hosts/payloads/{host}-{kind}.json"
-    said = agents.read_output(host, *json.loads(payload.read_text()))
+    _, out, err = json.loads(payload.read_text())
+    said = output.from_host(hosts.named(host).call, out, err)
     assert said.failure == failure
     if failure is None:
         assert '"outcome"' in said.text

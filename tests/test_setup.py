@@ -7,10 +7,10 @@ import tomllib
 
 import pytest
 
-from geneseed_loop.hosts.layout import NAMES
+from geneseed_loop import hosts
 from tests.support import Repo, cli
 
-ALL = [flag for host in NAMES for flag in ("--host", host)]
+ALL = [flag for host in hosts.names() for flag in ("--host", host)]
 THEIRS = {
     ".claude/settings.json": {
         "model": "é",

@@ -4,15 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from geneseed_loop import hosts
 from geneseed_loop.catalog import frontmatter
 from geneseed_loop.catalog.documents import Invalid
 from geneseed_loop.catalog.models import BrickFile
-from geneseed_loop.catalog.origins import config_home
 from geneseed_loop.catalog.validation import validate
 from geneseed_loop.engine.errors import did_you_mean
 from geneseed_loop.engine.graph import ERROR, Brick
-
-SKILL_HOLDERS = (".claude", ".agents", ".codex", ".gemini", ".opencode", ".pi", ".pi/agent")
 
 
 class LoadedBrick(NamedTuple):
@@ -73,7 +71,6 @@ def unavailable(brick: Brick, root: Path) -> str | None:
     """Why no host could follow this brick, if so."""
     if brick.skill is None:
         return None
-    holders = [base / holder for base in (root, Path.home()) for holder in SKILL_HOLDERS]
-    if any((holder / "skills" / brick.skill).is_dir() for holder in (*holders, config_home() / "opencode")):
+    if any(Path(folder, brick.skill).is_dir() for folder in hosts.skill_folders(str(root))):
         return None
     return f"the skill `{brick.skill}` is in no host's skill folder; install it, or override `{brick.name}`"

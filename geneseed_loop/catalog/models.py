@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 from pydantic.alias_generators import to_camel
 
+from geneseed_loop import hosts
 from geneseed_loop.engine.risk import WEIGHTS, Preset
 from geneseed_loop.engine.state import SUBJECT
 from geneseed_loop.engine.text import comma_list
@@ -13,9 +14,11 @@ from geneseed_loop.signals.rules import all_rules
 if TYPE_CHECKING:
     Action = str
     RuleName = str
+    Host = str
 else:
     Action = Literal[tuple(WEIGHTS)]
     RuleName = Literal[tuple(all_rules())]
+    Host = Literal[hosts.names()]
 
 KEBAB = r"^[a-z0-9]+(-[a-z0-9]+)*$"
 WORD = r"^[^\s,|;&<>()$`'\x22\\/]+$"
@@ -37,7 +40,6 @@ _commas = BeforeValidator(
 )
 Words = Annotated[list[Word], _commas]
 Globs = Annotated[list[Text], _commas]
-Host = Literal["claude", "codex", "gemini", "opencode", "pi"]
 
 
 class Model(BaseModel):

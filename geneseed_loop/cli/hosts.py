@@ -1,15 +1,16 @@
 """The commands that connect `loop` with agents and browsers."""
 
+from functools import partial
 from importlib.util import find_spec
 
 import click
 
+from geneseed_loop import hosts
 from geneseed_loop.cli.base import answer, command, missing_extra, print_json, say
-from geneseed_loop.engine.replies import Reply
-from geneseed_loop.hosts.layout import NAMES
+from geneseed_loop.protocol import Doctor, GateOpinion, Setup
 
 hosts_option = click.option(
-    "--host", "hosts", multiple=True, type=click.Choice(NAMES), help="By default, all that are installed."
+    "--host", "names", multiple=True, type=click.Choice(hosts.names()), help="By default, all that are installed."
 )
 
 
@@ -18,7 +19,8 @@ hosts_option = click.option(
 def gate_command(line: str) -> None:
     from geneseed_loop.gate import gate
 
-    print_json(gate.judge(line, ".")._asdict())
+    opinion = gate.judge(line, ".")
+    print_json(GateOpinion(decision=opinion.decision, reason=opinion.reason))
 
 
 @command("setup")
@@ -26,32 +28,42 @@ def gate_command(line: str) -> None:
 @click.option("--project", is_flag=True, help="Write files for a team to commit, not your own.")
 @click.option("--dry-run", is_flag=True, help="Only say what would change.")
 @click.option("--remove", is_flag=True, help="Take out what setup put in.")
-def setup_command(hosts: tuple[str, ...], project: bool, dry_run: bool, remove: bool) -> None:
+def setup_command(names: tuple[str, ...], project: bool, dry_run: bool, remove: bool) -> None:
     from geneseed_loop.setup.install import setup
 
-    def as_text(reply: Reply) -> None:
-        for change in reply["changes"]:
-            say(f"{'Would ' + change['action'] if dry_run else change['action'].title() + 'd'} {change['file']}")
-        say("\n".join(([] if reply["changes"] else ["Nothing to change."]) + reply["notes"]))
+    reply = setup(names, for_project=project, dry_run=dry_run, remove=remove)
+    answer(reply, partial(_say_setup, dry_run=dry_run))
 
-    answer(setup(hosts, project, dry_run, remove), as_text)
+
+def _say_setup(reply: Setup, dry_run: bool) -> None:
+    for change in reply["changes"]:
+        if dry_run:
+            say(f"Would {change['action']} {change['file']}")
+        else:
+            say(f"{change['action'].title()}d {change['file']}")
+    if not reply["changes"]:
+        say("Nothing to change.")
+    for note in reply["notes"]:
+        say(note)
 
 
 @command("doctor")
 @hosts_option
-def doctor_command(hosts: tuple[str, ...]) -> None:
+def doctor_command(names: tuple[str, ...]) -> None:
     from geneseed_loop.setup.doctor import examine
 
-    def as_text(reply: Reply) -> None:
-        for check in reply["checks"]:
-            say(f"{'ok' if check['ok'] else 'FAIL':6}{check['name']}: {check['detail']}")
-            if check["remedy"]:
-                say(f"{'':6}→ {check['remedy']}")
+    reply = examine(names)
+    answer(reply, _say_doctor)
+    if not reply["ok"]:
+        click.get_current_context().exit(1)
 
-    checks = [check._asdict() for check in examine(hosts)]
-    ok = all(check["ok"] for check in checks)
-    answer({"ok": ok, "checks": checks}, as_text)
-    click.get_current_context().exit(not ok)
+
+def _say_doctor(reply: Doctor) -> None:
+    for check in reply["checks"]:
+        mark = "ok" if check["ok"] else "FAIL"
+        say(f"{mark:6}{check['name']}: {check['detail']}")
+        if check["remedy"]:
+            say(f"{'':6}→ {check['remedy']}")
 
 
 @command("mcp")

@@ -3,176 +3,173 @@
 import os
 import re
 import shlex
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-from geneseed_loop.gate import shell
-from geneseed_loop.gate.hook import HARMLESS_GIT
-from geneseed_loop.gate.shell import UNKNOWN, Command
+from geneseed_loop.gate import merges, shell
+from geneseed_loop.gate.checkouts import ask_git, loop_at
+from geneseed_loop.gate.file_rules import SETTINGS_FOLDER
+from geneseed_loop.gate.shell import UNKNOWN, Invocation, operands
 from geneseed_loop.git import locate
-from geneseed_loop.git.locate import LOOP_FILE, PREFIX, Checkout
-
-if TYPE_CHECKING:
-    from geneseed_loop.git.command import Git
+from geneseed_loop.git.locate import LOOP_FILE, Checkout
 
 COMMITS = {"commit", "commit-tree", "push", "send-pack", "cherry-pick", "revert", "am", "rebase", "merge", "pull"}
-BRINGS_IN = {"merge", "pull", "rebase", "cherry-pick", "reset", "update-ref"}
+ALWAYS = ""
 # Subcommands that can destroy a unit's work, and the arguments with which they do.
 DESTROYS = {
     "reset": "--hard|--merge|--keep|HEAD[~^]",
     "apply": "(?:^| )(?:-R|--reverse)",
-    "filter-branch": "",
-    "checkout": "",
-    "switch": "",
+    "filter-branch": ALWAYS,
+    "checkout": ALWAYS,
+    "switch": ALWAYS,
     "restore": r"^(?!(?:.* )?(?:--staged|-S)(?: |$))|(?:^| )(?:--worktree|-S?W)",
     "clean": r"^(?!.*(?:--dry-run|(?:^| )-[a-zA-Z]*n))",
     "stash": r"^(?!list|show)",
     "read-tree": "-u",
-    "checkout-index": "",
-    "update-ref": "",
+    "checkout-index": ALWAYS,
+    "update-ref": ALWAYS,
     "update-index": "--assume-unchanged|--skip-worktree",
     "symbolic-ref": r"HEAD \S",
     "branch": r"(?:^| )(?:-[DfmM]|--force|--move)(?: |$)",
     "rm": r"(?:^| )(?:-r?f|-fr|--force)",
-    "prune": "",
+    "prune": ALWAYS,
     "gc": "--prune",
 }
-ORDINARY = HARMLESS_GIT | {"add", "config", "fetch", "mv"}
-VALUED = {"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"}
+# Git ignores an alias that has the name of one of its own commands, so it need not be asked about these.
+NEVER_ALIASES = {
+    *COMMITS,
+    *DESTROYS,
+    *("status", "diff", "log", "show", "grep", "blame", "describe", "shortlog", "reflog"),
+    *("ls-files", "ls-tree", "ls-remote", "cat-file", "rev-parse", "rev-list", "merge-base", "check-ignore"),
+    *("add", "mv", "config", "fetch", "remote", "tag", "worktree", "init", "clone"),
+}
+GLOBAL_OPTIONS_WITH_VALUE = {"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"}
 MERGING = "A person merges a loop's branch, after `loop close`."
 
 
-def _git(checkout: Checkout) -> "Git":
-    from geneseed_loop.git.command import Git
-
-    return Git(checkout.root)
-
-
-def loop_at(path: str) -> Checkout | None:
-    checkout = locate.find(path)
-    if checkout is None or not checkout.branch().startswith(PREFIX):
-        return None
-    return checkout if checkout.on_loop() or _git(checkout).file("HEAD", LOOP_FILE) is not None else None
+class GitCall(NamedTuple):
+    subcommand: str
+    arguments: list[str]
+    cwd: str
+    config: dict[str, str]  # from `-c`
 
 
-def objection(command: Command, start: Checkout | None, depth: int = 0) -> str | None:
-    """Why a person should see this command. `start` is the loop in which the line began."""
-    if command.program == "gh":
-        return _gh(command)
-    if command.program != "git":
-        return None
-    cwd, options, words = command.cwd, dict(command.variables), command.words[1:]
-    while words and words[0].startswith("-"):
-        option, _, value = words.pop(0).partition("=")
-        value = value or (words.pop(0) if option in VALUED and words else "")
-        cwd = os.path.join(cwd, value) if option == "-C" and UNKNOWN not in value else cwd
-        options.update([value.partition("=")[::2] if option == "-c" else (option, value)])
-    if git_dir := options.get("--git-dir") or options.get("GIT_DIR"):
-        git_dir = os.path.join(cwd, git_dir)
-        cwd = os.path.dirname(locate.first_line(f"{git_dir}/gitdir") or git_dir.rstrip("/"))
-    if not words:
-        return None
-    name, arguments, here, checkout = words[0], words[1:], loop_at(cwd), locate.find(cwd)
-    if {"--help", "-h", "--abort"} & set(arguments[:1]):
-        return None
-    if checkout and name in BRINGS_IN and _merges_loop(name, arguments, checkout):
+def objection(invocation: Invocation, start: Checkout | None, depth: int = 0) -> str | None:
+    """Why a person should see this. `start` is the loop in which the line began, and `depth` counts aliases."""
+    if invocation.program == "gh" and merges.by_gh(invocation):
         return MERGING
-    if (here or start) and (name in COMMITS or UNKNOWN in name):
-        return "In a loop the engine commits (`loop score --diff`), and pushes only its own branch."
-    if (
-        here
-        and name in ("rm", "mv")
-        and any(os.path.basename(word) == LOOP_FILE or ".geneseed" in word for word in arguments)
-    ):
-        return "That file steers the loop, so a person changes it."
-    if here and name in DESTROYS and _destroys(name, arguments, here):
-        return f"`git {name}` could destroy the unit's work. The engine sets work aside by itself."
-    if checkout is None:
+    if invocation.program != "git":
         return None
-    if (
-        name == "worktree"
-        and arguments[:1] == ["remove"]
-        and any(loop_at(os.path.join(cwd, p)) for p in arguments[1:] if p[:1] != "-")
-    ):
-        return "That worktree holds a loop that is still open."
-    if name not in BRINGS_IN and _merges_loop(name, arguments, checkout):
-        return MERGING
-    if name not in ORDINARY | COMMITS | BRINGS_IN | DESTROYS.keys() and depth < shell.DEEPEST:
-        alias = options.get(f"alias.{name}") or _git(checkout).maybe("config", f"alias.{name}")
-        line = f"{alias[1:] if alias.startswith('!') else f'git {alias}'} {shlex.join(arguments)}"
-        inner = shell.commands(line.replace(UNKNOWN, "$_"), cwd) if alias else []
-        return next(filter(None, (objection(each, start, depth + 1) for each in inner)), None)
+    call = _parse(invocation)
+    if call is None or call.arguments[:1] in (["--help"], ["-h"], ["--abort"]):
+        return None
+    reason = _direct_objection(call, start)
+    if reason or depth >= shell.DEEPEST:
+        return reason
+    for aliased in _alias_invocations(call):
+        reason = objection(aliased, start, depth + 1)
+        if reason:
+            return reason
     return None
 
 
-def _destroys(name: str, arguments: list[str], checkout: Checkout) -> bool:
-    if re.search(DESTROYS[name], " ".join(arguments)):
-        return True
-    # With one operand, `reset` unstages a path or moves the branch, and only git knows which.
-    operands = [word for word in arguments if not word.startswith("-")]
-    if name != "reset" or "--" in arguments or len(operands) != 1 or operands == ["HEAD"]:
-        return False
-    return UNKNOWN in operands[0] or bool(_git(checkout).maybe("rev-parse", "-q", "--verify", f"{operands[0]}^0"))
-
-
-def _names_loop(ref: str) -> bool:
-    return bool(re.match(r"\+?(?:refs/heads/|(?:refs/)?remotes/[\w.-]+/|origin/|upstream/)?loop/", ref))
-
-
-def _merges_loop(name: str, arguments: list[str], checkout: Checkout) -> bool:
-    current = checkout.branch()
-    operands = [
-        word
-        for word, before in zip(arguments, ["", *arguments], strict=False)
-        if (word == "-" or not word.startswith("-")) and before not in ("-m", "-F", "-s", "-X")
-    ]
-    if name in ("push", "fetch"):
-        moves = (spec.split(":", 1) for spec in operands[1:] if ":" in spec)
-        sources = [current if source == "HEAD" else source for source, to in moves if not _names_loop(to)]
-        return any(map(_names_loop, sources)) or (name == "push" and _brings_loop(sources, checkout, ()))
-    if name in ("checkout", "restore") and any(_names_loop(word.removeprefix("--source=")) for word in arguments):
-        return name == "restore" or "--" in arguments or operands[-1:] == ["."]
-    moves_branch = name in ("branch", "checkout", "switch") and {"-f", "--force", "-B", "-C"} & set(arguments)
-    if moves_branch and len(operands) > 1 and not _names_loop(operands[0]):
-        operands = operands[1:]
-    elif name not in BRINGS_IN or (name == "reset" and "--" in arguments):
-        return False
-    sources = [
-        part for word in operands for part in word.split("..") if part and not f"/{part}".endswith(f"/{current}")
-    ]
-    if any(map(_names_loop, sources)) and name != "reset":
-        return True
-    if name == "merge" and UNKNOWN in sources:
-        return _has_loops(checkout)
-    return name != "pull" and _brings_loop(sources, checkout, ("HEAD",))
-
-
-def _brings_loop(sources: list[str], checkout: Checkout, known: tuple[str, ...]) -> bool:
-    """By hash, tag or `-`: whether a revision has loop commits that only a loop's branch has."""
-    from geneseed_loop.git.command import OTHER_BRANCHES
-
-    search = ("log", "-1", "--format=%H", "--grep=^Loop-Iteration: ")
-    revisions = ("@{-1}" if source == "-" else source for source in sources if source and UNKNOWN not in source)
-    return any(
-        _git(checkout).maybe(*search, revision, "--not", *known, *OTHER_BRANCHES, "--") for revision in revisions
-    )
-
-
-def _has_loops(checkout: Checkout) -> bool:
-    return bool(_git(checkout).maybe("for-each-ref", "--count=1", "refs/heads/loop", "refs/remotes/*/loop/*"))
-
-
-def _gh(command: Command) -> str | None:
-    words, checkout = command.words[1:], locate.find(command.cwd)
-    through_api = words[:1] == ["api"] and any(re.search(r"/merges?$", word) for word in words)
-    if not through_api and not ("pr" in words and "merge" in words[words.index("pr") :][:4]):
+def _parse(invocation: Invocation) -> GitCall | None:
+    """Reads the options before the subcommand."""
+    words = invocation.arguments
+    cwd = invocation.cwd
+    git_dir = invocation.variables.get("GIT_DIR")
+    config = {}
+    while words and words[0].startswith("-"):
+        option, _, value = words.pop(0).partition("=")
+        if not value and option in GLOBAL_OPTIONS_WITH_VALUE and words:
+            value = words.pop(0)
+        if option == "-C" and UNKNOWN not in value:
+            cwd = os.path.join(cwd, value)
+        elif option == "-c":
+            key, _, setting = value.partition("=")
+            config[key] = setting
+        elif option == "--git-dir" and value:
+            git_dir = value
+    if not words:
         return None
-    pairs = zip(words, ["", *words], strict=False)
-    valued = ("-R", "--repo", "-b", "--body", "-t", "--subject")
-    targets = [
-        word for word, before in pairs if word not in ("pr", "merge") and word[:1] != "-" and before not in valued
-    ]
-    if any(map(_names_loop, targets)) or (checkout and not targets and checkout.branch().startswith(PREFIX)):
+    if git_dir:
+        cwd = _worktree_of(os.path.join(cwd, git_dir))
+    return GitCall(subcommand=words[0], arguments=words[1:], cwd=cwd, config=config)
+
+
+def _worktree_of(git_dir: str) -> str:
+    # The git directory of a linked worktree names that worktree's `.git` file.
+    dot_git = locate.first_line(f"{git_dir}/gitdir") or git_dir.rstrip("/")
+    return os.path.dirname(dot_git)
+
+
+def _direct_objection(call: GitCall, start: Checkout | None) -> str | None:
+    loop = loop_at(call.cwd)
+    # Where two reasons hold, the one that is closer to the subcommand's purpose is given.
+    is_for_merging = call.subcommand in merges.BRINGS_IN
+    if is_for_merging and _merges_loop(call):
         return MERGING
-    # Only GitHub knows which branch a number stands for.
-    by_number = through_api or any(re.search(rf"^#?\d+$|/pull/|{UNKNOWN}", target) for target in targets)
-    return MERGING if by_number and checkout and _has_loops(checkout) else None
+    may_commit = call.subcommand in COMMITS or UNKNOWN in call.subcommand
+    if may_commit and (loop or start):
+        return "In a loop the engine commits (`loop score --diff`), and pushes only its own branch."
+    if loop and _removes_steering_file(call):
+        return "That file steers the loop, so a person changes it."
+    if loop and _destroys_work(call, loop):
+        return f"`git {call.subcommand}` could destroy the unit's work. The engine sets work aside by itself."
+    if _removes_open_loop(call):
+        return "That worktree holds a loop that is still open."
+    if not is_for_merging and _merges_loop(call):
+        return MERGING
+    return None
+
+
+def _merges_loop(call: GitCall) -> bool:
+    checkout = locate.find(call.cwd)
+    return checkout is not None and merges.by_git(call.subcommand, call.arguments, checkout)
+
+
+def _removes_steering_file(call: GitCall) -> bool:
+    if call.subcommand not in ("rm", "mv"):
+        return False
+    return any(os.path.basename(word) == LOOP_FILE or SETTINGS_FOLDER in word for word in call.arguments)
+
+
+def _destroys_work(call: GitCall, checkout: Checkout) -> bool:
+    if call.subcommand not in DESTROYS:
+        return False
+    if re.search(DESTROYS[call.subcommand], " ".join(call.arguments)):
+        return True
+    return call.subcommand == "reset" and _reset_moves_branch(call.arguments, checkout)
+
+
+def _reset_moves_branch(arguments: list[str], checkout: Checkout) -> bool:
+    """With one operand, `reset` unstages a path or moves the branch, and only git knows which."""
+    given = operands(arguments)
+    if "--" in arguments or len(given) != 1:
+        return False
+    target = given[0]
+    if target == "HEAD":
+        return False
+    if UNKNOWN in target:
+        return True
+    return bool(ask_git(checkout, "rev-parse", "-q", "--verify", f"{target}^0"))
+
+
+def _removes_open_loop(call: GitCall) -> bool:
+    if call.subcommand != "worktree" or call.arguments[:1] != ["remove"]:
+        return False
+    paths = operands(call.arguments[1:])
+    return any(loop_at(os.path.join(call.cwd, path)) for path in paths)
+
+
+def _alias_invocations(call: GitCall) -> list[Invocation]:
+    """What the subcommand would run, if it is an alias."""
+    checkout = locate.find(call.cwd)
+    if checkout is None or call.subcommand in NEVER_ALIASES:
+        return []
+    key = f"alias.{call.subcommand}"
+    alias = call.config.get(key) or ask_git(checkout, "config", key)
+    if not alias:
+        return []
+    beginning = alias[1:] if alias.startswith("!") else f"git {alias}"
+    line = f"{beginning} {shlex.join(call.arguments)}"
+    return shell.invocations(shell.as_script(line), call.cwd)

@@ -1,105 +1,99 @@
-"""`loop-hook [HOST]`: runs before every tool call of an agent, and when it stops.
+"""`loop-hook [HOST]`: runs before an agent's shell commands and edits, and when it stops.
 
-Most calls have nothing to do with a loop. They are told apart here, with almost nothing imported.
-The words looked for only decide whether to parse: no opinion is ever formed from them.
+It runs that often, so the gate's modules import the engine and start git only where a rule needs them.
 """
 
+import json
 import os
+import re
 import sys
 
-from geneseed_loop.git import locate
+from geneseed_loop import hosts
+from geneseed_loop.gate import stops
+from geneseed_loop.gate.checkouts import on_loop_branch
+from geneseed_loop.hosts.common.record import Hook, Json, Tools
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-STOP_EVENTS = ("Stop", "AfterAgent")
-SHELL_TOOLS = ("Bash", "bash", "run_shell_command")
-EDIT_TOOLS = ("edit", "multiedit", "notebookedit", "write", "write_file", "replace", "apply_patch", "patch")
-PERSONS = {"decide", "close", "resume", "rewind", "web"}
-WORKING = {"next", "record", "score"}
-HARMLESS_GIT = {"status", "diff", "log", "show", "grep", "blame", "ls-files", "rev-parse"}
-# Only with one of these can a command that starts outside a loop reach one.
-REACHING = {
-    "cd",
-    "pushd",
-    "-C",
-    "gh",
-    "merge",
-    "pull",
-    "rebase",
-    "cherry-pick",
-    "reset",
-    "branch",
-    "--git-dir",
-    "GIT_DIR",
-}
-_BLANKS = str.maketrans(";&|()`<>{}=", " " * 11, "'\"\\")
-
-
-class _JsonSettings:
-    """What the C scanner reads from a decoder. Importing `json` itself takes as long as Python's start."""
-
-    strict, object_hook, object_pairs_hook = True, None, None
-    parse_float, parse_int, parse_constant = float, int, float
-
-
-def claim_file(session: str) -> str:
-    """Its lines: the worktree that an agent's session has been working, a step, and the times sent back at it."""
-    return f"{locate.state_home()}/sessions/{''.join(filter(str.isalnum, session))[:100] or 'none'}"
-
-
-def _in_loop(path: str) -> bool:
-    checkout = locate.find(path)
-    return checkout is not None and checkout.branch().startswith(locate.PREFIX)
-
-
-def _may_matter(event: "dict[str, Any]", cwd: str) -> bool:
-    given = event.get("tool_input") or {}
-    if event.get("hook_event_name") in STOP_EVENTS:
-        return os.path.exists(claim_file(str(event.get("session_id"))))
-    if event["tool_name"] not in SHELL_TOOLS:
-        if event["tool_name"].lower() not in EDIT_TOOLS:
-            return "loop_" in event["tool_name"]
-        path = given.get("file_path") or given.get("filePath") or given.get("path")
-        return path is None or _in_loop(os.path.join(cwd, os.path.expanduser(path)))
-    line = given["command"].replace("\\\n", "").translate(_BLANKS)
-    words, names_loop = line.split(), "loop" in line.lower()
-    runs = [word.rpartition("/")[2] for word in words]
-    if "loop." in line.lower() or ".geneseed" in line or (names_loop and ".git/" in line):
-        return True
-    if "loop" in runs or "geneseed_loop" in line:
-        root = locate.first_line(claim_file(str(event.get("session_id"))))
-        claimed = root and (root in line or (f"{cwd}/".startswith(f"{root}/") and REACHING.isdisjoint(runs)))
-        if not PERSONS.isdisjoint(words) or not (claimed or WORKING.isdisjoint(words)):
-            return True
-    sweeps = "rm" in runs or "mv" in runs or "*" in line
-    pairs = zip(runs, [*words[1:], ""], strict=False)
-    harmless = HARMLESS_GIT if "-A" in words else HARMLESS_GIT | {"add"}
-    uses_git = any(word in ("git", "gh") and after not in harmless for word, after in pairs)
-    reaches = uses_git and (not REACHING.isdisjoint(runs) or ("push" in runs and ":" in line))
-    return reaches or ((sweeps or uses_git) and (names_loop or _in_loop(cwd)))
+REFUSED = 2  # with a reason on stderr, this status denies on every host
+PATCHED_PATH = r"(?m)^\*\*\* (?:\w+ File|Move to): (.+)"
 
 
 def main() -> None:
-    from _json import make_scanner
-
-    cwd, event = os.getcwd(), {}
+    cwd = os.getcwd()
+    status = 0
     try:
-        event = make_scanner(_JsonSettings)(sys.stdin.buffer.read().decode().strip(), 0)[0]  # type: ignore[arg-type]
-        given = event.get("tool_input") or {}
-        cwd = os.path.join(event.get("cwd") or cwd, given.get("dir_path") or given.get("workdir") or "")
-        if _may_matter(event, cwd):
-            from geneseed_loop.gate.hook_answers import respond
-
-            print(respond(event, cwd, sys.argv[1] if sys.argv[1:] else None), end="", flush=True)
+        event = json.load(sys.stdin.buffer)
+        cwd = os.path.join(cwd, event.get("cwd") or "")
+        hook = _senders_hook(event)
+        cwd = _tools_folder(hook.tools, event, cwd)
+        answer = _answer(hook, event, cwd)
+        if answer:
+            print(json.dumps(answer), end="", flush=True)
     except Exception as error:
-        # Exit 2 with a reason denies on every host. At a stop it would mean "go on" instead.
-        if _in_loop(cwd) and not (isinstance(event, dict) and event.get("hook_event_name") in STOP_EVENTS):
-            print(
-                f"The loop's gate failed, so this is refused: {error!r}. Run `loop doctor`.",
-                file=sys.stderr,
-                flush=True,
-            )
-            os._exit(2)
-    os._exit(0)
+        if on_loop_branch(cwd):
+            message = f"The loop's gate failed, so this is refused: {error!r}. Run `loop doctor`."
+            print(message, file=sys.stderr, flush=True)
+            status = REFUSED
+    os._exit(status)  # spares the agent the interpreter's shutdown
+
+
+def _senders_hook(event: Json) -> Hook:
+    if len(sys.argv) > 1:
+        return hosts.named(sys.argv[1]).hook
+    hooks = [hosts.named(name).hook for name in hosts.names()]
+    return next((hook for hook in hooks if hook.recognises(event)), hooks[0])
+
+
+def _tools_folder(tools: Tools, event: Json, cwd: str) -> str:
+    given = event.get("tool_input") or {}
+    folder = given.get(tools.folder_key) or ""
+    return os.path.normpath(os.path.join(cwd, folder))
+
+
+def _answer(hook: Hook, event: Json, cwd: str) -> Json | None:
+    agent = stops.Agent(str(event.get("session_id")))
+    if event.get("hook_event_name") == hook.at_stop:
+        return _at_stop(hook, agent)
+    return _before_tool(hook, agent, event, cwd)
+
+
+def _at_stop(hook: Hook, agent: stops.Agent) -> Json | None:
+    try:
+        reason = agent.reason_to_go_on()
+    except Exception:
+        return None  # at a stop, a refusal would mean "go on", and without end
+    if reason is None:
+        return None
+    return hook.send_back(reason)
+
+
+def _before_tool(hook: Hook, agent: stops.Agent, event: Json, cwd: str) -> Json | None:
+    from geneseed_loop.gate import gate, loop_rules
+
+    tool = event["tool_name"]
+    given = event.get("tool_input") or {}
+    if tool in hook.tools.shell:
+        line = given[hook.tools.command_key]
+        opinion = gate.judge(line, cwd, on_work=agent.works_in)
+        by_hand = f"If it is meant, a person runs it in {cwd}: {line}"
+    elif tool in hook.tools.edit:
+        opinion = gate.judge_edits(_edited_paths(hook.tools, given), cwd)
+        by_hand = "If it is meant, a person makes that edit."
+    else:
+        working_tools = {hook.tools.mcp_prefix + name for name in loop_rules.WORKING}
+        worktree = given.get("worktree")
+        if tool in working_tools and isinstance(worktree, str):
+            agent.works_in(os.path.join(cwd, worktree))
+        return None
+    if opinion.decision == "pass":
+        return None
+    if opinion.decision == "ask" and not hook.can_ask:
+        return hook.answer("deny", f"{opinion.reason} {by_hand}")
+    return hook.answer(opinion.decision, opinion.reason)
+
+
+def _edited_paths(tools: Tools, given: Json) -> list[str]:
+    paths = [given[key] for key in tools.path_keys if key in given]
+    if tools.patch_key:
+        patch = given.get(tools.patch_key) or ""
+        paths += [path.strip() for path in re.findall(PATCHED_PATH, patch)]
+    return paths

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from geneseed_loop import disk
+from geneseed_loop import disk, hosts
 from geneseed_loop.catalog.models import Profile
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.replies import Reply
@@ -15,8 +15,8 @@ from geneseed_loop.evidence import checks
 from geneseed_loop.execute import process
 from geneseed_loop.execute.job import Job, shell
 from geneseed_loop.git import command as git
-from geneseed_loop.hosts import agents
-from geneseed_loop.hosts.agents import HOSTS, Said
+from geneseed_loop.hosts.common import output
+from geneseed_loop.hosts.common.record import Said
 from geneseed_loop.runner.ledger import Ledger
 from geneseed_loop.runner.profiles import Named
 from geneseed_loop.runner.questions import Question, Unusable, answer_in
@@ -96,7 +96,10 @@ class Caller:
         )
         if isinstance(ending, int):
             out, err = disk.tail(f"{stem}.out", READ_BACK), disk.tail(f"{stem}.err", 20_000)
-            said = agents.read_output(profile.host, ending, out, err)
+            if profile.host:
+                said = output.from_host(hosts.named(profile.host).call, out, err)
+            else:
+                said = output.from_command(ending, out, err)
         else:
             said = Said(
                 f"it ran over {timeout:g} s" if ending == "timeout" else "it printed without end",
@@ -116,10 +119,11 @@ class Caller:
     def _command(self, profile: Profile, read_only: bool) -> tuple[tuple[str, ...], dict[str, str]]:
         if profile.host is None:
             return shell(profile.command or ""), {"LOOP_MODEL": profile.model or ""}
-        host, policy = HOSTS[profile.host], f"{self._store.folder}/read-only.toml"
-        words = f"{host.base} {host.read if read_only else host.write}".split()
-        if "{policy}" in words and not os.path.exists(policy):
-            disk.write(policy, agents.GEMINI_READ_ONLY.encode())
-        arguments = [word.format(root=self._store.checkout.root, policy=policy) for word in words]
-        model = (host.model, profile.model) if profile.model else ()
-        return (profile.host, *arguments, *model, *profile.args), dict(host.env + host.read_env * read_only)
+        call = hosts.named(profile.host).call
+        policy_file = f"{self._store.folder}/{profile.host}-read-only.toml"
+        if read_only and call.policy and not os.path.exists(policy_file):
+            disk.write(policy_file, call.policy.encode())
+        arguments = call.arguments(read_only, self._store.checkout.root, policy_file)
+        if profile.model:
+            arguments += [call.model_flag, profile.model]
+        return (profile.host, *arguments, *profile.args), call.environment(read_only)

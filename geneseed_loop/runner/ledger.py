@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from geneseed_loop import disk
 from geneseed_loop.engine.replies import Reply
-from geneseed_loop.hosts.agents import Said
+from geneseed_loop.hosts.common.record import Said
 
 
 class Budgets(NamedTuple):

@@ -11,7 +11,7 @@ from geneseed_loop.engine.graph import ERROR
 from geneseed_loop.engine.replies import Reply
 from geneseed_loop.engine.risk import CARD_SHAPE, WEIGHTS, parse_card
 from geneseed_loop.engine.text import TEXT_LIMIT, clip, one_line
-from geneseed_loop.hosts.agents import spans
+from geneseed_loop.hosts.common.output import spans
 
 _STRINGS = {"type": "array", "minItems": 1, "items": {"type": "string"}}
 CARD = {

@@ -3,8 +3,8 @@
 import io
 import json
 import re
-from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from ruamel.yaml import YAML
 
@@ -12,63 +12,115 @@ from geneseed_loop.catalog.catalog import Catalog
 from geneseed_loop.catalog.origins import PROJECT, SETTINGS
 from geneseed_loop.setup.edits import Edits
 
+
+class Guess(NamedTuple):
+    test: str
+    prepare: str | None = None  # what a new worktree needs first
+
+
+COMMON_DIR = "$(git rev-parse --git-common-dir)"
 BY_FILE = {
-    "go.mod": "go test ./...",
-    "Cargo.toml": "cargo test",
-    "mvnw": "./mvnw -q test",
-    "pom.xml": "mvn -q test",
-    "gradlew": "./gradlew test",
+    "go.mod": Guess("go test ./..."),
+    "Cargo.toml": Guess("cargo test"),
+    "mvnw": Guess("./mvnw -q test"),
+    "pom.xml": Guess("mvn -q test"),
+    "gradlew": Guess("./gradlew test"),
 }
-NODE_MANAGERS = {
-    "pnpm-lock.yaml": ("pnpm test", "pnpm install --frozen-lockfile"),
-    "yarn.lock": ("yarn test", "yarn install --frozen-lockfile"),
-    "package-lock.json": ("npm test", "npm ci"),
+BY_NODE_LOCK = {
+    "pnpm-lock.yaml": Guess("pnpm test", "pnpm install --frozen-lockfile"),
+    "yarn.lock": Guess("yarn test", "yarn install --frozen-lockfile"),
+    "package-lock.json": Guess("npm test", "npm ci"),
 }
-
-
-def guess(root: Path) -> tuple[str, str | None] | None:
-    """The test command, and what a new worktree needs before it."""
-
-    def text(name: str) -> str:
-        return (root / name).read_text(errors="replace") if (root / name).is_file() else ""
-
-    with suppress(ValueError, LookupError, TypeError):
-        if "no test specified" not in json.loads(text("package.json"))["scripts"]["test"]:
-            found = (commands for lock, commands in NODE_MANAGERS.items() if (root / lock).exists())
-            return next(found, ("npm test", "npm install --no-package-lock"))
-    for name, command in BY_FILE.items():
-        if (root / name).exists():
-            return command, None
-    python = "".join(map(text, ("pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "pytest.ini")))
-    if python or any(root.glob("test*/test_*.py")) or any(root.glob("test_*.py")):
-        venv = next((name for name in (".venv", "venv") if (root / name / "bin/python").exists()), None)
-        # A new worktree has no virtual environment, so it borrows the first checkout's.
-        interpreter = f'"$(git rev-parse --git-common-dir)/../{venv}/bin/python"' if venv else "python3"
-        has_pytest = "pytest" in python or (venv and (root / venv / "bin/pytest").exists())
-        runner = (
-            "pytest -q --junitxml={junit}"
-            if has_pytest
-            else f"unittest discover{' -s tests' * (root / 'tests').is_dir()}"
-        )
-        prefix = "uv run python" if (root / "uv.lock").exists() and not venv else interpreter
-        return f"{prefix} -m {runner}", None
-    return ("make test", None) if re.search(r"(?m)^test:", text("Makefile")) else None
+PYTHON_SETTINGS = ("pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "pytest.ini")
 
 
 def propose(edits: Edits, root: Path) -> list[str]:
-    path, configured = root / PROJECT / SETTINGS, Catalog(root).settings()
+    """Returns notes for the user."""
+    configured = Catalog(root).settings()
     if "test" in configured.checks:
         return []
-    if (guessed := guess(root)) is None:
+    path = root / PROJECT / SETTINGS
+    guess = _node(root) or _by_file(root, BY_FILE) or _python(root) or _make(root)
+    if guess is None:
         return [f"No test command was found. Put one under `checks:` as `test: CMD` in {path}."]
-    yaml, text, written = YAML(), edits.text(path) or "", io.StringIO()
-    yaml.preserve_quotes, yaml.width = True, 4096
-    data = yaml.load(text)
-    comments, data = ("", data) if data else (text.rstrip() + "\n" if text.strip() else "", {})
+    if configured.prepare:
+        guess = guess._replace(prepare=None)
+    edits.put(path, _with_guess(edits.text(path) or "", guess))
+    return [f"Proposed test command: {guess.test}\nIf that is wrong, edit {PROJECT}/{SETTINGS}. Then commit it."]
+
+
+def _with_guess(text: str, guess: Guess) -> str:
+    yaml = YAML()
+    yaml.preserve_quotes = True
+    yaml.width = 4096
+    written = io.StringIO()
+    data = yaml.load(text) or {}
+    # Comments are kept beside keys, so a file without keys would lose them.
+    if not data and text.strip():
+        written.write(text.rstrip() + "\n")
     data["checks"] = data.get("checks") or {}
-    data["checks"]["test"] = guessed[0]
-    if guessed[1] and not configured.prepare:
-        data["prepare"] = guessed[1]
+    data["checks"]["test"] = guess.test
+    if guess.prepare:
+        data["prepare"] = guess.prepare
     yaml.dump(data, written)
-    edits.put(path, comments + written.getvalue())
-    return [f"Proposed test command: {guessed[0]}\nIf that is wrong, edit {PROJECT}/{SETTINGS}. Then commit it."]
+    return written.getvalue()
+
+
+def _text(path: Path) -> str:
+    if not path.is_file():
+        return ""
+    return path.read_text(errors="replace")
+
+
+def _by_file(root: Path, guesses: dict[str, Guess]) -> Guess | None:
+    for name, guess in guesses.items():
+        if (root / name).exists():
+            return guess
+    return None
+
+
+def _node(root: Path) -> Guess | None:
+    try:
+        package = json.loads(_text(root / "package.json"))
+        if "no test specified" in package["scripts"]["test"]:
+            return None
+    except (ValueError, LookupError, TypeError):
+        return None
+    return _by_file(root, BY_NODE_LOCK) or Guess("npm test", "npm install --no-package-lock")
+
+
+def _python(root: Path) -> Guess | None:
+    settings = "".join(_text(root / name) for name in PYTHON_SETTINGS)
+    has_tests = any(root.glob("test*/test_*.py")) or any(root.glob("test_*.py"))
+    if not settings and not has_tests:
+        return None
+    venv = _venv(root)
+    if "pytest" in settings or (venv and (venv / "bin/pytest").exists()):
+        runner = "pytest -q --junitxml={junit}"
+    elif (root / "tests").is_dir():
+        runner = "unittest discover -s tests"
+    else:
+        runner = "unittest discover"
+    return Guess(f"{_interpreter(root, venv)} -m {runner}")
+
+
+def _venv(root: Path) -> Path | None:
+    for name in (".venv", "venv"):
+        if (root / name / "bin/python").exists():
+            return root / name
+    return None
+
+
+def _interpreter(root: Path, venv: Path | None) -> str:
+    if venv:
+        # A new worktree has no virtual environment, so it borrows the first checkout's.
+        return f'"{COMMON_DIR}/../{venv.name}/bin/python"'
+    if (root / "uv.lock").exists():
+        return "uv run python"
+    return "python3"
+
+
+def _make(root: Path) -> Guess | None:
+    if re.search(r"(?m)^test:", _text(root / "Makefile")):
+        return Guess("make test")
+    return None

@@ -7,8 +7,7 @@ import subprocess
 
 import pytest
 
-from geneseed_loop import Loop
-from geneseed_loop.hosts.agents import HOSTS
+from geneseed_loop import Loop, hosts
 from tests.hosts.model import Call
 from tests.support import GREEN_UNLESS_BROKEN, PROJECT, Repo, card
 
@@ -18,8 +17,7 @@ CARD = "--intent Mend --actions logic --write-set app.txt"
 
 def converse(host, repo, script, *flags):
     """One headless session, with the rights that the manual tells a user to give."""
-    profile = HOSTS[host.name]
-    words = [word.format(root=repo.path) for word in f"{profile.base} {profile.write}".split()]
+    words = hosts.named(host.name).call.arguments(read_only=False, root=str(repo.path))
     if host.name == "codex":
         words += [
             "--add-dir",

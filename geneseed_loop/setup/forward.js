@@ -2,6 +2,7 @@
 import { spawnSync } from "node:child_process";
 
 const HOOK = __HOOK__;
+const TOOLS = /^(__TOOLS__)$/;
 
 function send(event) {
   const options = { input: JSON.stringify(event), encoding: "utf8", timeout: 20000 };
@@ -12,7 +13,7 @@ function send(event) {
 
 // The reason to refuse a tool call, if any. A gate that fails refuses only on a loop's branch.
 function refusal(cwd, session, tool, input) {
-  if (!/^(bash|write|edit|multiedit|apply_patch|patch)$|loop_/.test(tool)) return undefined;
+  if (!TOOLS.test(tool)) return undefined;
   try {
     const event = { hook_event_name: "PreToolUse", cwd, session_id: session, tool_name: tool, tool_input: input };
     const answer = send(event).hookSpecificOutput;

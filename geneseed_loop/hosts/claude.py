@@ -1,0 +1,73 @@
+"""Claude Code."""
+
+from geneseed_loop.hosts.common.output import failed, objects, of_type
+from geneseed_loop.hosts.common.record import Call, CommandHook, Fault, Hook, Host, Places, Said, Tools, folder_from
+
+INPUT_TOKENS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+
+
+def _parse(out: str, err: str) -> Said:
+    result = of_type("result", objects(out))[-1]
+    cost = result.get("total_cost_usd")
+    if result.get("is_error"):
+        message = str(result.get("result") or result.get("subtype"))
+        said = failed(message, result.get("api_error_status"))
+        return said._replace(cost=cost)
+    usage = result["usage"]
+    return Said(
+        text=result["result"],
+        tokens_in=sum(usage.get(kind, 0) for kind in INPUT_TOKENS),
+        tokens_out=usage["output_tokens"],
+        cost=cost,
+    )
+
+
+def _project_places(root: str) -> Places:
+    return Places(
+        hooks=f"{root}/.claude/settings.json",
+        mcp=f"{root}/.mcp.json",
+        skills=f"{root}/.claude/skills",
+    )
+
+
+def _user_places() -> Places:
+    folder = folder_from("CLAUDE_CONFIG_DIR", ".claude")
+    return Places(
+        hooks=f"{folder}/settings.json",
+        mcp=f"{folder_from('CLAUDE_CONFIG_DIR')}/.claude.json",
+        skills=f"{folder}/skills",
+    )
+
+
+def _diagnose(root: str) -> Fault | None:
+    from geneseed_loop.hosts.common import probe
+
+    for path in (_user_places().hooks, _project_places(root).hooks, f"{root}/.claude/settings.local.json"):
+        if probe.settings(path).get("disableAllHooks"):
+            return Fault(f"hooks are switched off in {path}", "Remove that setting.")
+    return None
+
+
+HOST = Host(
+    preference=10,
+    call=Call(
+        flags="-p --output-format json",
+        parse=_parse,
+        write_flags="--permission-mode acceptEdits --allowedTools Bash",
+        read_flags="--permission-mode dontAsk --tools Read,Grep,Glob",
+        variables={"CLAUDE_CODE_MAX_RETRIES": "2"},  # its own ten take three minutes to report a bad key
+        may="edit files in the worktree and run any shell command as you",
+    ),
+    project_places=_project_places,
+    user_places=_user_places,
+    hook=Hook(
+        kind=CommandHook(),
+        tools=Tools(
+            shell=("Bash",),
+            edit=("Edit", "MultiEdit", "Write", "NotebookEdit"),
+            path_keys=("file_path", "notebook_path"),
+        ),
+        can_ask=True,
+    ),
+    diagnose=_diagnose,
+)

@@ -1,0 +1,108 @@
+"""Codex."""
+
+import json
+
+from geneseed_loop.hosts.common.output import failed, objects, of_type
+from geneseed_loop.hosts.common.record import (
+    HOOK_PROGRAM,
+    SHARED_SKILLS,
+    Call,
+    CommandHook,
+    Fault,
+    Hook,
+    Host,
+    Json,
+    Mcp,
+    Places,
+    Said,
+    Tools,
+    folder_from,
+    in_home,
+)
+
+LISTING_ID = 2
+
+
+def _parse(out: str, err: str) -> Said:
+    events = objects(out)
+    last = events[-1]
+    if last["type"] == "turn.failed":
+        return failed(last["error"]["message"])
+    items = [event.get("item", {}) for event in events]
+    return Said(
+        text=of_type("agent_message", items)[-1]["text"],
+        tokens_in=last["usage"]["input_tokens"],
+        tokens_out=last["usage"]["output_tokens"],
+    )
+
+
+def _places(folder: str, shared_skills: str) -> Places:
+    return Places(
+        hooks=f"{folder}/hooks.json",
+        mcp=f"{folder}/config.toml",
+        skills=shared_skills,
+        other_skills=(f"{folder}/skills",),
+    )
+
+
+def _diagnose(root: str) -> Fault | None:
+    trust = _trust(root)
+    if trust == "trusted":
+        return None
+    return Fault(f"Codex skips the hook: it is {trust}", "Open Codex, run /hooks and trust it.")
+
+
+def _trust(root: str) -> str:
+    from shutil import which
+
+    if not which("codex"):
+        return "not known to be trusted, as `codex` is not on PATH"
+    try:
+        ours = [hook for hook in _hooks(root) if HOOK_PROGRAM in str(hook)]
+        states = [str(hook["trustStatus"]) for hook in ours]
+    except LookupError:
+        return "not known to be trusted, as Codex gave no answer"
+    if not states:
+        return "not loaded"
+    return next((state for state in states if state != "trusted"), "trusted")
+
+
+def _hooks(root: str) -> list[Json]:
+    from geneseed_loop.hosts.common import probe
+
+    requests = (
+        {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "loop", "version": "0"}}},
+        {"method": "initialized"},
+        {"id": LISTING_ID, "method": "hooks/list", "params": {"cwds": [root]}},
+    )
+    feed = "".join(f"{json.dumps(request)}\n" for request in requests)
+    printed = probe.conversation("codex", "app-server", feed=feed, until=lambda text: bool(_listings(text)))
+    return list(_listings(printed)[0]["result"]["data"][0]["hooks"])
+
+
+def _listings(printed: str) -> list[Json]:
+    return [reply for reply in objects(printed) if reply.get("id") == LISTING_ID]
+
+
+HOST = Host(
+    preference=20,
+    call=Call(
+        flags="exec --json --disable unbounded_connection_retries -c allow_login_shell=false",
+        parse=_parse,
+        write_flags="-s workspace-write",
+        read_flags="-s read-only",
+        model_flag="-m",
+        may="edit files and run commands in the worktree, in Codex's sandbox, without network",
+    ),
+    project_places=lambda root: _places(f"{root}/.codex", f"{root}/{SHARED_SKILLS}"),
+    user_places=lambda: _places(folder_from("CODEX_HOME", ".codex"), in_home(SHARED_SKILLS)),
+    hook=Hook(
+        kind=CommandHook(),
+        tools=Tools(shell=("Bash",), edit=("apply_patch",), patch_key="command"),
+        can_ask=False,  # it runs a command that the hook asks about
+        recognises=lambda event: "turn_id" in event,
+    ),
+    mcp=Mcp(table="mcp_servers"),
+    setup_note="Codex skips a new hook until you trust it: open Codex and run /hooks.",
+    diagnose=_diagnose,
+)

@@ -1,0 +1,149 @@
+"""All that `loop` knows of an agent CLI. The defaults are what most of them do."""
+
+import os
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, NamedTuple
+
+Json = dict[str, Any]
+Failure = Literal["outage", "key", "other"]
+Permission = Literal["allow", "ask", "deny"]
+
+HOOK_PROGRAM = "loop-hook"
+SHARED_SKILLS = ".agents/skills"
+
+
+class Said(NamedTuple):
+    """What came of one call of an agent."""
+
+    text: str = ""
+    tokens_in: int | None = None
+    tokens_out: int | None = None
+    cost: float | None = None
+    failure: Failure | None = None
+
+
+class Call(NamedTuple):
+    """A headless call, with the prompt on stdin. Its flags may hold {root} and {policy}."""
+
+    flags: str
+    parse: Callable[[str, str], Said]  # from stdout and stderr
+    write_flags: str = ""
+    read_flags: str = ""
+    model_flag: str = "--model"
+    variables: Mapping[str, str] = {}
+    read_variables: Mapping[str, str] = {}
+    policy: str = ""  # the text of the file that {policy} names
+    may: str = "edit files and run any shell command as you"
+
+    def arguments(self, read_only: bool, root: str, policy_file: str = "") -> list[str]:
+        rights = self.read_flags if read_only else self.write_flags
+        words = self.flags.split() + rights.split()
+        return [word.format(root=root, policy=policy_file) for word in words]
+
+    def environment(self, read_only: bool) -> dict[str, str]:
+        if read_only:
+            return {**self.variables, **self.read_variables}
+        return dict(self.variables)
+
+
+class Places(NamedTuple):
+    """Where a host looks, for one project or for the user."""
+
+    hooks: str
+    mcp: str
+    skills: str
+    other_skills: tuple[str, ...] = ()  # it reads these too, but setup puts nothing there
+
+
+class Tools(NamedTuple):
+    """The tools that the gate watches, and the keys of their input."""
+
+    shell: tuple[str, ...]
+    edit: tuple[str, ...]
+    mcp_prefix: str = "mcp__loop__"
+    command_key: str = "command"
+    folder_key: str | None = None  # where a shell command runs, if not in the session's folder
+    path_keys: tuple[str, ...] = ()
+    patch_key: str | None = None
+
+    def pattern(self) -> str:
+        return "|".join([*self.shell, *self.edit, f"{self.mcp_prefix}.*"])
+
+
+class CommandHook(NamedTuple):
+    """The host runs a shell command that its settings name."""
+
+    timeout: int = 20  # 20 seconds, in the host's unit
+
+
+class Plugin(NamedTuple):
+    """The host loads JavaScript."""
+
+    shim: str  # may call `refusal` and `send` of setup/forward.js
+    trial: str  # for doctor: loads `shim` as the host does, and logs its answer to the shell tool's `input` in `cwd`
+
+
+def claude_answer(permission: Permission, reason: str) -> Json:
+    answer = {
+        "hookEventName": "PreToolUse",
+        "permissionDecision": permission,
+        "permissionDecisionReason": reason,
+    }
+    return {"hookSpecificOutput": answer}
+
+
+def claude_send_back(reason: str) -> Json:
+    return {"decision": "block", "reason": reason}
+
+
+class Hook(NamedTuple):
+    """How the hook is installed, what it is sent, and how it answers."""
+
+    kind: CommandHook | Plugin
+    tools: Tools
+    before_tool: str = "PreToolUse"
+    at_stop: str = "Stop"
+    answer: Callable[[Permission, str], Json] = claude_answer
+    send_back: Callable[[str], Json] = claude_send_back
+    can_ask: bool = False
+    recognises: Callable[[Json], bool] = lambda event: False  # for a `loop-hook` that is given no host's name
+
+
+def stdio_server(program: str) -> Json:
+    return {"command": program, "args": ["mcp"]}
+
+
+class Mcp(NamedTuple):
+    table: str = "mcpServers"
+    entry: Callable[[str], Json] = stdio_server
+
+
+class Fault(NamedTuple):
+    detail: str
+    remedy: str
+
+
+class Host(NamedTuple):
+    preference: int  # `loop run` takes the installed host with the lowest
+    call: Call
+    project_places: Callable[[str], Places]
+    user_places: Callable[[], Places]
+    hook: Hook
+    mcp: Mcp = Mcp()
+    setup_note: str | None = None
+    diagnose: Callable[[str], Fault | None] = lambda root: None  # why it would skip a hook that works
+
+    def places(self, project: str | None) -> Places:
+        """For a project, or else for the user."""
+        if project is None:
+            return self.user_places()
+        return self.project_places(project)
+
+
+def in_home(path: str) -> str:
+    return os.path.join(os.path.expanduser("~"), path)
+
+
+def folder_from(variable: str, default: str = "") -> str:
+    """The folder that a variable names, or else one in the user's home."""
+    return os.environ.get(variable) or in_home(default)

@@ -1,0 +1,100 @@
+"""OpenCode 1.x."""
+
+from geneseed_loop.hosts.common.output import failed, objects, of_type, total
+from geneseed_loop.hosts.common.record import (
+    SHARED_SKILLS,
+    Call,
+    Fault,
+    Hook,
+    Host,
+    Mcp,
+    Places,
+    Plugin,
+    Said,
+    Tools,
+    folder_from,
+    in_home,
+)
+
+SHIM = """\
+export const GeneseedLoop = async ({ directory }) => ({
+  "tool.execute.before": async (call, { args }) => {
+    const reason = refusal(directory, call.sessionID, call.tool, args);
+    if (reason) throw new Error(reason);
+  },
+});
+"""
+TRIAL = """\
+const handlers = await shim.GeneseedLoop({ directory: cwd });
+await handlers["tool.execute.before"]({ tool: "bash" }, { args: input }).catch(console.log);
+"""
+
+
+def _parse(out: str, err: str) -> Said:
+    events = objects(out)
+    last = events[-1]
+    if last["type"] == "error":
+        error = last["error"]["data"]
+        return failed(error["message"], error.get("statusCode"))
+    steps = [event["part"] for event in of_type("step_finish", events)]
+    usages = [step["tokens"] for step in steps]
+    cost = sum(step["cost"] for step in steps)
+    return Said(
+        text=of_type("text", events)[-1]["part"]["text"],
+        tokens_in=total("input", usages),
+        tokens_out=total("output", usages),
+        cost=cost or None,  # 0 stands for a price that it does not know
+    )
+
+
+def _project_places(root: str) -> Places:
+    return Places(
+        hooks=f"{root}/.opencode/plugins/geneseed-loop.js",
+        mcp=f"{root}/opencode.json",
+        skills=f"{root}/{SHARED_SKILLS}",
+        other_skills=(f"{root}/.opencode/skills",),
+    )
+
+
+def _user_places() -> Places:
+    folder = f"{folder_from('XDG_CONFIG_HOME', '.config')}/opencode"
+    return Places(
+        hooks=f"{folder}/plugins/geneseed-loop.js",
+        mcp=f"{folder}/opencode.json",
+        skills=in_home(SHARED_SKILLS),
+        other_skills=(f"{folder}/skills", in_home(".opencode/skills")),
+    )
+
+
+def _diagnose(root: str) -> Fault | None:
+    from geneseed_loop.hosts.common import probe
+
+    if probe.output("opencode", "--version").startswith("1."):
+        return None
+    return Fault("only OpenCode 1.x runs this plugin", "Install opencode-ai 1.x.")
+
+
+HOST = Host(
+    preference=40,
+    call=Call(
+        flags="run --format json --dir {root}",  # it works in $PWD, and not in the folder of its process
+        parse=_parse,
+        model_flag="-m",
+        read_variables={"OPENCODE_PERMISSION": '{"edit":"deny","bash":"deny"}'},
+    ),
+    project_places=_project_places,
+    user_places=_user_places,
+    hook=Hook(
+        kind=Plugin(SHIM, TRIAL),
+        tools=Tools(
+            shell=("bash",),
+            edit=("write", "edit", "multiedit", "apply_patch", "patch"),
+            mcp_prefix="loop_",
+            folder_key="workdir",
+            path_keys=("filePath",),
+            patch_key="patchText",
+        ),
+    ),
+    mcp=Mcp(table="mcp", entry=lambda program: {"type": "local", "command": [program, "mcp"]}),
+    diagnose=_diagnose,
+)

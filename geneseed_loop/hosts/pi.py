@@ -1,0 +1,89 @@
+"""pi."""
+
+from geneseed_loop.hosts.common.output import failed, objects, of_type, total
+from geneseed_loop.hosts.common.record import (
+    SHARED_SKILLS,
+    Call,
+    Hook,
+    Host,
+    Json,
+    Mcp,
+    Places,
+    Plugin,
+    Said,
+    Tools,
+    folder_from,
+    in_home,
+    stdio_server,
+)
+
+SHIM = """\
+export default function (pi) {
+  const session = `pi${process.pid}t${Date.now()}`;
+  pi.on("tool_call", async (call, { cwd }) => {
+    const reason = refusal(cwd, session, call.toolName, call.input);
+    return reason ? { block: true, reason } : undefined;
+  });
+  pi.on("agent_before_settle", async (event, { cwd }) => {
+    try {
+      const { reason } = send({ hook_event_name: "Stop", cwd, session_id: session });
+      const nudge = { type: "custom_message", customType: "loop", content: reason, display: true };
+      return reason ? { continue: true, entries: [...event.entries, nudge] } : undefined;
+    } catch {
+      return undefined;
+    }
+  });
+}
+"""
+TRIAL = """\
+const handlers = {};
+shim.default({ on: (name, handler) => (handlers[name] = handler) });
+console.log(await handlers.tool_call({ toolName: "bash", input }, { cwd }));
+"""
+
+
+def _parse(out: str, err: str) -> Said:
+    messages = [event["message"] for event in of_type("message_end", objects(out))]
+    turns = [message for message in messages if message["role"] == "assistant"]
+    last = turns[-1]
+    if last.get("stopReason") == "error":
+        return failed(last["errorMessage"])
+    usages = [turn["usage"] for turn in turns]
+    cost = sum(usage["cost"]["total"] for usage in usages)
+    return Said(
+        text="".join(part.get("text", "") for part in last["content"]),
+        tokens_in=total("input", usages),
+        tokens_out=total("output", usages),
+        cost=cost or None,  # 0 stands for a price that it does not know
+    )
+
+
+def _places(folder: str, shared_skills: str) -> Places:
+    return Places(
+        hooks=f"{folder}/extensions/geneseed-loop.js",
+        mcp=f"{folder}/mcp.json",
+        skills=shared_skills,
+        other_skills=(f"{folder}/skills",),
+    )
+
+
+def _mcp_entry(program: str) -> Json:
+    # Without "direct", the model is not offered the server's tools.
+    return {**stdio_server(program), "exposure": "direct"}
+
+
+HOST = Host(
+    preference=50,
+    call=Call(
+        flags="--mode json --no-session",
+        parse=_parse,
+        read_flags="--tools read,grep,find,ls",
+    ),
+    project_places=lambda root: _places(f"{root}/.pi", f"{root}/{SHARED_SKILLS}"),
+    user_places=lambda: _places(folder_from("PI_CODING_AGENT_DIR", ".pi/agent"), in_home(SHARED_SKILLS)),
+    hook=Hook(
+        kind=Plugin(SHIM, TRIAL),
+        tools=Tools(shell=("bash",), edit=("write", "edit"), path_keys=("path",)),
+    ),
+    mcp=Mcp(entry=_mcp_entry),
+)

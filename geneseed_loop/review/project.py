@@ -1,0 +1,28 @@
+"""What the faces need to know of a repository, with or without a loop in it."""
+
+from geneseed_loop.git import locate
+from geneseed_loop.git.command import Git
+from geneseed_loop.store.store import checkout_at
+
+
+def root_of(path: str) -> str | None:
+    """The checkout that holds a path."""
+    checkout = locate.find(path)
+    if checkout is None:
+        return None
+    return checkout.root
+
+
+def required_root(path: str) -> str:
+    return checkout_at(path).root
+
+
+def git_identity(root: str) -> str:
+    """The name under which git would commit, or nothing."""
+    identity = Git(root).maybe("var", "GIT_COMMITTER_IDENT")
+    return identity.partition(" <")[0]
+
+
+def common_dir(root: str) -> str:
+    """The git directory that all worktrees of a repository share."""
+    return checkout_at(root).common_dir
