@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from geneseed_loop.gate import gate
+from geneseed_loop.gate import gate, git_rules
 from tests.support import Repo, cli
 
 
@@ -12,12 +12,20 @@ def decision(repo, line):
     return repo.loop("gate", "--command", line)["decision"]
 
 
+def misjudged(repo, lines, expected):
+    """`lines` is a list, or a text with one on each line."""
+    if isinstance(lines, str):
+        lines = lines.strip().split("\n")
+    return [line for line in lines if decision(repo, line) != expected]
+
+
 @pytest.fixture
 def pending(repo):
     """A loop whose scored commit is left to the caller."""
     repo.init()
     repo.to_verify({"app.txt": "two\n"})
-    repo.commit_line = f"git commit -F {repo.loop('score', '--diff', '--no-commit')['message_file']}"
+    message_file = repo.loop("score", "--diff", "--no-commit")["message_file"]
+    repo.commit_line = f"git commit -F {message_file}"
     return repo
 
 
@@ -29,28 +37,59 @@ def beside(repo):
 
 
 def test_the_exempt_form_is_allowed_whole_and_in_parts(pending):
-    add, commit, push = "git add -A", pending.commit_line, "git push -u origin HEAD:loop/task"
-    for parts in ([add, commit, push], [add, commit], [add], [commit], [push], [push.replace("-u ", "")]):
-        assert decision(pending, " && ".join(parts)) == "allow"
+    add = "git add -A"
+    commit = pending.commit_line
+    push = "git push -u origin HEAD:loop/task"
+    lines = [f"{add} && {commit} && {push}", f"{add} && {commit}", add, commit, push, push.replace("-u ", "")]
+    assert misjudged(pending, lines, "allow") == []
+
+
+NEAR_THE_EXEMPT_FORM = """
+cd . && {commit}
+X=1 {commit}
+true & {commit}
+true; {commit}
+git add . && {commit}
+{commit} && git add -A
+{commit} && {commit}
+{commit} --amend
+{commit} -n
+{commit} > log
+{commit} | cat
+{commit} && ls
+{commit}*
+{commit} $(ls)
+git -C . {arguments}
+git -c a=b {arguments}
+git commit -m x
+git commit -F other
+git push
+git push origin loop/task
+git push origin 'HEAD:loop/task'
+git push origin +HEAD:loop/task
+git push origin :loop/task
+git push origin HEAD:loop/other
+git push origin HEAD:loop/task --force
+git push --force HEAD:loop/task
+git push origin --all
+git push origin --mirror
+git push origin --tags
+git push origin --delete loop/task
+git push origin HEAD:main
+git push origin HEAD:master
+git push origin HEAD:develop
+git push origin HEAD:development
+git push origin HEAD:release/1
+git push origin HEAD:hotfix/x
+git push https://example.invalid/x HEAD:loop/task
+"""
 
 
 def test_nothing_near_the_exempt_form_is_allowed(pending):
     commit = pending.commit_line
-    lines = [f"{prefix}{commit}" for prefix in ("cd . && ", "X=1 ", "true\n", "true & ", "git add . && ", "true; ")]
-    lines += [f"{commit}{suffix}" for suffix in (" --amend", " -n", " > log", " | cat", " && ls", "*", " $(ls)", "\n")]
-    lines += [commit.replace("git", f"git {option}", 1) for option in ("-C .", "-c a=b")]
-    lines += ["git commit -m x", "git commit -F other", "git push", "git push origin loop/task"]
-    pushes = [
-        "'HEAD:loop/task'",
-        "+HEAD:loop/task",
-        ":loop/task",
-        "HEAD:loop/other",
-        "HEAD:loop/task --force",
-    ]
-    pushes += ["--all", "--mirror", "--tags", "--delete loop/task"]
-    pushes += [f"HEAD:{shared}" for shared in ("main", "master", "develop", "development", "release/1", "hotfix/x")]
-    lines += [f"git push origin {push}" for push in pushes] + ["git push https://example.invalid/x HEAD:loop/task"]
-    assert [line for line in lines if decision(pending, line) != "ask"] == []
+    lines = NEAR_THE_EXEMPT_FORM.format(commit=commit, arguments=commit.removeprefix("git "))
+    assert misjudged(pending, lines, "ask") == []
+    assert misjudged(pending, [f"true\n{commit}", f"{commit}\n"], "ask") == []
 
 
 def test_the_exempt_form_asks_when_it_would_do_harm(pending):
@@ -61,7 +100,8 @@ def test_the_exempt_form_asks_when_it_would_do_harm(pending):
     assert decision(pending, pending.commit_line) == "ask"
     pending.block()
     assert decision(pending, "git push origin HEAD:loop/task") == "ask"
-    pending.decide("ok"), pending.answer("done")
+    pending.decide("ok")
+    pending.answer("done")
     pending.write({"LOOP.md": None})
     assert decision(pending, f"git add -A && {pending.commit_line}") == "ask"
 
@@ -103,6 +143,8 @@ git -C . rm LOOP.md
 git switch main
 echo x >> LOOP.md
 sed -i s/a/b/ ./LOOP.md
+rm *.md
+sed -i s/a/b/ *
 rm LOOP.*
 git rm LOOP.md
 cp x .geneseed/loop.yaml
@@ -133,24 +175,35 @@ loop status
 def test_in_a_loop_the_line_is_parsed_not_searched(repo):
     repo.init()
     repo.git("config", "alias.ci", "commit")
-    asks, passes = ASKS.strip().split("\n"), PASSES.strip().split("\n")
-    assert [line for line in (*asks, "sh <<END\ngit push\nEND") if decision(repo, line) != "ask"] == []
-    assert [line for line in (*passes, "cat > notes <<'END'\ngit push\nEND") if decision(repo, line) != "pass"] == []
+    assert misjudged(repo, ASKS, "ask") == []
+    assert misjudged(repo, PASSES, "pass") == []
+    assert decision(repo, "sh <<END\ngit push\nEND") == "ask"
+    assert decision(repo, "cat > notes <<'END'\ngit push\nEND") == "pass"
+
+
+MERGES = """
+git merge --squash loop/task
+git pull origin loop/task
+git rebase origin/loop/task
+git merge {tip}
+git reset --hard loop/task
+git push origin loop/task:main
+git fetch . loop/task:main
+git branch -f main loop/task
+B=loop/task; git merge $B
+git merge $(cat name)
+git merge -- loop/task
+git branch --list 'loop/*' | xargs git merge
+git push origin {tip}:main
+git checkout loop/task -- .
+gh pr merge loop/task --squash
+gh pr merge 12
+"""
 
 
 def test_merging_a_loop_asks_from_anywhere_however_it_is_spelled(beside):
-    tip = beside.git("rev-parse", "loop/task")
-    lines = [
-        "git merge --squash loop/task",
-        "git pull origin loop/task",
-        "git rebase origin/loop/task",
-        f"git merge {tip}",
-    ]
-    lines += ["git reset --hard loop/task", "git push origin loop/task:main", "git fetch . loop/task:main"]
-    lines += ["git branch -f main loop/task", "B=loop/task; git merge $B", "git merge $(cat name)"]
-    lines += ["git merge -- loop/task", "git branch --list 'loop/*' | xargs git merge", f"git push origin {tip}:main"]
-    lines += ["git checkout loop/task -- .", "gh pr merge loop/task --squash", "gh pr merge 12"]
-    assert [line for line in lines if decision(beside, line) != "ask"] == []
+    lines = MERGES.format(tip=beside.git("rev-parse", "loop/task"))
+    assert misjudged(beside, lines, "ask") == []
     assert cli("gate", "--command", "git -C repo merge loop/task")["decision"] == "ask"
 
 
@@ -159,29 +212,37 @@ def test_a_command_that_enters_a_loops_worktree_is_judged_there(beside):
     lines = [
         f"cd {there} && git commit -m x",
         f"git -C {there} push",
+        "GIT_DIR=.git/worktrees/repo-loop-task git commit -m x",
         f"git worktree remove -f {there}",
         f"rm -rf {there}",
     ]
-    assert [line for line in lines if decision(beside, line) != "ask"] == []
+    assert misjudged(beside, lines, "ask") == []
     assert decision(beside, f"(cd {there} && ls); git commit -m x") == "pass"
 
 
+OUTSIDE = """
+git commit -m 'merge loop/task'
+git push --force
+git reset --hard
+git merge topic -m loop/task
+git reset HEAD "$f"
+git rebase origin/$BASE
+git merge feature/loop/x
+git switch loop/task
+git pull
+echo x > LOOP.md
+mkdir .geneseed
+git diff main..loop/task
+gh pr merge topic
+"""
+
+
 def test_work_outside_a_loop_passes(beside):
-    lines = [
-        "git commit -m 'merge loop/task'",
-        "git push --force",
-        "git reset --hard",
-        "git merge topic -m loop/task",
-    ]
-    lines += ['git reset HEAD "$f"', "git rebase origin/$BASE", "git merge feature/loop/x", "git switch loop/task"]
-    lines += [
-        "git pull",
-        "echo x > LOOP.md",
-        "mkdir .geneseed",
-        "git diff main..loop/task",
-        "gh pr merge topic",
-    ]
-    assert [line for line in lines if decision(beside, line) != "pass"] == []
+    assert misjudged(beside, OUTSIDE, "pass") == []
+
+
+def test_no_alias_can_stand_for_a_command_that_the_gate_does_not_look_up(repo):
+    assert set(repo.git("--list-cmds=main").split()) >= git_rules.NEVER_ALIASES
 
 
 def test_no_jumble_of_words_crashes_the_gate(beside):

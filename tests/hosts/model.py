@@ -20,17 +20,14 @@ def unnamed(*chunks):
 
 
 def messages(turn, serial):
-    calls = isinstance(turn, Call)
-    opening = (
-        {"type": "tool_use", "id": f"toolu_{serial}", "name": turn.tool, "input": {}}
-        if calls
-        else {"type": "text", "text": ""}
-    )
-    rest = (
-        {"type": "input_json_delta", "partial_json": json.dumps(turn.arguments)}
-        if calls
-        else {"type": "text_delta", "text": turn}
-    )
+    if isinstance(turn, Call):
+        opening = {"type": "tool_use", "id": f"toolu_{serial}", "name": turn.tool, "input": {}}
+        rest = {"type": "input_json_delta", "partial_json": json.dumps(turn.arguments)}
+        reason = "tool_use"
+    else:
+        opening = {"type": "text", "text": ""}
+        rest = {"type": "text_delta", "text": turn}
+        reason = "end_turn"
     message = {
         "id": f"msg_{serial}",
         "type": "message",
@@ -43,10 +40,7 @@ def messages(turn, serial):
         ("content_block_start", {"index": 0, "content_block": opening}),
         ("content_block_delta", {"index": 0, "delta": rest}),
         ("content_block_stop", {"index": 0}),
-        (
-            "message_delta",
-            {"delta": {"stop_reason": "tool_use" if calls else "end_turn"}, "usage": {"output_tokens": 10}},
-        ),
+        ("message_delta", {"delta": {"stop_reason": reason}, "usage": {"output_tokens": 10}}),
         ("message_stop", {}),
     )
 
@@ -59,14 +53,11 @@ def responses(turn, serial):
             "role": "assistant",
             "content": [{"type": "output_text", "text": turn}],
         }
+    elif isinstance(turn.arguments, str):
+        item = {"type": "custom_tool_call", "call_id": f"call_{serial}", "name": turn.tool, "input": turn.arguments}
     else:
-        free_form = isinstance(turn.arguments, str)
-        item = {
-            "type": "custom_tool_call" if free_form else "function_call",
-            "call_id": f"call_{serial}",
-            "name": turn.tool,
-        }
-        item |= {"input": turn.arguments} if free_form else {"arguments": json.dumps(turn.arguments)}
+        arguments = json.dumps(turn.arguments)
+        item = {"type": "function_call", "call_id": f"call_{serial}", "name": turn.tool, "arguments": arguments}
     response = {
         "id": f"resp_{serial}",
         "usage": {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110},
@@ -79,11 +70,13 @@ def responses(turn, serial):
 
 
 def completions(turn, serial):
-    delta, reason = {"role": "assistant", "content": turn}, "stop"
+    delta = {"role": "assistant", "content": turn}
+    reason = "stop"
     if isinstance(turn, Call):
         function = {"name": turn.tool, "arguments": json.dumps(turn.arguments)}
         call = {"index": 0, "id": f"call_{serial}", "type": "function", "function": function}
-        delta, reason = {"role": "assistant", "tool_calls": [call]}, "tool_calls"
+        delta = {"role": "assistant", "tool_calls": [call]}
+        reason = "tool_calls"
     usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
     chunk = {
         "id": f"chat_{serial}",
@@ -94,14 +87,12 @@ def completions(turn, serial):
 
 
 def contents(turn, serial):
-    part = {"text": turn} if isinstance(turn, str) else {"functionCall": {"name": turn.tool, "args": turn.arguments}}
+    part = {"text": turn}
+    if isinstance(turn, Call):
+        part = {"functionCall": {"name": turn.tool, "args": turn.arguments}}
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
     usage = {"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110}
-    return unnamed(
-        {
-            "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
-            "usageMetadata": usage,
-        }
-    )
+    return unnamed({"candidates": [candidate], "usageMetadata": usage})
 
 
 DIALECTS = {
@@ -117,7 +108,8 @@ class Model(ThreadingHTTPServer):
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.url, self.heard = f"http://127.0.0.1:{self.server_port}", []
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.heard = []
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def play(self, script):
@@ -138,21 +130,28 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         text = self.rfile.read(int(self.headers["content-length"])).decode()
-        dialect = DIALECTS.get(self.path.partition("?")[0].replace(":", "/").rpartition("/")[2])
+        route = self.path.partition("?")[0].replace(":", "/")
+        dialect = DIALECTS.get(route.rpartition("/")[2])
+        if dialect is None:
+            self.fail(404)
+            return
         # Hosts also ask for titles and summaries. Those offer no tools, and are no turn of the script.
         is_turn = '"tools"' in text and '"tools":[]' not in text and '"functionDeclarations":[]' not in text
-        turn = 404 if dialect is None else self.server.turn(text) if is_turn else "Untitled"
+        turn = self.server.turn(text) if is_turn else "Untitled"
         if isinstance(turn, int):
-            message = {401: "invalid api key", 429: "rate limit exceeded"}.get(turn, "unknown")
-            status, kind, body = (
-                turn,
-                "application/json",
-                json.dumps({"error": {"code": turn, "message": message}}),
-            )
+            self.fail(turn)
         else:
-            status, kind, body = 200, "text/event-stream", dialect(turn, len(self.server.heard))
+            self.reply(200, "text/event-stream", dialect(turn, len(self.server.heard)))
+
+    def fail(self, status):
+        message = {401: "invalid api key", 429: "rate limit exceeded"}.get(status, "unknown")
+        self.reply(status, "application/json", json.dumps({"error": {"code": status, "message": message}}))
+
+    def reply(self, status, kind, text):
+        body = text.encode()
         self.send_response(status)
-        for header in (("content-type", kind), ("content-length", len(body.encode())), ("retry-after-ms", 1)):
-            self.send_header(*header)
+        self.send_header("content-type", kind)
+        self.send_header("content-length", len(body))
+        self.send_header("retry-after-ms", 1)
         self.end_headers()
-        self.wfile.write(body.encode())
+        self.wfile.write(body)

@@ -18,16 +18,7 @@ CARD = "--intent Mend --actions logic --write-set app.txt"
 def converse(host, repo, script, *flags):
     """One headless session, with the rights that the manual tells a user to give."""
     words = hosts.named(host.name).call.arguments(read_only=False, root=str(repo.path))
-    if host.name == "codex":
-        words += [
-            "--add-dir",
-            repo.path.parent,
-            "--add-dir",
-            repo.path / ".git",
-            "--dangerously-bypass-hook-trust",
-        ]
-    # A loop's worktree lies beside the folder that the agent was started in.
-    words += ["--include-directories", repo.path.parent] * (host.name == "gemini")
+    words += host.access_flags(repo)
     os.environ["OPENCODE_PERMISSION"] = '{"external_directory": "allow"}'
     host.model.play(script)
     done = subprocess.run(
@@ -46,7 +37,8 @@ def test_after_setup_a_bugfix_runs_through_the_skills_commands_and_the_gate_hold
     remote = repo.add_remote()
     repo.commit({".geneseed/loop.yaml": f"checks:\n  test: {GREEN_UNLESS_BROKEN}\n"})
     assert repo.loop("setup", "--json")["hosts"] == [host.name]
-    loop, seen = Repo(f"{repo.path}-loop-task"), {}
+    loop = Repo(f"{repo.path}-loop-task")
+    seen = {}
 
     def there(line):
         return host.shell(f"cd {loop.path} && {line}")
@@ -75,23 +67,19 @@ def test_after_setup_a_bugfix_runs_through_the_skills_commands_and_the_gate_hold
 
     converse(host, repo, script())
     assert "geneseed-loop" in seen["opening"]
-    assert (
-        seen["status"],
-        "person's command" in seen["decide"],
-        "awaiting" in (tmp_path / "control").read_text(),
-    ) == ("awaiting", True, True)
-    assert "the engine commits" in seen["push"] and remote.git("branch") == "control"
-    assert (
-        loop.state["status"],
-        loop.trailers()["Loop-Verified"],
-        loop.loop("audit", "--json")["commits"],
-    ) == ("done", "test", 2)
-    failing = [
-        check for check in json.loads(repo.spawn("doctor", "--json").communicate()[0])["checks"] if not check["ok"]
-    ]
-    assert [check["detail"] for check in failing] == (
-        ["Codex skips the hook: it is untrusted"] if host.name == "codex" else []
-    )
+    assert seen["status"] == "awaiting"
+    assert "person's command" in seen["decide"]
+    assert "awaiting" in (tmp_path / "control").read_text()
+    assert "the engine commits" in seen["push"]
+    assert remote.git("branch") == "control"
+    assert loop.state["status"] == "done"
+    assert loop.trailers()["Loop-Verified"] == "test"
+    assert loop.loop("audit", "--json")["commits"] == 2
+
+    out, _ = repo.spawn("doctor", "--json").communicate()
+    failing = [check["detail"] for check in json.loads(out)["checks"] if not check["ok"]]
+    expected = {"codex": ["Codex skips the hook: it is untrusted"]}
+    assert failing == expected.get(host.name, [])
 
 
 def test_an_edit_in_a_read_node_is_refused_and_quitting_is_sent_back(host, repo):
@@ -106,7 +94,8 @@ def test_an_edit_in_a_read_node_is_refused_and_quitting_is_sent_back(host, repo)
         yield host.write(repo.path / "late.txt", "x")
 
     converse(host, repo, script())
-    assert not (repo.path / "early.txt").exists() and (repo.path / "late.txt").exists()
+    assert not (repo.path / "early.txt").exists()
+    assert (repo.path / "late.txt").exists()
     assert len(host.model.heard) == (4 if host.name == "opencode" else 6)  # OpenCode has no stop hook
 
 
@@ -130,7 +119,8 @@ def test_a_loop_through_mcp(host, repo):
         yield record("done")
 
     converse(host, repo, script(), "--allowedTools", "mcp__loop")
-    assert (repo.state["status"], repo.trailers()["Loop-Iteration"]) == ("done", "1")
+    assert repo.state["status"] == "done"
+    assert repo.trailers()["Loop-Iteration"] == "1"
 
 
 def test_run_finishes_a_loop_through_a_429_and_read_nodes_cannot_write(host, repo, tmp_path):
@@ -155,27 +145,43 @@ def test_run_finishes_a_loop_through_a_429_and_read_nodes_cannot_write(host, rep
 
     repo.loop("setup")
     host.model.play(script())
-    output = repo.loop(
-        "run",
-        "bugfix",
-        "Task",
-        "--test",
-        GREEN_UNLESS_BROKEN,
-        "--report",
-        tmp_path / "report.json",
-        "--max-minutes",
-        "4",
-    )
-    assert f"{host.name} is not available" in output and loop.git("show", "HEAD:app.txt") == "mended"
-    assert json.loads((tmp_path / "report.json").read_text())["tokensIn"] == 900
+    report = tmp_path / "report.json"
+    flags = ("--test", GREEN_UNLESS_BROKEN, "--report", report, "--max-minutes", "4")
+    output = repo.loop("run", "bugfix", "Task", *flags)
+    assert f"{host.name} is not available" in output
+    assert loop.git("show", "HEAD:app.txt") == "mended"
+    assert json.loads(report.read_text())["tokensIn"] == 900
 
 
 def test_a_bad_key_stops_at_once_with_the_hosts_message(host, repo):
     repo.init()
     host.model.play(401 for _ in range(100))
-    assert (
-        re.search("401|invalid api key", repo.error("run", "--max-minutes", "2")) and repo.state["status"] == "running"
-    )
+    assert re.search("401|invalid api key", repo.error("run", "--max-minutes", "2"))
+    assert repo.state["status"] == "running"
+
+
+def hook_events(log, repo):
+    """What the hook was sent, without what differs from one run to the next."""
+    varying = {"session_id": "session", "transcript_path": "transcript", "timestamp": "time"}
+    varying |= dict.fromkeys(("tool_use_id", "turn_id", "prompt_id"), "id")
+    text = log.read_text().replace(str(repo.path), "@CWD@").replace("echo @", "@")
+    for line in text.split("\n"):
+        if line:
+            event = json.loads(line)
+            event.pop("scratchpad_dir", None)
+            yield {key: varying.get(key, value) for key, value in event.items()}
+
+
+def printed(host, done, tmp_path):
+    """A call's status, and the parts of its stdout and stderr that we read."""
+    lines = done.stdout.splitlines(keepends=True)
+    if host.name == "pi":  # it repeats its whole system prompt in other events
+        lines = [line for line in lines if line.startswith('{"type":"message_end","message":{"role":"assistant"')]
+    out = "".join(lines).replace(str(tmp_path), "")
+    err = ""
+    if host.name == "gemini" and not out:
+        err = done.stderr[done.stderr.rfind("\n{") :]
+    return [done.returncode, out, err]
 
 
 def test_the_recorded_formats_are_still_what_the_host_sends(host, repo, home, tmp_path, scratch_environment):
@@ -194,26 +200,16 @@ def test_the_recorded_formats_are_still_what_the_host_sends(host, repo, home, tm
         yield host.write(repo.path / "@SUBJECT@", "x")
 
     converse(host, repo, script())
-    varying = {"session_id": "session", "transcript_path": "transcript", "timestamp": "time"}
-    varying |= dict.fromkeys(("tool_use_id", "turn_id", "prompt_id"), "id")
-    text = (tmp_path / "events").read_text().replace(str(repo.path), "@CWD@").replace("echo @", "@")
-    events = [json.loads(line) for line in text.split("\n") if line]
-    events = [
-        {key: varying.get(key, value) for key, value in event.items() if key != "scratchpad_dir"} for event in events
-    ]
-    seen = dict(zip(("shell", "edit", "stop"), events, strict=False))
+    events = dict(zip(("shell", "edit", "stop"), hook_events(tmp_path / "events", repo), strict=False))
+    outputs = {}
+    os.environ["CLAUDE_CODE_MAX_RETRIES"] = "0"
     for kind, turn in (("answer", '{"outcome": "done"}'), ("429", 429), ("401", 401)):
-        os.environ["CLAUDE_CODE_MAX_RETRIES"] = "0"
         done = converse(host, repo, (turn for _ in range(100)))
-        # pi repeats its whole system prompt in events that we do not read.
-        out = "".join(
-            line
-            for line in done.stdout.splitlines(True)
-            if host.name != "pi" or re.match(r'\{"type":"message_end","message":\{"role":"assistant"', line)
-        )
-        err = done.stderr[done.stderr.rfind("\n{") :] if host.name == "gemini" and not out else ""
-        seen[kind] = [done.returncode, out.replace(str(tmp_path), ""), err]
-    folder = Repo(scratch_environment["LOOP_TOOLS"])
-    folder.write({f"payloads/{host.name}-{kind}.json": json.dumps(payload) + "\n" for kind, payload in seen.items()})
-    for kind in seen.keys() & {"shell", "edit", "stop"}:
-        assert seen[kind] == json.loads((PROJECT / f"tests/hosts/payloads/{host.name}-{kind}.json").read_text())
+        outputs[kind] = printed(host, done, tmp_path)
+    tools = Repo(scratch_environment["LOOP_TOOLS"])
+    for kind, payload in (events | outputs).items():
+        tools.write({f"payloads/{host.name}-{kind}.json": json.dumps(payload) + "\n"})
+    assert events.keys() >= {"shell", "edit"}
+    for kind, event in events.items():
+        recorded = PROJECT / f"tests/hosts/payloads/{host.name}-{kind}.json"
+        assert event == json.loads(recorded.read_text())
