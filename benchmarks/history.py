@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 from geneseed_loop.engine import risk
-from geneseed_loop.evidence import assess
+from geneseed_loop.evidence import assessment
 from geneseed_loop.git.command import Git, GitError
 
 BASIC = ("deleted-lines", "contract", "guardrail")
@@ -21,7 +21,7 @@ def count(clone, args):
     recent = ("--no-merges", "--min-parents=1", f"-{args.commits}", f"--skip={args.skip}", "HEAD")
     for commit in git("rev-list", *recent).split():
         try:
-            findings = assess.of_range(git, f"{commit}^", commit, risk.Policy(), ()).findings
+            findings = assessment.findings_between(git, f"{commit}^", commit, risk.Policy(), ())
         except GitError:  # the clone lacks one of its files
             continue
         counts["scored"] += 1

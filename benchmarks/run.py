@@ -30,7 +30,7 @@ from workbench import (
 
 from geneseed_loop import Loop
 from geneseed_loop.engine.risk import Policy
-from geneseed_loop.evidence import assess
+from geneseed_loop.evidence import assessment
 from geneseed_loop.git.command import Git
 from geneseed_loop.runner.runner import Runner
 
@@ -51,8 +51,8 @@ import geneseed_loop.session.session
 from geneseed_loop.engine.risk import Policy
 from geneseed_loop.git.command import Git
 began = time.perf_counter()
-from geneseed_loop.evidence import assess
-assess.of_range(Git("."), "HEAD^", "HEAD", Policy(), ())
+from geneseed_loop.evidence import assessment
+assessment.of_range(Git("."), "HEAD^", "HEAD", Policy(), ())
 print(time.perf_counter() - began)
 """
 
@@ -223,7 +223,7 @@ def scoring():
         return float(run(sys.executable, "-c", COLD_SCORING, cwd=root))
 
     def warm():
-        return seconds(lambda: assess.of_range(Git(str(root)), "HEAD^", "HEAD", Policy(), ()))
+        return seconds(lambda: assessment.of_range(Git(str(root)), "HEAD^", "HEAD", Policy(), ()))
 
     commit(tests(20), SOURCE)
     commit(tests(21).replace("(2)", "(3)", 1), SOURCE.replace("value):", "value, by=1):", 1))

@@ -19,12 +19,18 @@ def for_user_alone(path: str, flags: int) -> int:
     return os.open(path, flags | os.O_APPEND, 0o600)
 
 
-def write(path: str, data: bytes, append: bool = False, durable: bool = False, private: bool = False) -> None:
-    with open(path, "ab" if append else "wb", opener=for_user_alone if private else None) as file:
+def write(path: str, data: bytes, durable: bool = False, private: bool = False) -> None:
+    opener = for_user_alone if private else None
+    with open(path, "wb", opener=opener) as file:
         file.write(data)
         if durable:
             file.flush()
             os.fsync(file.fileno())
+
+
+def append(path: str, data: bytes) -> None:
+    with open(path, "ab") as file:
+        file.write(data)
 
 
 def replace(path: str, data: bytes, durable: bool = False) -> None:
@@ -45,7 +51,8 @@ def remove(*paths: str) -> None:
 
 def tail(path: str, size: int) -> str:
     with open(path, "rb") as file:
-        file.seek(max(0, os.fstat(file.fileno()).st_size - size))
+        length = os.fstat(file.fileno()).st_size
+        file.seek(max(0, length - size))
         return file.read(size).decode(errors="replace")
 
 
@@ -59,14 +66,19 @@ def lock(path: str, wait: bool = True) -> Iterator[int | None]:
     """Yields the lock's descriptor, or None if it is taken and `wait` is false."""
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-        except BlockingIOError:
-            held = False
-        else:
-            held = True
-        yield descriptor if held else None
+        yield _take(descriptor, wait)
     finally:
         # Children inherit the lock so that it outlives a crash; a daemon among them must not keep it now.
         fcntl.flock(descriptor, fcntl.LOCK_UN)
         os.close(descriptor)
+
+
+def _take(descriptor: int, wait: bool) -> int | None:
+    operation = fcntl.LOCK_EX
+    if not wait:
+        operation |= fcntl.LOCK_NB
+    try:
+        fcntl.flock(descriptor, operation)
+    except BlockingIOError:
+        return None
+    return descriptor

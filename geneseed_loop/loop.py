@@ -3,33 +3,41 @@
 Reading a loop needs only its stored state, so all that runs git is imported where it is used.
 """
 
+from __future__ import annotations
+
 import os
 from collections.abc import Mapping, Sequence
-from copy import copy
-from typing import Any, Literal
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Literal
 
-from geneseed_loop import disk
-from geneseed_loop.engine import replies, risk
-from geneseed_loop.engine.errors import LoopError, did_you_mean
-from geneseed_loop.engine.events import VERDICTS, Close, Decide, Declare, Interrupt, Report, Resume, Retune
-from geneseed_loop.engine.replies import Reply
-from geneseed_loop.engine.state import At, Awaiting, Done, Stopped, Verify
+from geneseed_loop import disk, replies
+from geneseed_loop.engine import risk
+from geneseed_loop.engine.card import Card, parse_card
+from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.text import one_line, within_limit
-from geneseed_loop.git.locate import first_line
-from geneseed_loop.session import access, steps
-from geneseed_loop.store.store import Store, checkout_at
+from geneseed_loop.git.locate import checkout_at
+from geneseed_loop.session import handout, turns
+
+if TYPE_CHECKING:
+    from geneseed_loop import protocol
+    from geneseed_loop.catalog.models import Settings
+    from geneseed_loop.evidence.scene import Numstat
+    from geneseed_loop.review.view import LoopView
+    from geneseed_loop.session.session import Listener
 
 __all__ = ["Loop", "LoopError"]
-ANSWERS_KEPT = 32
 StrPath = str | os.PathLike[str]
+LONGEST_REASON = 600
 
 
 class Loop:
     """The loop of the worktree that holds `path`. Methods return the replies of the commands they are named for."""
 
-    def __init__(self, path: StrPath = ".") -> None:
-        self.checkout = checkout_at(os.fspath(path))
-        self.root = self.checkout.root
+    def __init__(self, path: StrPath = ".", listener: Listener | None = None) -> None:
+        """The listener is told each happening of the calls that walk the loop."""
+        self._checkout = checkout_at(os.fspath(path))
+        self._listener = listener
+        self.root = self._checkout.root
 
     @classmethod
     def init(
@@ -43,29 +51,37 @@ class Loop:
         contracts: Sequence[str] = (),
         checks: Mapping[str, str] | None = None,
         worktree: bool = False,
-    ) -> Reply:
+    ) -> protocol.Started:
         from geneseed_loop.session import start
 
         here = cls(path)
-        title, requirement = one_line(here._scrub(title, "title")), here._scrub(requirement, "requirement")
-        if not title or not requirement:
-            raise LoopError("A loop needs a title and a requirement. Say in --requirement what is to be done.")
-        reply = start.begin(os.fspath(path), title, requirement, graph, preset, contracts, _commands(checks), worktree)
-        with access.writing(checkout_at(reply.get("worktree", here.root))) as session:
-            session.get_ready()
-        return reply
+        request = start.Request(
+            folder=os.fspath(path),
+            title=one_line(here._scrub(title, "title")),
+            requirement=here._scrub(requirement, "requirement"),
+            template=graph,
+            preset=preset,
+            contracts=contracts,
+            commands=_commands(checks),
+            in_worktree=worktree,
+        )
+        return start.start(request)
 
-    def next(self, advance: bool = False) -> Reply:
-        if advance:
-            with access.working(self.checkout) as session:
-                events = steps.advance(session, [])
-            store = session.store
-        else:
-            store = self.read()
-            access.require_ready(store)
-        if isinstance(store.state.at, At) and first_line(f"{store.folder}/handed") != store.state.step:
-            disk.replace(f"{store.folder}/handed", store.state.step.encode())
-        return steps.as_step(store, events if advance else None)
+    # Walking
+
+    def next(self, advance: bool = False) -> protocol.Reply:
+        if not advance:
+            store = turns.read(self._checkout)
+            turns.require_ready(store)
+            if not handout.lacking_context(store):
+                handout.note_handed(store)
+                return handout.next_step(store)
+        from geneseed_loop.session import walking
+
+        with turns.working(self._checkout, self._listener) as session:
+            step = walking.go_on(session) if advance else walking.hand_out(session)
+        handout.note_handed(session.store)
+        return step
 
     def record(
         self,
@@ -73,68 +89,37 @@ class Loop:
         *,
         step: str | None = None,
         note: str = "",
-        card: Mapping[str, Any] | None = None,
+        card: Mapping[str, object] | None = None,
         advance: bool = False,
-    ) -> Reply:
+    ) -> protocol.Reply:
+        from geneseed_loop.engine.events import Report
+        from geneseed_loop.session import walking
+
         if advance and step is None:
             raise LoopError("--advance needs --step ID, so that a repeated call cannot answer the next node.")
         report = Report(outcome, self._scrub(note, "note"), self._card(card))
-        answer = disk.checksum(repr(report).encode())
-        with access.working(self.checkout) as session:
-            store, local = session.store, session.local
-            if step is None and not (step := first_line(f"{store.folder}/handed")):
-                disk.replace(f"{store.folder}/handed", (step := store.state.step).encode())
-            if step == store.state.step:
-                feedback, local.feedback = local.feedback, ""
-                local.answers = dict([*local.answers.items(), (step, answer)][-ANSWERS_KEPT:])
-                try:
-                    reply = steps.apply(session, report)
-                except LoopError:
-                    local.feedback = feedback
-                    del local.answers[step]
-                    raise
-                steps.log_note(store, step, report.note)
-            elif local.answers.get(step) == answer:
-                reply = {"repeated": True}
-            else:
-                where, command = replies.standing(store.state)
-                raise LoopError(f"Step `{one_line(step)}` is not the open one. {where}. Next: `{command}`.")
-            events = steps.advance(session, [{"step": step, **reply}]) if advance else None
-        return steps.as_reply(store, reply, events)
+        with turns.working(self._checkout, self._listener) as session:
+            if step is None:
+                step = handout.last_handed(session.store)
+            told = walking.record(session, step, report)
+            return walking.reply(session, told, advance, label={"step": step})
 
-    def score_declared(self, card: Mapping[str, Any] | None = None, advance: bool = False) -> Reply:
-        declare = Declare(self._card(card))
-        with access.working(self.checkout) as session:
-            state = session.state
-            if isinstance(state.at, Awaiting) and state.at.kind == "declared" and declare.card in (None, state.card):
-                reply = {**replies.declared(state), "repeated": True}
-            else:
-                reply = steps.apply(session, declare)
-            events = steps.advance(session, [steps.brief(reply)]) if advance else None
-        return steps.as_reply(session.store, reply, events)
+    def score_declared(self, card: Mapping[str, object] | None = None, advance: bool = False) -> protocol.Reply:
+        from geneseed_loop.session import walking
 
-    def score_diff(
-        self, commit: bool = True, advance: bool = False, numstat: Mapping[str, tuple[int, int]] | None = None
-    ) -> Reply:
+        parsed = self._card(card)
+        with turns.working(self._checkout, self._listener) as session:
+            return walking.reply(session, walking.score_card(session, parsed), advance)
+
+    def score_diff(self, commit: bool = True, advance: bool = False, numstat: Numstat | None = None) -> protocol.Reply:
+        from geneseed_loop.session import walking
+
         if advance and not commit:
             raise LoopError("--advance commits, so it cannot go with --no-commit. Drop one.")
-        with access.writing(self.checkout) as session:
-            access.require_commands(session.store)
-            state, last = session.state, session.local.last_score
-            if session.local.journal:
-                session.effects.undo_commit(session.local.journal)
-            if last.get("serial") == state.serial:
-                reply = {**last["reply"], "repeated": True}
-            elif isinstance(state.at, Verify):
-                session.piped = numstat or {}
-                session.get_ready()
-                reply = session.score(by_caller=not commit)
-                if not session.local.journal:
-                    session.local.last_score = {"serial": session.state.serial, "reply": reply}
-            else:
-                raise replies.out_of_order(state)
-            events = steps.advance(session, [steps.brief(reply)]) if advance else None
-        return reply if reply.get("commit") else steps.as_reply(session.store, reply, events)
+        with turns.writing(self._checkout, self._listener) as session:
+            turns.require_commands(session.store)
+            told = walking.score_diff(session, by_caller=not commit, piped=numstat or {})
+            return walking.reply(session, told, advance)
 
     def decide(
         self,
@@ -145,141 +130,147 @@ class Loop:
         via: Literal["terminal", "console", "script"] = "script",
         no_verify: bool = False,
         advance: bool = False,
-    ) -> Reply:
+    ) -> protocol.Reply:
         """`wait` is the id of the wait that the person saw; a verdict on any other is refused."""
-        if (chosen := next((known for known in VERDICTS if known == verdict), None)) is None:
-            raise LoopError(f"`{verdict}` is not a verdict; {did_you_mean(verdict, list(VERDICTS))}")
-        note = self._scrub(note, "note")
-        with access.working(self.checkout) as session:
-            waiting = session.state.at
-            if not isinstance(waiting, Awaiting):
-                raise replies.out_of_order(session.state)
-            if wait not in (None, replies.wait_id(session.state)):
-                raise LoopError("The loop has moved on since that was shown. Look again: `loop decide`.")
-            name = session.git.maybe("config", "user.name") or session.git("var", "GIT_AUTHOR_IDENT").partition(" <")[0]
-            reply = steps.apply(session, Decide(chosen, note, f"{one_line(name)} via {via}", no_verify))
-            steps.log_note(session.store, "person", note)
-            if isinstance(waiting.at, Verify) and isinstance(session.state.at, Verify):
-                reply |= session.score()
-            elif isinstance(session.state.at, At) and "dropped" not in reply:
-                reply["resumed"] = True
-            events = steps.advance(session, [{"verdict": verdict, **steps.brief(reply)}]) if advance else None
-        return steps.as_reply(session.store, reply, events)
+        from geneseed_loop.engine.events import Decide, parse_verdict
+        from geneseed_loop.session import walking
 
-    def interrupt(self, then: Literal["wait", "abandon"], reason: str) -> None:
-        """For a driver whose agent gives no usable answer (wait), or makes no progress (abandon)."""
-        with access.working(self.checkout) as session:
-            steps.apply(session, Interrupt(then, one_line(self._scrub(reason, "reason"), 600)))
+        decide = Decide(parse_verdict(verdict), self._scrub(note, "note"), skip_hooks=no_verify)
+        with turns.working(self._checkout, self._listener) as session:
+            told = walking.decide(session, decide, wait, via)
+            return walking.reply(session, told, advance, label={"verdict": verdict})
 
-    def retune(self, preset: str) -> Reply:
-        with access.writing(self.checkout) as session:
-            session.apply_unseen(Retune(risk.parse_preset(preset), session.state.contracts))
-        return {"preset": preset}
+    # Steering
 
-    def stop(self, reason: str = "") -> Reply:
-        with access.writing(self.checkout, during_agent_call=True) as session:
-            if session.local.journal:
-                session.effects.undo_commit(session.local.journal)
-            if not isinstance(session.state.at, Stopped):
-                session.apply_unseen(Interrupt("stop", one_line(self._scrub(reason, "reason")) or "stopped by hand"))
-        return replies.transition(session.state)
+    def retune(self, preset: str) -> None:
+        from geneseed_loop.engine.events import Retune
+        from geneseed_loop.session.terms import change_terms
 
-    def resume(self, extend: int = 0, checks: Mapping[str, str] | None = None) -> Reply:
+        with turns.writing(self._checkout) as session:
+            change_terms(session.store, Retune(risk.parse_preset(preset), session.state.contracts))
+
+    def stop(self, reason: str = "") -> protocol.Reply:
+        from geneseed_loop.session import steering
+
+        reason = one_line(self._scrub(reason, "reason"))
+        with turns.writing(self._checkout, during_agent_call=True) as session:
+            steering.stop(session, reason)
+        return replies.position(session.state)
+
+    def resume(self, extend: int = 0, checks: Mapping[str, str] | None = None) -> protocol.Reply:
         """Also gives a check its command: in a clone, or where the one given at `init` was wrong."""
-        from geneseed_loop.session import start
+        from geneseed_loop.session import steering
 
-        checks = _commands(checks)
-        with access.writing(self.checkout) as session:
-            store, state = session.store, session.state
-            if not (checks or store.local.prepare or access.lacking_commands(store) or isinstance(state.at, Stopped)):
-                raise replies.out_of_order(state)
-            for name in checks.keys() - set(state.graph.checks()):
-                raise LoopError(f"This loop has no check `{name}`; {did_you_mean(name, state.graph.checks())}")
-            state.checks = tuple(name for name in state.graph.checks() if name in (*state.checks, *checks))
-            configured = start.settings_of(store)
-            start.set_commands(store, checks, configured)
-            start.refresh_prepare(store, configured)
-            access.require_commands(store)
-            session.get_ready()
-            if isinstance(session.state.at, Stopped):
-                session.apply(Resume(extend))
-        return {"resumed": True, **replies.transition(session.state)}
+        commands = _commands(checks)
+        with turns.writing(self._checkout) as session:
+            steering.resume(session, extend, commands)
+        return {"resumed": True, **replies.position(session.state)}
 
-    def rewind(self, iteration: int) -> Reply:
-        from geneseed_loop.session.rewind import rewind
+    def rewind(self, iteration: int) -> protocol.Rewound:
+        from geneseed_loop.session import steering
 
-        with access.working(self.checkout) as session:
-            if session.state.status == "closed":
-                raise replies.out_of_order(session.state)
-            return rewind(session, iteration)
+        with turns.working(self._checkout) as session:
+            return steering.rewind(session, iteration)
 
-    def repair(self) -> Reply:
-        before = disk.read(self.checkout.loop_file)
-        with access.writing(self.checkout, mend=True):
+    def repair(self) -> protocol.Repaired:
+        file = self._checkout.loop_file
+        before = disk.read(file)
+        with turns.writing(self._checkout, mend=True):
             pass
-        return {"repaired": disk.read(self.checkout.loop_file) != before, "file": self.checkout.loop_file}
+        return {"repaired": disk.read(file) != before, "file": file}
 
-    def close(self, no_verify: bool = False) -> Reply:
-        with access.writing(self.checkout) as session:
-            summary = replies.summary(session.state)
-            if not isinstance(session.state.at, Done | Stopped):
-                raise LoopError(f"{replies.standing(session.state)[0]}. To end it anyway, `loop stop` first.")
-            if session.state.status != "closed":
-                closed = copy(session.state)
-                closed.at = Done("closed")
-                session.effects.carry_out(closed, Close(no_verify))
-            uncommitted = session.snapshot().changed
-        reply = {
-            "closed": True,
-            "branch": session.state.branch,
-            "summary": summary,
-            "uncommitted": uncommitted[:20],
-        }
-        return {**reply, **session.local.last_score.get("closing", {})}
+    def close(self, no_verify: bool = False) -> protocol.Closed:
+        from geneseed_loop.session import steering
 
-    def status(self) -> Reply:
-        from geneseed_loop.review import reports
+        with turns.writing(self._checkout) as session:
+            return steering.close(session, no_verify)
 
-        return reports.status(self.read())
+    # Looking
 
-    def log(self) -> Reply:
-        from geneseed_loop.review import reports
+    def view(self) -> LoopView:
+        from geneseed_loop.review.view import LoopView
 
-        return reports.log(self.checkout)
+        return LoopView(turns.read(self._checkout))
+
+    def status(self) -> protocol.LoopStatus:
+        return self.view().status()
+
+    def log(self) -> protocol.Log:
+        from geneseed_loop.review import log
+
+        return log.log(self._checkout)
 
     @staticmethod
-    def all() -> list[Reply]:
-        from geneseed_loop.review import reports
+    def all() -> list[protocol.Listed]:
+        from geneseed_loop.review import listing
 
-        return reports.loops()
+        return listing.open_loops()
 
-    def score_range(self, span: str, preset: str | None = None) -> Reply:
+    @classmethod
+    def listed(cls, key: str) -> Loop | None:
+        """The loop that has this `id` in `all`."""
+        from geneseed_loop.review import listing
+
+        root = listing.root_of(key)
+        return cls(root) if root else None
+
+    def score_range(self, span: str, preset: str | None = None) -> protocol.RangeScore:
         from geneseed_loop.review import ranges
 
         return ranges.score(self.root, span, preset)
 
-    def audit(self, span: str | None = None, preset: str | None = None) -> Reply:
+    def audit(self, span: str | None = None, preset: str | None = None) -> protocol.Audit:
         from geneseed_loop.review import audit
 
         return audit.audit(self.root, span, preset)
 
-    def read(self) -> Store:
-        return access.read(self.checkout)
+    # For a driver of agents
+
+    def settings(self) -> Settings:
+        from geneseed_loop.session import local_setup
+
+        return local_setup.settings_of(turns.read(self._checkout))
+
+    def agent_call(self) -> AbstractContextManager[None]:
+        """While this lasts, no one can answer for the loop or loosen it."""
+        return turns.agent_call(self._checkout)
+
+    def give_up(self, reason: str) -> None:
+        """The node gets no usable answer, so the loop waits."""
+        from geneseed_loop.engine.events import GiveUp
+        from geneseed_loop.session import walking
+
+        with turns.working(self._checkout, self._listener) as session:
+            walking.send(session, GiveUp(self._reason(reason)))
+
+    def stall(self, reason: str) -> None:
+        """The attempt makes no progress, so it ends as one that has spent its budget."""
+        from geneseed_loop.engine.events import Stall
+        from geneseed_loop.session import walking
+
+        with turns.working(self._checkout, self._listener) as session:
+            walking.send(session, Stall(self._reason(reason)))
+
+    # Other people's text
 
     def _scrub(self, text: str, what: str) -> str:
         from geneseed_loop.store.scrub import scrub
 
         return scrub(within_limit(text, what), self.root)
 
-    def _card(self, raw: Mapping[str, Any] | None) -> risk.Card | None:
+    def _reason(self, text: str) -> str:
+        return one_line(self._scrub(text, "reason"), LONGEST_REASON)
+
+    def _card(self, raw: Mapping[str, object] | None) -> Card | None:
         if raw is None:
             return None
         within_limit(repr(raw), "card")
-        return risk.parse_card(raw, lambda text: self._scrub(text, "card"))
+        return parse_card(raw, lambda text: self._scrub(text, "card"))
 
 
 def _commands(checks: Mapping[str, str] | None) -> dict[str, str]:
-    for name, line in (checks or {}).items():
+    commands = dict(checks or {})
+    for name, line in commands.items():
         if not line.strip():
             raise LoopError(f"The command for `{name}` is empty. Give one, or leave the flag out.")
-    return dict(checks or {})
+    return commands

@@ -63,12 +63,7 @@ class Summary(TypedDict):
     setAside: list[SetAside]
 
 
-class Push(TypedDict, total=False):
-    pushed: bool
-    pushError: str
-
-
-class Event(Push, total=False):
+class Event(TypedDict, total=False):
     """What one event of the machine led to. `events` lists these."""
 
     step: str
@@ -95,21 +90,20 @@ class Event(Push, total=False):
     stale: bool
     dropped: bool
     resumed: bool
+    pushed: bool
+    pushError: str
 
 
-class Position(TypedDict, total=False):
-    """Where the loop is now. Exactly one key is there."""
+class Reply(Event, total=False):
+    """From the commands that walk a loop: an event with the position, or all that `next` hands out."""
 
+    # The position is one of these five.
     node: str
     verify: bool
     awaiting: Awaiting
     stopped: str
     done: bool
-
-
-class Reply(Event, Position, total=False):
-    """From the commands that walk a loop: an event with the position, or all that `next` hands out."""
-
+    # From `next`, and with `--advance`
     effect: Literal["read", "mutate"]
     agent: str | None
     skill: str | None
@@ -155,12 +149,14 @@ class Repaired(TypedDict):
     file: str
 
 
-class Closed(Push):
+class Closed(TypedDict):
     closed: bool
     branch: str
     summary: Summary
     uncommitted: list[str]
     unscored: NotRequired[bool]
+    pushed: NotRequired[bool]
+    pushError: NotRequired[str]
 
 
 class Overview(TypedDict):

@@ -7,7 +7,7 @@ import pytest
 
 from geneseed_loop.engine.state import State
 from geneseed_loop.store import codec
-from geneseed_loop.store.local import Local
+from geneseed_loop.store.local_state import Local
 from tests.support import PROJECT, WAYS_TO_SAVE, Repo, card
 
 HOSTILE = (

@@ -8,8 +8,9 @@ import click
 
 from geneseed_loop.cli import options
 from geneseed_loop.cli.base import command, print_json
+from geneseed_loop.engine.card import CARD_SHAPE
 from geneseed_loop.engine.errors import LoopError
-from geneseed_loop.engine.risk import CARD_SHAPE, WEIGHTS
+from geneseed_loop.engine.risk import WEIGHTS
 from geneseed_loop.engine.text import within_limit
 from geneseed_loop.loop import Loop
 

@@ -11,8 +11,9 @@ from geneseed_loop.cli import options
 from geneseed_loop.cli.base import answer, command, say
 from geneseed_loop.cli.steer import say_next
 from geneseed_loop.engine.events import VERDICTS
-from geneseed_loop.engine.replies import Reply, out_of_order
+from geneseed_loop.engine.standing import out_of_order
 from geneseed_loop.loop import Loop
+from geneseed_loop.untyped import Reply
 
 
 def at_terminal() -> bool:
@@ -44,7 +45,7 @@ def decide_command(verdict: str | None, note: str, wait: str | None, no_verify: 
         )
         answer(reply, lambda reply: _tell(loop, reply))
     elif note or wait or no_verify or advance or not at_terminal():
-        loop.read()
+        loop.view()
         raise click.UsageError("Give --verdict ok, no or amend. With no flags, on a terminal, it asks.")
     else:
         while ask(loop) and loop.status()["awaiting"]:
@@ -64,17 +65,15 @@ def ask(loop: Loop) -> bool:
     from rich.text import Text
 
     from geneseed_loop.cli import terminal
-    from geneseed_loop.review import reports
-    from geneseed_loop.review.patch import Patch
 
-    store = loop.read()
-    status = reports.status(store)
+    store = loop.view()
+    status = store.status()
     if not (wait := status["awaiting"]):
         raise out_of_order(store.state)
     screen = terminal.console()
 
     def pages() -> Iterator[str]:
-        for part in chain([terminal.heading(status), terminal.waiting(status)], terminal.diff(Patch.waiting(store))):
+        for part in chain([terminal.heading(status), terminal.waiting(status)], terminal.diff(store.waiting_patch())):
             with screen.capture() as captured:
                 screen.print(part, soft_wrap=isinstance(part, Text))
             yield captured.get()

@@ -14,11 +14,10 @@ from geneseed_loop.cli.base import answer, command, wants_json
 from geneseed_loop.cli.progress import Progress
 from geneseed_loop.demo import stand_in
 from geneseed_loop.engine.errors import LoopError
-from geneseed_loop.engine.replies import Reply
 from geneseed_loop.git.command import Git
 from geneseed_loop.loop import Loop
-from geneseed_loop.review.patch import Patch
 from geneseed_loop.runner.runner import Runner
+from geneseed_loop.untyped import Reply
 
 REQUIREMENT = "An order for $19.99 is charged 1998 cents. Totals must keep every cent."
 
@@ -70,7 +69,7 @@ def _play(git: Git, progress: Progress) -> Reply:
         raise LoopError(f"The demo took a wrong turn. {report['reason']}.")
     if not wants_json():
         progress.line("\nThe card said `logic`, but the diff does more. This is what `loop decide` shows:\n", "cyan")
-        terminal.show(terminal.waiting(loop.status()), *terminal.diff(Patch.waiting(loop.read())))
+        terminal.show(terminal.waiting(loop.status()), *terminal.diff(loop.view().waiting_patch()))
     progress.line("$ loop decide --verdict ok", "cyan")
     progress.tell({"event": "engine", **loop.decide("ok")})
     runner.run()

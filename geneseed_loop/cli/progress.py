@@ -7,9 +7,9 @@ from rich.live import Live
 from rich.text import Text
 
 from geneseed_loop.cli import terminal
-from geneseed_loop.engine.replies import Reply
 from geneseed_loop.engine.text import one_line, plural
 from geneseed_loop.runner.ledger import Ledger
+from geneseed_loop.untyped import Reply
 
 
 def spent(seconds: float, total: Reply) -> str:

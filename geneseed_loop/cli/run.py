@@ -14,12 +14,12 @@ from geneseed_loop.cli import decide, options
 from geneseed_loop.cli.base import answer, command, wants_json
 from geneseed_loop.cli.progress import Progress, spent
 from geneseed_loop.engine.errors import LoopError
-from geneseed_loop.engine.replies import Reply
 from geneseed_loop.engine.text import one_line, plural
 from geneseed_loop.loop import Loop
 from geneseed_loop.runner.ledger import Budgets
 from geneseed_loop.runner.profiles import Profiles
 from geneseed_loop.runner.runner import Runner
+from geneseed_loop.untyped import Reply
 
 EXITS = {"done": 0, "waiting": 3, "stopped": 4, "budget": 4}
 NEXT = {

@@ -6,9 +6,9 @@ import click
 
 from geneseed_loop.cli import options
 from geneseed_loop.cli.base import answer, command, say
-from geneseed_loop.engine.replies import Reply
 from geneseed_loop.engine.text import first_few
 from geneseed_loop.loop import Loop
+from geneseed_loop.untyped import Reply
 
 
 def say_next(loop: Loop) -> None:
@@ -106,7 +106,7 @@ def close_command(no_verify: bool) -> None:
             say("The branch ends in commits that the loop never scored, so it is not pushed. `loop audit` names them.")
         if "pushError" in reply:
             say(f"The push failed: {reply['pushError']}")
-        if loop.checkout.git_dir == loop.checkout.common_dir:
+        if not loop.view().in_own_worktree:
             say(f"To merge, switch to your own branch and run: git merge {branch}")
         else:
             # With no work left in it, all that can hold the worktree back is what its tests left behind.

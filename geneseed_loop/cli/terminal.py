@@ -6,9 +6,9 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from geneseed_loop.engine.replies import Reply
 from geneseed_loop.engine.text import clip, one_line, printable
 from geneseed_loop.review.patch import Patch
+from geneseed_loop.untyped import Reply
 
 STYLES = {
     **{"silent": "green", "soft": "yellow", "blocking": "red", "blocking (amended)": "red"},

@@ -11,9 +11,9 @@ from rich.text import Text
 from geneseed_loop.cli import terminal
 from geneseed_loop.cli.base import answer, command, say
 from geneseed_loop.cli.terminal import STYLES, fields, plain, show
-from geneseed_loop.engine.replies import Reply
 from geneseed_loop.engine.text import clip, one_line, plural
 from geneseed_loop.loop import Loop
+from geneseed_loop.untyped import Reply
 
 LONGEST_RING = 12
 
@@ -113,7 +113,7 @@ def _show_log(log: Reply) -> None:
 
 
 def _markdown(log: Reply) -> Iterator[str]:
-    from geneseed_loop.store.loop_file import escape
+    from geneseed_loop.engine.text import escape_markdown as escape
 
     def text(value: str) -> str:
         return escape(value).replace("@", "&#64;")

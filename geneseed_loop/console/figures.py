@@ -4,7 +4,7 @@ from math import atan2, cos, hypot, pi, sin
 from typing import Any
 
 from geneseed_loop.engine.graph import CLOSE, STOP, Graph
-from geneseed_loop.engine.replies import Reply
+from geneseed_loop.untyped import Reply
 
 Point = tuple[float, float]
 MOST_NODES = 40

@@ -7,18 +7,16 @@ from flask import Blueprint, abort, redirect, render_template, request, url_for
 from werkzeug import Response
 from werkzeug.exceptions import NotFound
 
-from geneseed_loop import disk
+from geneseed_loop import disk, replies
 from geneseed_loop.console import figures
-from geneseed_loop.engine import replies
 from geneseed_loop.engine.errors import LoopError
-from geneseed_loop.engine.replies import Reply
 from geneseed_loop.engine.risk import PRESETS
 from geneseed_loop.engine.state import Awaiting
 from geneseed_loop.loop import Loop
-from geneseed_loop.review import reports
 from geneseed_loop.review.patch import Patch
+from geneseed_loop.review.view import LoopView
 from geneseed_loop.store import registry
-from geneseed_loop.store.store import Store
+from geneseed_loop.untyped import Reply
 
 FILES_ON_A_PAGE, FILES_OPEN, LINES_OPEN, LINES_ON_A_PAGE = 200, 8, 400, 3000
 pages = Blueprint("pages", __name__)
@@ -43,7 +41,7 @@ def _version(*shown: object) -> str:
     return disk.checksum(ascii(shown).encode())
 
 
-def _version_of(store: Store) -> str:
+def _version_of(store: LoopView) -> str:
     return _version(store.state.id, store.state.step, store.state.preset, store.state.card)
 
 
@@ -56,7 +54,7 @@ def index() -> str:
 @pages.get("/version")
 @pages.get("/loop/<key>/version")
 def version(key: str | None = None) -> str:
-    return _version_of(_loop(key).read()) if key else _version(Loop.all())
+    return _version_of(_loop(key).view()) if key else _version(Loop.all())
 
 
 def _files(patch: Patch, key: str, what: str) -> dict[str, Any]:
@@ -79,8 +77,8 @@ def _files(patch: Patch, key: str, what: str) -> dict[str, Any]:
 
 @pages.get("/loop/<key>")
 def loop(key: str) -> str:
-    store = (here := _loop(key)).read()
-    status, log = reports.status(store), here.log()
+    store = (here := _loop(key)).view()
+    status, log = store.status(), here.log()
     return render_template(
         "loop.html",
         key=key,
@@ -90,7 +88,7 @@ def loop(key: str) -> str:
         version=_version_of(store),
         rings=figures.rings(store.state.graph, status["node"]),
         chart=figures.chart(log["iterations"], status),
-        **(_files(Patch.waiting(store), key, status["awaiting"]["id"]) if status["awaiting"] else {}),
+        **(_files(store.waiting_patch(), key, status["awaiting"]["id"]) if status["awaiting"] else {}),
     )
 
 
@@ -110,9 +108,9 @@ def commit(key: str, commit: str) -> str:
 @pages.get("/loop/<key>/diff/<what>/<int:number>")
 def file(key: str, what: str, number: int) -> str:
     """`what` is a commit of the loop, or the id of its wait."""
-    store = (here := _loop(key)).read()
-    if isinstance(store.state.at, Awaiting) and what == replies.wait_id(store.state):
-        patch = Patch.waiting(store)
+    store = (here := _loop(key)).view()
+    if isinstance(store.state.at, Awaiting) and what == replies.wait_id(store.state, store.state.at):
+        patch = store.waiting_patch()
     else:
         patch = Patch(here.root, _iteration(here, what)["base"], what)
     changed = next(islice(patch.files(), number, None), None) or abort(404)

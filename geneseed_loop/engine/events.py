@@ -1,41 +1,28 @@
-"""What goes into the machine (an event and facts) and what comes out (effects)."""
+"""All that can happen to a loop. Each is sent to `machine.step`."""
 
-from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from geneseed_loop.engine.risk import Card, Finding, Preset
+from geneseed_loop.engine.card import Card
+from geneseed_loop.engine.errors import LoopError, did_you_mean
+from geneseed_loop.engine.risk import Preset
 
 Verdict = Literal["ok", "no", "amend"]
 VERDICTS: tuple[Verdict, ...] = ("ok", "no", "amend")
+CommitFault = Literal["refused", "failed", "altered"]
 
 
-class Result(NamedTuple):
-    """What the engine saw when it ran a check."""
-
-    outcome: str
-    detail: str = ""
-    known_failures: int = 0
-    newly_red: tuple[str, ...] | None = None  # None where there is no report
-    still_red: bool = False
-    weakened: tuple[Finding, ...] = ()
-    failing: tuple[str, ...] = ()  # the tests that matter now: newly red, or else still owed
+def parse_verdict(word: str) -> Verdict:
+    for verdict in VERDICTS:
+        if verdict == word:
+            return verdict
+    raise LoopError(f"`{word}` is not a verdict; {did_you_mean(word, VERDICTS)}")
 
 
-class Assessment(NamedTuple):
-    findings: tuple[Finding, ...]
-    patch: str = ""
-
-
-class Facts(NamedTuple):
-    """The tree as it is now, and what has been found out about it."""
-
-    tree: str
-    results: Mapping[str, Result]
-    assessment: Assessment | None = None
+# From the agent
 
 
 class Declare(NamedTuple):
-    card: Card | None
+    card: Card | None = None  # None for the card that the unit already has
 
 
 class Report(NamedTuple):
@@ -48,6 +35,9 @@ class Score(NamedTuple):
     pass
 
 
+# From a person
+
+
 class Decide(NamedTuple):
     verdict: Verdict
     note: str = ""
@@ -55,58 +45,87 @@ class Decide(NamedTuple):
     skip_hooks: bool = False
 
 
-class Interrupt(NamedTuple):
-    """The walk cannot go on as it is. `hook` is a refusal by a pre-commit hook."""
-
-    then: Literal["hook", "wait", "abandon", "stop"]
+class Stop(NamedTuple):
     reason: str
 
 
 class Resume(NamedTuple):
-    extend: int = 0
+    pass
+
+
+class Equip(NamedTuple):
+    """The loop is given more iterations, or commands for more of its checks."""
+
+    iterations: int = 0
+    checks: tuple[str, ...] = ()
 
 
 class Retune(NamedTuple):
     preset: Preset
     contracts: tuple[str, ...]
+    tighten_only: bool = False
 
 
-class MoveBase(NamedTuple):
-    tree: str
-    reason: str
-
-
-Event = Declare | Report | Score | Decide | Interrupt | Resume | Retune | MoveBase
-
-
-class Needs(Exception):
-    """The machine lacks a fact: a run of `check`, or else the assessment of the diff."""
-
-    def __init__(self, check: str | None = None, repeat: int | None = None) -> None:
-        self.check, self.repeat = check, repeat
-
-
-class Commit(NamedTuple):
-    tree: str
-    subject: str
-    trailers: dict[str, str]
-    skip_hooks: bool
-    effect: Literal["commit"] = "commit"
-
-
-class Restore(NamedTuple):
-    """Save the worktree under `ref` and bring back `tree`; also on the branch where `branch` says how."""
-
-    tree: str
-    ref: str
-    branch: Literal["leave", "revert", "reset"]
-    commit: str | None = None
-    effect: Literal["restore"] = "restore"
+class Rewind(NamedTuple):
+    iteration: int
 
 
 class Close(NamedTuple):
-    skip_hooks: bool
-    effect: Literal["close"] = "close"
+    skip_hooks: bool = False
 
 
-Effect = Commit | Restore | Close
+class CloseByHand(NamedTuple):
+    """Someone has made the commit that removes LOOP.md."""
+
+
+# From the runner
+
+
+class GiveUp(NamedTuple):
+    """The node gets no usable answer."""
+
+    reason: str
+
+
+class Stall(NamedTuple):
+    """The attempt makes no progress."""
+
+    reason: str
+
+
+# From the session
+
+
+class FailCommit(NamedTuple):
+    fault: CommitFault
+
+
+class MoveBase(NamedTuple):
+    """The next unit starts from another tree. A remark, if any, says why."""
+
+    tree: str
+    remark: str = ""
+
+
+class AdoptChanges(NamedTuple):
+    """A program that the engine ran may have changed files, and that is no stray change."""
+
+
+Event = (
+    Declare
+    | Report
+    | Score
+    | Decide
+    | Stop
+    | Resume
+    | Equip
+    | Retune
+    | Rewind
+    | Close
+    | CloseByHand
+    | GiveUp
+    | Stall
+    | FailCommit
+    | MoveBase
+    | AdoptChanges
+)

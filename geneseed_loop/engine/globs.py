@@ -2,34 +2,47 @@
 
 import re
 from collections.abc import Iterable
+from itertools import takewhile
 
 
 def normalize(entry: str) -> str:
-    return "/".join(part for part in entry.strip().split("/") if part not in ("", "."))
+    parts = entry.strip().split("/")
+    return "/".join(part for part in parts if part not in ("", "."))
 
 
 def has_literal_part(entry: str) -> bool:
-    return any(part and part[0] not in "*?" for part in entry.split("/"))
+    return any(part and not part.startswith(("*", "?")) for part in entry.split("/"))
 
 
-def _segment(part: str) -> str:
-    first, *rest = (re.escape(piece).replace(r"\?", "[^/]") for piece in part.split("*"))
+def _is_literal(part: str) -> bool:
+    return "*" not in part and "?" not in part
+
+
+def _around_wildcards(pieces: list[str], wildcard: str) -> str:
+    """A pattern of the pieces with a repeated wildcard between each two."""
+    first, *rest = pieces
     if not rest:
         return first
+    *middle, last = rest
     # Atomic groups keep `*a*a*a*b` linear.
-    return first + "".join(f"(?>[^/]*?{piece})" for piece in rest[:-1]) + f"[^/]*{rest[-1]}"
+    groups = "".join(f"(?>{wildcard}*?{piece})" for piece in middle)
+    return f"{first}{groups}{wildcard}*{last}"
 
 
-def _regex(parts: list[str]) -> str:
-    runs = [""]
+def _name_pattern(part: str) -> str:
+    pieces = [re.escape(piece).replace(r"\?", "[^/]") for piece in part.split("*")]
+    return _around_wildcards(pieces, "[^/]")
+
+
+def _path_pattern(parts: list[str]) -> str:
+    """Matches a path with a slash at its end."""
+    pieces = [""]
     for part in parts:
         if part == "**":
-            runs.append("")
+            pieces.append("")
         else:
-            runs[-1] += _segment(part) + "/"
-    if len(runs) == 1:
-        return runs[0]
-    return runs[0] + "".join(f"(?>(?:[^/]+/)*?{run})" for run in runs[1:-1]) + f"(?:[^/]+/)*{runs[-1]}"
+            pieces[-1] += _name_pattern(part) + "/"
+    return _around_wildcards(pieces, "(?:[^/]+/)")
 
 
 class PathSet:
@@ -37,17 +50,21 @@ class PathSet:
 
     def __init__(self, entries: Iterable[str]) -> None:
         self._literals: set[str] = set()
-        self._names: set[str] = set()
-        self._globs: dict[str, list[re.Pattern[str]]] = {}
-        for entry in map(normalize, entries):
-            parts = entry.split("/")
-            wild = [index for index, part in enumerate(parts) if "*" in part or "?" in part]
-            if not wild:
-                self._literals.add(entry)
-            elif wild == [0] and parts[0] == "**" and len(parts) == 2:
-                self._names.add(parts[1])
-            else:
-                self._globs.setdefault("/".join(parts[: wild[0]]), []).append(re.compile(_regex(parts)))
+        self._names: set[str] = set()  # of the entries `**/name`
+        self._globs: dict[str, list[re.Pattern[str]]] = {}  # by the folder before their first wildcard
+        for entry in entries:
+            self._add(normalize(entry))
+
+    def _add(self, entry: str) -> None:
+        parts = entry.split("/")
+        if _is_literal(entry):
+            self._literals.add(entry)
+        elif len(parts) == 2 and parts[0] == "**" and _is_literal(parts[1]):
+            self._names.add(parts[1])
+        else:
+            folder = "/".join(takewhile(_is_literal, parts))
+            glob = re.compile(_path_pattern(parts))
+            self._globs.setdefault(folder, []).append(glob)
 
     def __contains__(self, path: str) -> bool:
         if self._names and not self._names.isdisjoint(path.split("/")):
@@ -56,8 +73,9 @@ class PathSet:
         while True:
             if folder in self._literals:
                 return True
-            if folder in self._globs and any(glob.fullmatch(path + "/") for glob in self._globs[folder]):
-                return True
+            for glob in self._globs.get(folder, ()):
+                if glob.fullmatch(path + "/"):
+                    return True
             if not folder:
                 return False
             folder = folder.rpartition("/")[0]

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
+from geneseed_loop.engine.text import unique
+
 CLOSE = "$close"
 STOP = "$stop"
 ERROR = "error"
-ASKED_AGAIN = 2
+ASKED_AGAIN = 2  # how often a node that was refused gets another try
 
 
 class Brick(NamedTuple):
@@ -21,6 +23,14 @@ class Brick(NamedTuple):
     expect_failure: str | None = None
     repeat: int | None = None
     context: tuple[str, ...] = ()
+
+    @property
+    def mutates(self) -> bool:
+        return self.effect == "mutate"
+
+    @property
+    def way_forward(self) -> str:
+        return self.outcomes[0]
 
 
 class Ring(NamedTuple):
@@ -50,33 +60,46 @@ class Graph(NamedTuple):
         """How often each node may be entered in one unit."""
         budgets = dict.fromkeys(self.bricks, 1)
         for ring in self.rings:
-            if not ring.iteration:
-                budgets.update({node: max(budgets[node], 1 + ring.max) for node in ring.nodes})
+            if ring.iteration:
+                continue
+            for node in ring.nodes:
+                budgets[node] = max(budgets[node], 1 + ring.max)
         return budgets
 
-    def checks(self) -> list[str]:
+    def checks(self) -> tuple[str, ...]:
         named = (name for brick in self.bricks.values() for name in (brick.check, brick.expect_failure))
-        return list(dict.fromkeys(name for name in named if name))
+        return unique(*filter(None, named))
 
     def unit_from(self, node: str) -> set[str]:
         """The nodes that a unit can pass from this one on."""
         ends = {self.head, CLOSE, STOP}
         return reachable([node], lambda at: set(self.edges[at].values()) - ends)
 
+    def leads_to_changes(self, node: str) -> bool:
+        """Whether the way forward from a node passes one that mutates, within the same unit."""
+        target = self.edges[node].get(self.bricks[node].way_forward, STOP)
+        if target in (self.head, CLOSE, STOP):
+            return False
+        return any(self.bricks[later].mutates for later in self.unit_from(target))
+
     def most_calls(self) -> int:
         """An upper bound on the steps handed out between two verdicts."""
+        iterations = self.iteration.max + 1  # past the ceiling, the head is asked once more
+        attempts = 2 * iterations
+        calls = attempts * self._most_calls_from(self.head)
+        if self.start != self.head:
+            calls += self._most_calls_from(self.start)
+        return calls
+
+    def _most_calls_from(self, first: str) -> int:
         budgets = self.budgets()
-
-        def asks(node: str) -> int:
-            refusable = self.bricks[node].expect_failure or CLOSE in self.edges[node].values()
-            return 1 + ASKED_AGAIN * bool(refusable)
-
-        def attempt(first: str) -> int:
-            # One refusal by a commit hook restarts the budgets.
-            return 2 * sum(budgets[node] * asks(node) for node in self.unit_from(first))
-
-        setup = 0 if self.start == self.head else attempt(self.start)
-        return setup + 2 * (self.iteration.max + 1) * attempt(self.head)
+        calls = 0
+        for node in self.unit_from(first):
+            calls += budgets[node]
+            if self.bricks[node].expect_failure or CLOSE in self.edges[node].values():
+                calls += budgets[node] * ASKED_AGAIN
+        # One refusal by a commit hook restarts the budgets.
+        return 2 * calls
 
 
 def reachable(starts: Iterable[str], successors: Callable[[str], Iterable[str]]) -> set[str]:

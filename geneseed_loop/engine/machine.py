@@ -1,355 +1,787 @@
-"""Every transition of a loop: `step(state, event, facts)` gives the next state and its effect.
+"""Every change of a loop's state: `step(state, event, facts)` gives the next state, an effect and what happened.
 
-    At(node) --Report--> At(next node) | Verify | Awaiting | Stopped | Done
-    At(node) --Declare-> At(node) | Awaiting
-    Verify ----Score---> At(head) | Done, with a Commit | At(a failed check's edge) | Awaiting
-    Awaiting --Decide--> wherever the verdict leads (see `_ok`, `_no` and `_amend`)
-    Stopped ---Resume--> where it stopped
+A loop is in one of five phases. At(node) hands a node to an agent. Verify has a complete unit, whose diff is to
+be scored. Awaiting needs a person's verdict, Stopped needs a person to resume it, and Done has reached `$close`.
 
-The machine takes no one's word for a fact. Where it lacks one it raises `Needs`; the caller finds
-it out and sends the same event again. The new state holds only once its effect is carried out.
+    At -------Declare---> At, or Awaiting if the card blocks
+    At -------Report----> along the outcome's edge: At | Verify | Stopped | Done; or Awaiting
+    Verify ---Score-----> At(head) | Done, with a Commit; along a failed check's edge; or Awaiting
+    Awaiting -Decide----> as VERDICT_TABLE says
+    Stopped --Resume----> where it stopped
+
+`step` lists the other events. Three things hold throughout:
+
+- The machine takes no one's word for a fact. It asks `Facts`, which raises `Lacking` for what is not yet known;
+  the caller finds that out and sends the same event again.
+- The new state holds only once its effect is carried out.
+- Each move that hands out a node spends a budget, a refusal or an iteration, and only a person restores those.
+  So every walk ends or waits within `Graph.most_calls`.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Literal, NamedTuple
 
-from geneseed_loop.engine import notes, risk, trailers
+from geneseed_loop.engine import events, happenings, risk, trailers
+from geneseed_loop.engine.card import CARD_FLAGS, Card
+from geneseed_loop.engine.draft import Draft
+from geneseed_loop.engine.effects import Commit, Effect, RemoveLoopFile, Restore
 from geneseed_loop.engine.errors import LoopError, did_you_mean
-from geneseed_loop.engine.events import (
+from geneseed_loop.engine.events import CommitFault, Decide, Event, Verdict
+from geneseed_loop.engine.facts import (
     Assessment,
-    Commit,
-    Decide,
-    Declare,
-    Effect,
-    Event,
+    CheckOutcome,
     Facts,
-    Interrupt,
-    MoveBase,
-    Needs,
-    Report,
+    NeedAssessment,
+    NeedChangedFiles,
+    NeedCheck,
+    NeedForeignCommits,
+    NeedLandmark,
+    NeedTreeAsLeft,
     Result,
-    Resume,
-    Retune,
-    Score,
 )
-from geneseed_loop.engine.graph import CLOSE, ERROR, Brick
-from geneseed_loop.engine.replies import declared, out_of_order
-from geneseed_loop.engine.state import At, Awaiting, Claim, Debt, Note, Row, State, Stopped, Unit, Verify
-from geneseed_loop.engine.text import one_line, plural
-from geneseed_loop.engine.walk import Walk
+from geneseed_loop.engine.graph import ASKED_AGAIN, CLOSE, ERROR, STOP, Brick
+from geneseed_loop.engine.happenings import Happening
+from geneseed_loop.engine.standing import out_of_order, standing
+from geneseed_loop.engine.state import (
+    EMPTY,
+    At,
+    Awaiting,
+    Claim,
+    Debt,
+    Done,
+    Proof,
+    Row,
+    State,
+    Stopped,
+    Unit,
+    Verify,
+    WaitKind,
+)
+from geneseed_loop.engine.text import first_few, one_line, unique
+
+MOST_IDLE = 2
+# For each result of a check, the outcomes that can stand for it. A brick has at least one of each row.
+OUTCOME_WORDS: dict[CheckOutcome, tuple[str, ...]] = {
+    "pass": ("pass", "stable"),
+    "fail": ("fail", "broken", "flaky"),
+    "flaky": ("flaky", "fail"),
+    "error": (ERROR,),
+}
+COMMIT_FAULTS: dict[CommitFault, str] = {
+    "refused": "the pre-commit hook refused the commit",
+    "failed": "git could not commit; check the message, identity and signing",
+    "altered": "a hook changes the commit's files or trailers, every time",
+}
 
 
 class Transition(NamedTuple):
     state: State
     effect: Effect | None
-    reply: dict[str, Any]
+    happenings: tuple[Happening, ...]
 
 
 def step(state: State, event: Event, facts: Facts) -> Transition:
-    walk = Walk(state, facts)
+    draft = Draft(state, facts)
     match event, state.at:
-        case Declare(card), At() as at:
-            _declare(walk, at, card)
-        case Report() as report, At() as at:
-            _report(walk, at, report)
-        case Score(), Verify() as at:
-            _score(walk, at)
-        case Decide() as verdict, Awaiting() as wait:
-            _decide(walk, wait, verdict)
-        case Interrupt("stop", reason), At() | Verify() | Awaiting() as at:
-            walk.stop(reason, at)
-        case Interrupt() as interrupt, At() | Verify() as at:
-            _interrupt(walk, at, interrupt)
-        case Resume(extend), Stopped() as stopped:
-            _resume(walk, stopped, extend)
-        case Retune(preset, contracts), _:
-            for change in risk.loosening(state.preset, preset, state.contracts, contracts):
-                walk.remark(change)
-            walk.state.preset, walk.state.contracts = preset, contracts
-        case MoveBase(tree, reason), _:
-            walk.state.unit = Unit(tree, tree, entries=state.unit.entries)
-            walk.remark(reason)
+        case events.Declare(card), At() as at:
+            _declare(draft, at, card)
+        case events.Report() as report, At() as at:
+            _report(draft, at, report)
+        case events.Score(), Verify() as at:
+            _score(draft, at)
+        case events.FailCommit(fault), Verify() as at:
+            _fail_commit(draft, at, fault)
+        case events.Decide() as decide, Awaiting() as wait:
+            _decide(draft, wait, decide)
+        case events.GiveUp(reason), At() | Verify() as at:
+            draft.wait("error", reason, at)
+        case events.Stall(reason), At() | Verify() as at:
+            _abandon(draft, reason, at)
+        case events.Stop(reason), At() | Verify() | Awaiting() as at:
+            draft.move(Stopped(reason, at))
+        case events.Stop(), Stopped():
+            pass
+        case events.Resume(), Stopped() as stopped:
+            _resume(draft, stopped)
+        case events.Equip() as equip, At() | Verify() | Awaiting() | Stopped() | Done("done"):
+            _equip(draft, equip)
+        case events.Rewind(iteration), At() | Verify() | Awaiting() | Stopped() | Done("done"):
+            _rewind(draft, iteration)
+        case events.Close(skip_hooks), _:
+            _close(draft, skip_hooks)
+        case events.CloseByHand(), _:
+            draft.state.at = Done("closed")
+        case events.Retune() as retune, _:
+            _retune(draft, retune)
+        case events.MoveBase(tree, remark), _:
+            _move_base(draft, tree, remark)
+        case events.AdoptChanges(), _:
+            draft.unit.seen = draft.tree
         case _:
             raise out_of_order(state)
-    return Transition(walk.state, walk.effect, walk.reply)
+    return Transition(draft.state, draft.effect, tuple(draft.happenings))
 
 
-def step_unseen(state: State, event: Interrupt | Retune | MoveBase) -> State:
-    """For events that need no look at the worktree, and so work whatever state that is in."""
-    return step(state, event, Facts("", {})).state
+# Cards
 
 
-def _claim(walk: Walk, card: risk.Card | None) -> None:
-    if card and card != walk.state.card:
-        later = walk.unit.claims and walk.tree != walk.unit.start
-        walk.unit.claims += (Claim(card, walk.tree if later else None),)
-
-
-def _settle(walk: Walk, standing: Any) -> None:
-    *earlier, last = walk.unit.claims
-    walk.unit.claims = (*earlier, last._replace(standing=standing))
-
-
-def _declare(walk: Walk, at: At, card: risk.Card | None) -> None:
-    state = walk.state
-    _claim(walk, card)
+def _declare(draft: Draft, at: At, card: Card | None) -> None:
+    state = draft.state
+    _claim(draft, card)
     if state.card is None:
-        raise LoopError(
-            "This unit has no card yet. Declare one: "
-            "`loop score --declared --intent TEXT --actions LIST --write-set PATHS`."
-        )
-    walk.reply.update(declared(state))
-    score = walk.reply["score"]
-    if walk.unit.claims[-1].standing != "new":
+        raise LoopError(f"This unit has no card yet. Declare one: `loop score --declared {CARD_FLAGS}`.")
+    scored = score_card(state, state.card)
+    draft.happened(scored)
+    if draft.unit.claims[-1].standing != "new":
         return
-    if walk.reply["decision"] == "blocking":
-        action = max(state.card.actions, key=state.policy.weights.__getitem__)
-        reason = f"the card declares `{action}`, which scores {score} and blocks under {state.preset}"
-        walk.wait("declared", reason, at, score=score)
+    if scored.decision == "blocking":
+        action = state.card.riskiest_action(state.policy)
+        reason = f"the card declares `{action}`, which scores {scored.score} and blocks under {state.preset}"
+        draft.move(Awaiting("declared", reason, draft.tree, at, score=scored.score))
     else:
-        _settle(walk, "scored")
+        _settle_claim(draft, "scored")
 
 
-def _report(walk: Walk, at: At, report: Report) -> None:
-    state, unit, brick = walk.state, walk.unit, walk.graph.bricks[at.node]
-    outcome = report.outcome
-    if outcome is not None and outcome not in (*brick.outcomes, ERROR):
-        hint = did_you_mean(outcome, [*brick.outcomes, ERROR])
-        raise LoopError(f"`{at.node}` has no outcome `{outcome}`; {hint}")
-    if state.must_declare and outcome != ERROR:
-        raise LoopError(
-            f"`{at.node}` changes files, so its card is scored first. Run `loop score --declared`"
-            + ("." if state.card else " --intent TEXT --actions LIST --write-set PATHS.")
-        )
-    if report.note:
-        kind: Any = "finding" if state.iteration or outcome == ERROR else "plan"
-        state.notes = notes.add(state.notes, Note(state.iteration, at.node, kind, report.note))
-    _claim(walk, report.card)
-    unit.bricks = tuple(dict.fromkeys((*unit.bricks, at.node)))
-    if brick.effect == "mutate":
+def score_card(state: State, card: Card) -> happenings.CardScored:
+    score = card.score(state.policy)
+    return happenings.CardScored(score, state.preset, risk.decision(score, state.preset))
+
+
+def _claim(draft: Draft, card: Card | None) -> None:
+    if card is None or card == draft.state.card:
+        return
+    unit = draft.unit
+    met = None
+    if unit.claims and draft.tree != unit.start:
+        met = draft.tree
+    unit.claims += (Claim(card, met),)
+
+
+def _settle_claim(draft: Draft, settled: Literal["scored", "approved"]) -> None:
+    *earlier, newest = draft.unit.claims
+    draft.unit.claims = (*earlier, newest._replace(standing=settled))
+
+
+# Reports
+
+
+def _report(draft: Draft, at: At, report: events.Report) -> None:
+    state = draft.state
+    unit = draft.unit
+    brick = draft.graph.bricks[at.node]
+    _require_fitting(state, brick, report.outcome)
+    if state.iteration == 0 and report.outcome != ERROR:
+        draft.note(at.node, "plan", report.note)
+    else:
+        draft.note(at.node, "finding", report.note)
+    _claim(draft, report.card)
+    unit.bricks = unique(*unit.bricks, at.node)
+    if brick.mutates:
         unit.last_mutate = at.node
-    elif walk.tree != unit.seen and not walk.facts.results:  # what a check itself changed is no stray
-        unproven = state.engine_runs_node or brick.expect_failure in state.checks or outcome == ERROR
-        reason = f"files changed during `{at.node}`, which only reads"
-        walk.wait("stray", reason, at, outcome=None if unproven else outcome)
+    elif draft.facts[NeedTreeAsLeft()] != unit.seen:
+        _hold_stray_change(draft, brick, report.outcome)
         return
-    unit.seen = walk.tree
-    why = report.note
-    if brick.check and brick.check in state.checks and (outcome != ERROR or state.engine_runs_node):
-        result = walk.run_check(brick.check, at.node, brick.repeat)
-        outcome, why = _outcome_of(brick, result), result.detail
-    assert outcome is not None
-    if outcome == brick.outcomes[0] and brick.expect_failure and not _proven_red(walk, brick):
+    unit.seen = draft.tree
+    outcome, why = _establish_outcome(draft, brick, report)
+    if outcome == brick.way_forward and not _proven_red(draft, brick):
         return
-    if outcome == ERROR and ERROR not in walk.graph.edges[at.node]:
-        walk.wait("error", f"`{at.node}` cannot go on: {one_line(why or 'no reason was given', 600)}", at)
+    if outcome == ERROR and ERROR not in draft.graph.edges[at.node]:
+        cause = one_line(why or "no reason was given", 600)
+        draft.wait("error", f"`{at.node}` cannot go on: {cause}", at)
     else:
-        _conclude(walk, at, outcome)
+        _conclude(draft, at, outcome)
 
 
-def _outcome_of(brick: Brick, result: Result) -> str:
-    """A check passes, fails or, when repeated, does both. Bricks that look for flakes have words for that."""
-    if result.outcome == ERROR:
-        return ERROR
-    words = {"pass": ("pass", "stable"), "fail": ("fail", "broken", "flaky"), "flaky": ("flaky", "fail")}
-    return next(word for word in words[result.outcome] if word in brick.outcomes)
+def _require_fitting(state: State, brick: Brick, outcome: str | None) -> None:
+    allowed = (*brick.outcomes, ERROR)
+    if outcome is not None and outcome not in allowed:
+        raise LoopError(f"`{brick.name}` has no outcome `{outcome}`; {did_you_mean(outcome, allowed)}")
+    if state.must_declare and outcome != ERROR:
+        message = f"`{brick.name}` changes files, so its card is scored first. Run `loop score --declared`"
+        if not state.card:
+            message += f" {CARD_FLAGS}"
+        raise LoopError(f"{message}.")
 
 
-def _proven_red(walk: Walk, brick: Brick) -> bool:
-    check = brick.expect_failure
-    if check is None or check not in walk.state.checks:
-        return True
-    result = walk.run_check(check, brick.name)
-    if result.outcome == ERROR:
-        walk.wait("error", result.detail, At(brick.name))
-    elif result.outcome == "pass" or result.newly_red == ():
-        walk.refuse(brick.name, f"the check `{check}` shows no new failure; write a test that fails")
-    else:
-        others = (debt for debt in walk.unit.debts if debt.check != check)
-        walk.unit.debts = (*others, Debt(check, result.newly_red or ()))
-        walk.unit.proofs = {**walk.unit.proofs, check: walk.unit.proofs[check]._replace(still_red=True)}
-        return True
-    return False
+def _hold_stray_change(draft: Draft, brick: Brick, outcome: str | None) -> None:
+    state = draft.state
+    # An outcome that the engine has yet to prove is not kept, so `ok` runs the node again.
+    if state.engine_runs_node or brick.expect_failure in state.checks or outcome == ERROR:
+        outcome = None
+    _wait_on_stray_change(draft, f"files changed during `{brick.name}`, which only reads", At(brick.name), outcome)
 
 
-def _conclude(walk: Walk, at: At, outcome: str) -> None:
-    walk.reply["outcome"] = outcome
+def _wait_on_stray_change(draft: Draft, reason: str, at: At, outcome: str | None) -> None:
+    files = draft.facts[NeedChangedFiles(draft.unit.seen)]
+    if files:
+        reason += f": {one_line(first_few(files))}"
+    draft.wait("stray", reason, at, outcome)
+
+
+def _establish_outcome(draft: Draft, brick: Brick, report: events.Report) -> tuple[str, str]:
+    """The outcome and its reason: the check's where there is one, and else the agent's."""
+    gave_up = report.outcome == ERROR and brick.mutates
+    if brick.check and brick.check in draft.state.checks and not gave_up:
+        result = _run_check(draft, brick.check, brick.name, brick.repeat)
+        return _outcome_for(brick, result), result.detail
+    assert report.outcome is not None
+    return report.outcome, report.note
+
+
+def _outcome_for(brick: Brick, result: Result) -> str:
+    allowed = (*brick.outcomes, ERROR)
+    return next(word for word in OUTCOME_WORDS[result.outcome] if word in allowed)
+
+
+def _conclude(draft: Draft, at: At, outcome: str) -> None:
+    draft.happened(happenings.Concluded(at.node, outcome, draft.tree))
     if at.node == "test":
-        walk.unit.tests = outcome
-    if outcome in walk.graph.bricks[at.node].gate_on:
-        walk.wait("gate", f"`{at.node}` reported `{outcome}`, which a person confirms", at, outcome=outcome)
+        draft.unit.tests = outcome
+    if outcome in draft.graph.bricks[at.node].gate_on:
+        draft.wait("gate", f"`{at.node}` reported `{outcome}`, which a person confirms", at, outcome)
     else:
-        walk.follow(at.node, outcome)
+        _follow_edge(draft, at.node, outcome)
 
 
-def _assess(walk: Walk) -> tuple[Assessment, float]:
-    if walk.facts.assessment is None:
-        raise Needs
-    weakened = (finding for proof in walk.unit.proofs.values() for finding in proof.weakened)
-    findings = [*risk.weigh(weakened, walk.state.policy), *walk.facts.assessment.findings]
-    findings.sort(key=lambda finding: -finding.score)
-    score = risk.highest(findings, walk.state.declared)
-    return walk.facts.assessment._replace(findings=tuple(findings)), score
+def _refuse(draft: Draft, node: str, reason: str) -> None:
+    draft.happened(happenings.Refused(reason))
+    draft.tell_agent(f"`{node}` was refused: {reason}")
+    draft.unit.refusals += 1
+    if draft.unit.refusals > ASKED_AGAIN:
+        draft.wait("error", f"`{node}` was refused {draft.unit.refusals} times: {reason}", At(node))
+    else:
+        draft.move(At(node))
 
 
-def _hold_diff(walk: Walk, at: Verify, reason: str) -> None:
-    assessment, score = _assess(walk)
-    findings = risk.abridge(assessment.findings)
-    decision = risk.decision(score, walk.state.preset)
-    walk.reply.update(score=score, decision=decision, **risk.explain(findings), commit=False)
-    walk.wait("actual", reason, at, score=score, findings=findings)
+# Checks, proofs and debts
 
 
-def _proofs_hold(walk: Walk, at: Verify) -> bool:
-    """Run again what passed on another tree. A different result sends the walk back."""
-    for check, proof in walk.unit.proofs.items():
-        brick = walk.graph.bricks[proof.node]
-        if proof.tree == walk.tree:
+def _run_check(draft: Draft, check: str, node: str, repeat: int | None = None) -> Result:
+    tree = draft.tree
+    result = draft.facts[NeedCheck(check, repeat)]
+    passed = result.outcome == "pass"
+    if result.outcome != ERROR:
+        proof = Proof(node, tree, passed, result.known_failures, result.still_red, result.weakened)
+        draft.unit.proofs = draft.unit.proofs | {check: proof}
+    ran = happenings.CheckRan(check, result.outcome)
+    if passed and result.still_red:
+        ran = ran._replace(still_red=result.failing)
+    draft.happened(ran)
+    return result
+
+
+def _proven_red(draft: Draft, brick: Brick) -> bool:
+    """Whether any failure that the brick must show is there; it is then a debt. If not, the loop has moved."""
+    check = brick.expect_failure
+    if check is None or check not in draft.state.checks:
+        return True
+    result = _run_check(draft, check, brick.name)
+    if result.outcome == ERROR:
+        draft.wait("error", result.detail, At(brick.name))
+        return False
+    if result.outcome == "pass" or result.newly_red == ():
+        _refuse(draft, brick.name, f"the check `{check}` shows no new failure; write a test that fails")
+        return False
+    unit = draft.unit
+    others = (debt for debt in unit.debts if debt.check != check)
+    unit.debts = (*others, Debt(check, result.newly_red or ()))
+    unit.proofs = unit.proofs | {check: unit.proofs[check]._replace(still_red=True)}
+    draft.happened(happenings.ProvenRed(check))
+    return True
+
+
+def _debts_paid(draft: Draft, node: str) -> bool:
+    """Whether all that was proven red is green on this tree. If not, `node` is refused."""
+    debts = draft.state.debts + draft.unit.debts
+    for check in unique(*(debt.check for debt in debts)):
+        proof = draft.unit.proofs.get(check)
+        if proof and _is_green(proof, draft.tree):
             continue
-        if brick.expect_failure == check and walk.unit.last_mutate == proof.node:
-            if not _proven_red(walk, brick):
+        result = _run_check(draft, check, proof.node if proof else node)
+        if result.outcome == ERROR:
+            draft.wait("error", result.detail, At(node))
+            return False
+        if result.still_red:
+            draft.happened(happenings.DebtUnpaid(check))
+            _refuse(draft, node, f"the loop cannot close while the check `{check}` is still red")
+            return False
+    return True
+
+
+def _is_green(proof: Proof, tree: str) -> bool:
+    return proof.tree == tree and not proof.still_red
+
+
+def _proofs_hold(draft: Draft, at: Verify) -> bool:
+    """Run again what was shown on another tree. Where the result differs, the loop has moved."""
+    for check, proof in draft.unit.proofs.items():
+        if proof.tree == draft.tree:
+            continue
+        brick = draft.graph.bricks[proof.node]
+        if brick.expect_failure == check and draft.unit.last_mutate == proof.node:
+            if not _proven_red(draft, brick):
                 return False
-        elif proof.passed and brick.check == check:
-            result = walk.run_check(check, proof.node, brick.repeat)
-            if result.outcome == ERROR:
-                walk.wait("error", result.detail, at)
-                return False
-            if result.outcome != "pass":
-                _conclude(walk, At(proof.node), _outcome_of(brick, result))
-                return False
-    return at.then != CLOSE or walk.debts_paid(walk.unit.last_mutate or walk.unit.bricks[-1])
+        elif proof.passed and brick.check == check and not _still_passes(draft, at, brick, check):
+            return False
+    return True
 
 
-def _score(walk: Walk, at: Verify) -> None:
-    state, unit = walk.state, walk.unit
-    unit.seen = walk.tree
-    if walk.tree == unit.start:
-        walk.reply.update(empty=True, commit=False)
-        if at.then != CLOSE or walk.debts_paid(unit.bricks[-1]):
-            walk.end_empty_unit(at.then)
+def _still_passes(draft: Draft, at: Verify, brick: Brick, check: str) -> bool:
+    result = _run_check(draft, check, brick.name, brick.repeat)
+    if result.outcome == ERROR:
+        draft.wait("error", result.detail, at)
+    elif result.outcome != "pass":
+        _conclude(draft, At(brick.name), _outcome_for(brick, result))
+    return result.outcome == "pass"
+
+
+# Edges and budgets
+
+
+def _follow_edge(draft: Draft, node: str, outcome: str) -> None:
+    target = draft.graph.edges[node][outcome]
+    if target == CLOSE and not _debts_paid(draft, node):
         return
-    if not _proofs_hold(walk, at):
-        walk.reply["commit"] = False
-        return
-    assessment, score = _assess(walk)
-    unapproved = [risk.card_score(c.card, state.policy) for c in unit.claims if c.standing != "approved"]
-    uncovered = risk.highest((f for f in assessment.findings if not f.covered), max(unapproved, default=0.0))
-    if risk.decision(uncovered, state.preset) == "blocking" and unit.approved_tree != walk.tree:
-        _hold_diff(walk, at, f"the diff scores {score}, which blocks under {state.preset}")
-        return
-    tests = unit.tests
-    proof = unit.proofs.get(walk.graph.bricks["test"].check or "") if tests == "pass" else None
-    if proof and proof.known_failures:
-        tests += f" ({plural(proof.known_failures, 'known failure')})"
-    facts = trailers.of_unit(state, score, tests, walk.tree)
-    evidence = (trailers.trees(unit.start, walk.tree), assessment.patch, trailers.seal(facts))
-    row = Row(state.iteration, walk.intent(), facts["Loop-Decision"], state.declared, score, tests, *evidence)
-    row = row._replace(unseen=row.decision.startswith("blocking") and unit.approved_tree != walk.tree)
-    skip_hooks = unit.unhooked_tree == walk.tree
-    if skip_hooks:
-        walk.remark("committed without the repository's hooks")
-    subject = trailers.subject(state, row.intent)
-    walk.effect = Commit(walk.tree, subject, facts, skip_hooks)
-    walk.reply.update(iteration=state.iteration, score=score, decision=risk.decision(score, state.preset))
-    state.idle = 0
-    walk.end_unit(at.then, row)
-
-
-def _interrupt(walk: Walk, at: At | Verify, interrupt: Interrupt) -> None:
-    unit = walk.unit
-    author = walk.graph.bricks[unit.last_mutate] if unit.last_mutate else None
-    if interrupt.then == "abandon":
-        walk.abandon(interrupt.reason, at)
-    elif interrupt.then == "hook" and author and not author.expect_failure and not unit.hook_refusals:
-        unit.hook_refusals += 1
-        walk.tell(f"{interrupt.reason}. Mend what it reports.")
-        walk.restart(At(author.name))
+    draft.unit.refusals = 0
+    if target == STOP:
+        draft.move(Stopped(f"`{node}` reported `{outcome}`", At(node)))
+    elif target == CLOSE and draft.tree == draft.unit.start:
+        _end_empty_unit(draft, CLOSE)
+    elif target in (CLOSE, draft.graph.head):
+        _complete_unit(draft, Verify(target))
     else:
-        walk.wait("error", interrupt.reason, at)
+        _enter(draft, At(target))
 
 
-def _resume(walk: Walk, stopped: Stopped, extend: int) -> None:
-    state = walk.state
-    state.ceiling += extend
-    if state.iteration > state.ceiling and stopped.resume != At(walk.graph.head):
+def _complete_unit(draft: Draft, at: Verify) -> None:
+    if draft.state.past_ceiling:
+        _stop_at_ceiling(draft, at)
+    else:
+        draft.move(at)
+
+
+def _enter(draft: Draft, at: At) -> None:
+    entered = draft.unit.entries.get(at.node, 0)
+    if draft.state.past_ceiling and draft.graph.bricks[at.node].mutates:
+        _stop_at_ceiling(draft, at)
+    elif entered >= draft.graph.budgets()[at.node]:
+        _abandon(draft, f"`{at.node}` has used its budget of {entered} entries", at)
+    else:
+        draft.unit.entries = draft.unit.entries | {at.node: entered + 1}
+        draft.move(at)
+
+
+def _stop_at_ceiling(draft: Draft, at: At | Verify) -> None:
+    draft.move(Stopped(f"the ceiling of {draft.state.ceiling} iterations was reached", at))
+
+
+def _refill_budgets(draft: Draft, at: At | Verify) -> None:
+    draft.unit.refusals = 0
+    draft.unit.entries = {at.node: 1} if isinstance(at, At) else {}
+
+
+def _restart(draft: Draft, at: At | Verify) -> None:
+    _refill_budgets(draft, at)
+    draft.move(at)
+
+
+def _abandon(draft: Draft, reason: str, at: At | Verify) -> None:
+    """An iteration gets a second attempt, and no third."""
+    state = draft.state
+    if state.splits:
+        draft.move(Stopped(f"{reason}, in the second attempt", at))
+    elif state.iteration == 0:
+        draft.move(Stopped(reason, at))
+    else:
+        state.splits += 1
+        _drop_unit(draft, reason)
+        draft.tell_agent("Propose a smaller card, or take another way.")
+
+
+# Scoring a unit, and ending it
+
+
+def _score(draft: Draft, at: Verify) -> None:
+    unit = draft.unit
+    unit.seen = draft.tree
+    closing = at.then == CLOSE
+    if draft.tree == unit.start:
+        draft.happened(happenings.NothingChanged())
+        if not closing or _debts_paid(draft, unit.bricks[-1]):
+            _end_empty_unit(draft, at.then)
+        return
+    holds = _proofs_hold(draft, at)
+    if holds and closing:
+        holds = _debts_paid(draft, unit.last_mutate or unit.bricks[-1])
+    if not holds:
+        draft.happened(happenings.NotCommitted())
+    elif _needs_verdict(draft):
+        _hold_diff(draft, at, f"the diff scores {_actual_score(draft)}, which blocks under {draft.state.preset}")
+    else:
+        _commit(draft, at)
+
+
+def _assessment(draft: Draft) -> Assessment:
+    weakened = (finding for proof in draft.unit.proofs.values() for finding in proof.weakened)
+    return draft.facts[NeedAssessment(tuple(weakened))]
+
+
+def _actual_score(draft: Draft) -> float:
+    return risk.highest(_assessment(draft).findings, floor=draft.state.declared)
+
+
+def _needs_verdict(draft: Draft) -> bool:
+    """Whether something blocks that no person has approved, by a card or on this very tree."""
+    state = draft.state
+    if draft.unit.approved_tree == draft.tree:
+        return False
+    scores = [finding.score for finding in _assessment(draft).findings if not finding.covered]
+    scores += [claim.card.score(state.policy) for claim in draft.unit.claims if claim.standing != "approved"]
+    return any(risk.blocks(score, state.preset) for score in scores)
+
+
+def _hold_diff(draft: Draft, at: Verify, reason: str) -> None:
+    score = _actual_score(draft)
+    findings = risk.abridge(_assessment(draft).findings)
+    draft.happened(happenings.DiffHeld(score, risk.decision(score, draft.state.preset), findings))
+    draft.move(Awaiting("actual", reason, draft.tree, at, score=score, findings=findings))
+
+
+def _commit(draft: Draft, at: Verify) -> None:
+    state = draft.state
+    unit = draft.unit
+    score = _actual_score(draft)
+    written = trailers.of_unit(state, score, draft.tree)
+    decision = written[trailers.DECISION]
+    row = Row(
+        iteration=state.iteration,
+        intent=draft.intent,
+        decision=decision,
+        declared=state.declared,
+        actual=score,
+        tests=written[trailers.TESTS],
+        trees=trailers.trees(unit.start, draft.tree),
+        patch=_assessment(draft).patch,
+        seal=trailers.seal(written),
+        unseen=decision.startswith("blocking") and unit.approved_tree != draft.tree,
+    )
+    skip_hooks = unit.unhooked_tree == draft.tree
+    if skip_hooks:
+        draft.remark("committed without the repository's hooks")
+    draft.effect = Commit(draft.tree, trailers.subject(state, row.intent), written, skip_hooks)
+    draft.happened(happenings.DiffPassed(state.iteration, score, risk.decision(score, state.preset)))
+    state.idle = 0
+    state.history += (row,)
+    _end_unit(draft, at.then)
+
+
+def _fail_commit(draft: Draft, at: Verify, fault: CommitFault) -> None:
+    reason = COMMIT_FAULTS[fault]
+    draft.happened(happenings.NotCommitted())
+    draft.happened(happenings.Refused(reason))
+    unit = draft.unit
+    author = unit.last_mutate
+    # A hook that runs the tests refuses a red test however it is written, so that goes to a person at once.
+    if fault == "refused" and author and not draft.graph.bricks[author].expect_failure and not unit.hook_refusals:
+        unit.hook_refusals += 1
+        draft.tell_agent(f"{reason}. Mend what it reports.")
+        _restart(draft, At(author))
+    else:
+        draft.wait("error", reason, at)
+
+
+def _end_empty_unit(draft: Draft, then: str) -> None:
+    state = draft.state
+    was_idle = draft.unit.last_mutate is not None and state.iteration > 0
+    state.idle = state.idle + 1 if was_idle else 0
+    # Someone may have committed and then undone it in the worktree only.
+    _restore(draft, draft.unit.start, "revert")
+    if was_idle or then != CLOSE:
+        state.history += (Row(state.iteration, draft.intent, EMPTY),)
+    _end_unit(draft, then)
+    if state.idle >= MOST_IDLE and isinstance(state.at, At):
+        draft.move(Stopped("two iterations in a row changed nothing", state.at))
+
+
+def _end_unit(draft: Draft, then: str) -> None:
+    state = draft.state
+    green = {check for check, proof in draft.unit.proofs.items() if _is_green(proof, draft.tree)}
+    debts = state.debts + draft.unit.debts
+    state.debts = tuple(debt for debt in debts if debt.check not in green)
+    state.unit = Unit(start=draft.tree, seen=draft.tree)
+    state.splits = 0
+    if then == CLOSE:
+        draft.move(Done())
+    else:
+        state.iteration += 1
+        _restart(draft, At(then))
+
+
+# Setting work aside
+
+
+def _drop_unit(draft: Draft, reason: str) -> None:
+    """Set the unit aside and begin it again."""
+    state = draft.state
+    start = draft.unit.start
+    if state.card:
+        reason += f" ({state.card.intent})"
+    _announce_set_aside(draft, "The work", reason, start)
+    _restore(draft, draft.unit.start, "revert")
+    state.unit = Unit(start=start, seen=start)
+    first = draft.graph.head if state.iteration else draft.graph.start
+    _restart(draft, At(first))
+
+
+def _restore(draft: Draft, tree: str, commits: Literal["leave", "revert"]) -> None:
+    """Bring back a tree in the worktree, and deal with what others have committed during the unit."""
+    foreign = draft.facts[NeedForeignCommits()]
+    ref = draft.state.aside_ref
+    if foreign.hold_a_merge:
+        # A revert of a merge would undo that work on its own branch too, once the loop is merged back.
+        draft.effect = Restore(tree, ref, "reset", foreign.base)
+        return
+    draft.effect = Restore(tree, ref, commits)
+    if commits == "revert" and foreign.hold_a_secret:
+        draft.remark("a reverted commit holds a secret, so this loop no longer pushes")
+
+
+def _announce_set_aside(draft: Draft, what: str, reason: str, restored: str) -> None:
+    if draft.tree == restored:
+        return
+    ref = draft.state.aside_ref
+    draft.happened(happenings.WorkSetAside(ref))
+    draft.remark(reason, ref)
+    draft.tell_agent(f"{what} was set aside under {ref}: {reason}.")
+
+
+# Verdicts
+
+
+def _decide(draft: Draft, wait: Awaiting, decide: Decide) -> None:
+    if decide.verdict == "amend" and not decide.note:
+        raise LoopError("`amend` needs to say what to change: add --note TEXT.")
+    commit_failed = wait.kind == "error" and isinstance(wait.at, Verify)
+    if decide.skip_hooks and not (commit_failed and decide.verdict == "ok"):
+        raise LoopError("--no-verify goes with `--verdict ok` after a commit has failed. Leave it out here.")
+    draft.note("person", "person", decide.note)
+    _refill_budgets(draft, wait.at)
+    answer = VERDICT_TABLE[wait.kind][decide.verdict]
+    if answer.holds_for_one_tree and draft.tree != wait.tree:
+        _ask_again(draft, wait)
+        return
+    answer.apply(draft, wait, decide)
+    dropped = any(isinstance(happening, happenings.UnitDropped) for happening in draft.happenings)
+    if isinstance(draft.state.at, At) and not dropped:
+        draft.happened(happenings.Resumed())
+
+
+def _ask_again(draft: Draft, wait: Awaiting) -> None:
+    draft.happened(happenings.VerdictStale())
+    reason = "the files changed while the loop waited, so they need a new verdict"
+    if isinstance(wait.at, Verify):
+        _hold_diff(draft, wait.at, reason)
+    elif wait.kind == "stray":
+        _wait_on_stray_change(draft, reason, wait.at, wait.outcome)
+    else:
+        draft.wait(wait.kind, reason, wait.at, wait.outcome)
+
+
+def _approve_card(draft: Draft, wait: Awaiting, decide: Decide) -> None:
+    draft.unit.approver = decide.by
+    _settle_claim(draft, "approved")
+    draft.move(wait.at)
+
+
+def _amend_card(draft: Draft, wait: Awaiting, decide: Decide) -> None:
+    draft.unit.amendments += 1
+    _approve_card(draft, wait, decide)
+
+
+def _approve_diff(draft: Draft, wait: Awaiting, decide: Decide) -> None:
+    draft.unit.approver = decide.by
+    draft.unit.approved_tree = draft.tree
+    draft.move(wait.at)
+
+
+def _amend_diff(draft: Draft, wait: Awaiting, decide: Decide) -> None:
+    draft.unit.amendments += 1
+    _rework(draft, wait, decide)
+
+
+def _reject(draft: Draft, wait: Awaiting, decide: Decide) -> None:
+    what = "card" if wait.kind == "declared" else "diff"
+    reason = f"a person said no to the {what}"
+    draft.tell_agent(f"Do not repeat this, {reason}: {draft.intent}")
+    _drop_unit(draft, reason)
+    if draft.state.iteration == 0:
+        draft.move(Stopped(reason, At(draft.graph.start)))
+    else:
+        draft.happened(happenings.UnitDropped())
+
+
+def _pass_gate(draft: Draft, wait: Awaiting, decide: Decide) -> None:
+    assert isinstance(wait.at, At) and wait.outcome
+    unit = draft.unit
+    unit.approver = decide.by
+    unit.seen = draft.tree
+    unit.gates = unique(*unit.gates, wait.at.node)
+    _follow_edge(draft, wait.at.node, wait.outcome)
+
+
+def _keep_stray_change(draft: Draft, wait: Awaiting, decide: Decide) -> None:
+    assert isinstance(wait.at, At)
+    draft.unit.seen = draft.tree
+    if wait.outcome:
+        _conclude(draft, wait.at, wait.outcome)
+    else:
+        draft.move(wait.at)
+
+
+def _undo_stray_change(draft: Draft, wait: Awaiting, decide: Decide) -> None:
+    _announce_set_aside(draft, "That change", wait.reason, draft.unit.seen)
+    _restore(draft, draft.unit.seen, "leave")
+    # The node runs again: its outcome may have rested on the change.
+    draft.move(wait.at)
+
+
+def _try_again(draft: Draft, wait: Awaiting, decide: Decide) -> None:
+    draft.unit.seen = draft.tree
+    if decide.skip_hooks:
+        draft.unit.unhooked_tree = draft.tree
+    draft.move(wait.at)
+
+
+def _rework(draft: Draft, wait: Awaiting, decide: Decide) -> None:
+    """Back to the node that waits. A complete unit goes to its first node that changes files and shows no failure."""
+    draft.unit.seen = draft.tree
+    if isinstance(wait.at, At):
+        draft.move(wait.at)
+        return
+    passed = [draft.graph.bricks[node] for node in draft.unit.bricks]
+    first = min(passed, key=lambda brick: (not brick.mutates, brick.expect_failure is not None))
+    _restart(draft, At(first.name))
+
+
+def _stop_here(draft: Draft, wait: Awaiting, decide: Decide) -> None:
+    draft.move(Stopped(f"a person said no: {wait.reason}", wait.at))
+
+
+class Answer(NamedTuple):
+    meaning: str
+    apply: Callable[[Draft, Awaiting, Decide], None]
+    holds_for_one_tree: bool = False
+
+
+VERDICT_TABLE: dict[WaitKind, dict[Verdict, Answer]] = {
+    "declared": {
+        "ok": Answer("let the agent make this change", _approve_card),
+        "no": Answer("ask for another card", _reject),
+        "amend": Answer("let it, with your note", _amend_card),
+    },
+    "actual": {
+        "ok": Answer("commit", _approve_diff, holds_for_one_tree=True),
+        "no": Answer("set the work aside and ask for another card", _reject),
+        "amend": Answer("rework it with your note", _amend_diff),
+    },
+    "gate": {
+        "ok": Answer("go on", _pass_gate, holds_for_one_tree=True),
+        "no": Answer("stop", _stop_here),
+        "amend": Answer("run the node again with your note", _rework),
+    },
+    "stray": {
+        "ok": Answer("keep the change and score it with the unit", _keep_stray_change, holds_for_one_tree=True),
+        "no": Answer("set the change aside", _undo_stray_change),
+        "amend": Answer("as no, with your note", _undo_stray_change),
+    },
+    "error": {
+        "ok": Answer("try again", _try_again),
+        "no": Answer("stop", _stop_here),
+        "amend": Answer("run the node again with your note", _rework),
+    },
+}
+
+
+def meanings(state: State, wait: Awaiting) -> dict[str, str]:
+    """What each verdict would do."""
+    answers = VERDICT_TABLE[wait.kind]
+    meant: dict[str, str] = {verdict: answer.meaning for verdict, answer in answers.items()}
+    if state.iteration == 0 and answers["no"].apply is _reject:
+        meant["no"] = "set any work aside and stop"
+    return meant
+
+
+# Steering
+
+
+def _resume(draft: Draft, stopped: Stopped) -> None:
+    state = draft.state
+    if state.past_ceiling and stopped.resume != At(draft.graph.head):
         raise LoopError(f"All {state.ceiling} iterations are used. Add some: `loop resume --extend N`.")
-    state.splits = state.idle = walk.unit.hook_refusals = 0
+    state.splits = 0
+    state.idle = 0
+    draft.unit.hook_refusals = 0
     if isinstance(stopped.resume, Awaiting):
-        walk.move(stopped.resume)
+        draft.move(stopped.resume)
     else:
         # What a person mended during the stop is scored with the unit.
-        walk.unit.seen = walk.tree
-        walk.restart(stopped.resume)
+        draft.unit.seen = draft.tree
+        _restart(draft, stopped.resume)
 
 
-def _decide(walk: Walk, wait: Awaiting, verdict: Decide) -> None:
-    if verdict.verdict == "amend" and not verdict.note:
-        raise LoopError("`amend` needs to say what to change: add --note TEXT.")
-    if verdict.skip_hooks and (verdict.verdict, wait.kind, wait.at.phase) != ("ok", "error", "verify"):
-        raise LoopError("--no-verify goes with `--verdict ok` after a commit has failed. Leave it out here.")
-    if verdict.note:
-        walk.state.notes = notes.add(walk.state.notes, Note(walk.state.iteration, "person", "person", verdict.note))
-    walk.fresh_budgets(wait.at)
-    {"ok": _ok, "no": _no, "amend": _amend}[verdict.verdict](walk, wait, verdict)
+def _equip(draft: Draft, equip: events.Equip) -> None:
+    state = draft.state
+    known = draft.graph.checks()
+    for check in equip.checks:
+        if check not in known:
+            raise LoopError(f"This loop has no check `{check}`; {did_you_mean(check, known)}")
+    state.checks = tuple(check for check in known if check in state.checks + equip.checks)
+    state.ceiling += equip.iterations
 
 
-def _ok(walk: Walk, wait: Awaiting, verdict: Decide) -> None:
-    unit, at = walk.unit, wait.at
-    if walk.tree != wait.tree and wait.kind in ("actual", "gate", "stray"):
-        walk.reply["stale"] = True
-        reason = "the files changed while the loop waited, so they need a new verdict"
-        if isinstance(at, Verify):
-            _hold_diff(walk, at, reason)
-        else:
-            walk.wait(wait.kind, reason, at, outcome=wait.outcome)
-        return
-    if wait.kind in ("declared", "actual", "gate"):
-        unit.approver = verdict.by
-    if wait.kind == "declared":
-        _settle(walk, "approved")
-    elif wait.kind == "actual":
-        unit.approved_tree = walk.tree
-    else:
-        unit.seen = walk.tree
-    if verdict.skip_hooks:
-        unit.unhooked_tree = walk.tree
-    if isinstance(at, Verify) or wait.outcome is None:
-        walk.move(at)
-    elif wait.kind == "gate":
-        unit.gates = tuple(dict.fromkeys((*unit.gates, at.node)))
-        walk.follow(at.node, wait.outcome)
-    else:
-        _conclude(walk, at, wait.outcome)
+def _retune(draft: Draft, retune: events.Retune) -> None:
+    state = draft.state
+    preset = retune.preset
+    contracts = retune.contracts
+    if retune.tighten_only:
+        preset = risk.stricter(state.preset, preset)
+        contracts = unique(*state.contracts, *contracts)
+    for change in risk.loosening(state.preset, preset, state.contracts, contracts):
+        draft.remark(change)
+    state.preset = preset
+    state.contracts = contracts
 
 
-def _no(walk: Walk, wait: Awaiting, verdict: Decide) -> None:
-    if wait.kind in ("gate", "error"):
-        walk.stop(f"a person said no: {wait.reason}", wait.at)
-    elif wait.kind == "stray":
-        # The node runs again: its outcome may have rested on the change.
-        walk.set_aside(wait.reason, walk.unit.seen, whole_unit=False)
-        walk.move(wait.at)
-    else:
-        reason = f"a person said no to the {'card' if wait.kind == 'declared' else 'diff'}"
-        walk.tell(f"Do not repeat this, {reason}: {walk.intent()}")
-        walk.drop_unit(reason)
-        if walk.state.iteration == 0:
-            walk.stop(reason, At(walk.graph.start))
-        else:
-            walk.reply["dropped"] = True
+def _move_base(draft: Draft, tree: str, remark: str) -> None:
+    draft.state.unit = Unit(start=tree, seen=tree, entries=draft.unit.entries)
+    if remark:
+        draft.remark(remark)
 
 
-def _amend(walk: Walk, wait: Awaiting, verdict: Decide) -> None:
-    unit = walk.unit
-    unit.amendments += wait.kind in ("declared", "actual")
-    if wait.kind == "declared":
-        _ok(walk, wait, verdict)
-    elif wait.kind == "stray":
-        _no(walk, wait, verdict)
-    elif isinstance(wait.at, At):
-        unit.seen = walk.tree
-        walk.move(wait.at)
-    else:
-        unit.seen = walk.tree
-        passed = [walk.graph.bricks[node] for node in unit.bricks]
-        first = min(passed, key=lambda brick: (brick.effect == "read", brick.expect_failure is not None))
-        walk.restart(At(first.name))
+def _rewind(draft: Draft, iteration: int) -> None:
+    state = draft.state
+    if not state.history or not 0 <= iteration <= state.history[-1].iteration:
+        raise LoopError(f"Iteration {iteration} is not finished. `loop log` lists those that are.")
+    landmark = draft.facts[NeedLandmark(iteration)]
+    ref = state.aside_ref
+    draft.effect = Restore(landmark.tree, ref, "reset", landmark.commit)
+    if not landmark.is_tip or draft.tree != landmark.tree:
+        draft.happened(happenings.WorkSetAside(ref))
+        draft.remark(f"rewound to iteration {iteration}", ref)
+    state.iteration = iteration + 1
+    state.splits = 0
+    state.idle = 0
+    state.debts = landmark.debts
+    state.history = tuple(row for row in state.history if row.iteration <= iteration)
+    state.notes = tuple(note for note in state.notes if note.iteration <= iteration or note.kind == "person")
+    state.unit = Unit(start=landmark.tree, seen=landmark.tree)
+    _restart(draft, At(draft.graph.head))
+
+
+def _close(draft: Draft, skip_hooks: bool) -> None:
+    state = draft.state
+    if not isinstance(state.at, Done | Stopped):
+        raise LoopError(f"{standing(state).where}. To end it anyway, `loop stop` first.")
+    if state.status != "closed":
+        state.at = Done("closed")
+        draft.effect = RemoveLoopFile(skip_hooks)

@@ -3,39 +3,51 @@
 from geneseed_loop.engine.state import Note
 from geneseed_loop.engine.text import clip
 
-FINDINGS_KEPT = 12
-FINDING_SIZE = 3000
-# Characters for each kind of note in one step. Findings of earlier iterations matter least.
-ROOM = {"plan": 2000, "person": 1500, "finding": FINDING_SIZE, "earlier": 400}
+ENGINE = "engine"  # the source of the engine's own notes
+REPORTS_KEPT = 12
+REPORT_SIZE = 3000
+SHORTEST_CUT = 100
+# Characters for each kind of note in one step. What nodes reported in earlier iterations matters least.
+ROOM = {"plan": 2000, "person": 1500, "finding": REPORT_SIZE, "earlier": 400}
 
 
 def add(notes: tuple[Note, ...], note: Note) -> tuple[Note, ...]:
+    outdated: list[Note] = []
     if note.kind == "finding":
-        note = note._replace(text=clip(note.text, FINDING_SIZE))
-        findings = [old for old in notes if old.kind == "finding"]
-        outdated = findings[: max(0, len(findings) + 1 - FINDINGS_KEPT)]
-    else:
-        outdated = [old for old in notes if old.kind == note.kind == "plan" and old.source == note.source]
-    return (*(old for old in notes if old not in outdated), note)
+        note = note._replace(text=clip(note.text, REPORT_SIZE))
+        outdated = _reports(notes)[: 1 - REPORTS_KEPT]
+    elif note.kind == "plan":
+        outdated = [old for old in notes if old.kind == "plan" and old.source == note.source]
+    kept = (old for old in notes if old not in outdated)
+    return (*kept, note)
+
+
+def _reports(notes: tuple[Note, ...]) -> list[Note]:
+    return [note for note in notes if note.kind == "finding"]
 
 
 def label(note: Note) -> str:
     return f"[{note.source}, iteration {note.iteration}] {note.text}"
 
 
-def for_step(notes: tuple[Note, ...], iteration: int, whole: str) -> list[str]:
-    """The plan, a person's notes and the newest findings. `whole` is the file that holds them all."""
-    room, shown, cut = dict(ROOM), [], False
+def for_step(notes: tuple[Note, ...], iteration: int, notes_file: str) -> list[str]:
+    """The plan, a person's notes and the newest reports. The file holds them all."""
+    room = dict(ROOM)
+    shown = []
+    incomplete = len(_reports(notes)) == REPORTS_KEPT
     for note in reversed(notes):
-        kind = "earlier" if note.kind == "finding" and note.iteration < iteration else note.kind
-        if kind == "earlier" and note.source == "engine":  # a refusal or a set-aside that is dealt with
-            continue
+        kind: str = note.kind
+        if kind == "finding" and note.iteration < iteration:
+            if note.source == ENGINE:  # a refusal or a set-aside that is dealt with
+                continue
+            kind = "earlier"
         text = label(note)
-        cut |= len(text) > room[kind]
-        if room[kind] >= min(len(text), 100):
+        if len(text) > room[kind]:
+            incomplete = True
+        if room[kind] >= min(len(text), SHORTEST_CUT):
             shown.append(clip(text, room[kind]))
         room[kind] -= len(text)
     shown.reverse()
-    if cut or sum(note.kind == "finding" for note in notes) == FINDINGS_KEPT:
-        shown.append(f"All notes, whole: {whole}")
+    if incomplete:
+        shown.append(f"All notes, whole: {notes_file}")
     return shown

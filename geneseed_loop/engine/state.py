@@ -1,14 +1,20 @@
-"""Where a loop stands. This is the state block of LOOP.md, so its field names are a stored format."""
+"""Where a loop stands. Only `machine` changes it.
+
+This is the state block of LOOP.md, so its field names are a stored format.
+"""
 
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from geneseed_loop.engine.graph import Graph
-from geneseed_loop.engine.risk import Card, Finding, Policy, Preset, card_score
+from geneseed_loop.engine.card import Card
+from geneseed_loop.engine.graph import Brick, Graph
+from geneseed_loop.engine.risk import Finding, Policy, Preset
 
 FORMAT = 1
 SUBJECT = "loop({slug}): iteration {n} — {intent}"
+EMPTY = "no changes"  # the decision on a unit that made no commit
 Status = Literal["running", "awaiting", "stopped", "done", "closed"]
+# A "finding" is what a node reported. The word is stored, and has nothing to do with a rule's `Finding`.
 NoteKind = Literal["plan", "person", "finding"]
 WaitKind = Literal["declared", "actual", "gate", "stray", "error"]
 
@@ -84,7 +90,7 @@ class Debt(NamedTuple):
 class Note(NamedTuple):
     iteration: int
     source: str
-    kind: Literal["plan", "person", "finding"]
+    kind: NoteKind
     text: str
 
 
@@ -102,6 +108,10 @@ class Row(NamedTuple):
     seal: str = ""
     unseen: bool = False  # it blocked, and a person saw only its card
 
+    @property
+    def has_commit(self) -> bool:
+        return bool(self.trees)
+
 
 class Remark(NamedTuple):
     """Something to review that is not a commit, or work that was set aside under `ref`."""
@@ -115,10 +125,10 @@ class Remark(NamedTuple):
 class Unit:
     """The work since the last commit. A tree here is the worktree's content without LOOP.md."""
 
-    start: str
-    seen: str
-    bricks: tuple[str, ...] = ()
-    entries: dict[str, int] = field(default_factory=dict)
+    start: str  # the tree of its base
+    seen: str  # the newest tree that the engine has accounted for
+    bricks: tuple[str, ...] = ()  # the nodes that have reported
+    entries: dict[str, int] = field(default_factory=dict)  # what each node has used of its budget
     claims: tuple[Claim, ...] = ()
     proofs: dict[str, Proof] = field(default_factory=dict)
     debts: tuple[Debt, ...] = ()
@@ -130,7 +140,7 @@ class Unit:
     amendments: int = 0
     approver: str = ""
     approved_tree: str | None = None
-    unhooked_tree: str | None = None
+    unhooked_tree: str | None = None  # the tree that a person let past the commit hooks
 
 
 @dataclass(eq=False, repr=False)
@@ -150,30 +160,47 @@ class State:
     unit: Unit
     graph: Graph
     policy: Policy
-    checks: tuple[str, ...] = ()
+    checks: tuple[str, ...] = ()  # those that have a command, and so are run by the engine
     subject: str = SUBJECT
     serial: int = 1
-    splits: int = 0
-    idle: int = 0
+    splits: int = 0  # attempts at this iteration that were set aside
+    idle: int = 0  # iterations in a row that were to change something and did not
     debts: tuple[Debt, ...] = ()
     remarks: tuple[Remark, ...] = ()
     notes: tuple[Note, ...] = ()
     history: tuple[Row, ...] = ()
 
     @property
-    def status(self) -> str:
-        return "running" if isinstance(self.at, At | Verify) else self.at.phase
+    def status(self) -> Status:
+        if isinstance(self.at, At | Verify):
+            return "running"
+        return self.at.phase
 
     @property
     def position(self) -> At | Verify | None:
         """Where the walk is, or will go on from."""
-        at = self.at.resume if isinstance(self.at, Stopped) else self.at
-        return None if isinstance(at, Done) else at.at if isinstance(at, Awaiting) else at
+        at = self.at
+        if isinstance(at, Stopped):
+            at = at.resume
+        if isinstance(at, Awaiting):
+            return at.at
+        if isinstance(at, Done):
+            return None
+        return at
+
+    @property
+    def brick(self) -> Brick | None:
+        """That of the node that is handed out."""
+        if isinstance(self.at, At):
+            return self.graph.bricks[self.at.node]
+        return None
 
     @property
     def step(self) -> str:
         """Names the node that is handed out, or the wait. No name comes twice."""
-        return f"{self.serial}-{self.at.node if isinstance(self.at, At) else self.at.phase}"
+        if isinstance(self.at, At):
+            return f"{self.serial}-{self.at.node}"
+        return f"{self.serial}-{self.at.phase}"
 
     @property
     def aside_ref(self) -> str:
@@ -182,23 +209,45 @@ class State:
 
     @property
     def card(self) -> Card | None:
-        return self.unit.claims[-1].card if self.unit.claims else None
+        if not self.unit.claims:
+            return None
+        return self.unit.claims[-1].card
 
     @property
     def declared(self) -> float:
-        return max((card_score(claim.card, self.policy) for claim in self.unit.claims), default=0.0)
+        return max((claim.card.score(self.policy) for claim in self.unit.claims), default=0.0)
+
+    @property
+    def has_commits(self) -> bool:
+        return any(row.has_commit for row in self.history)
+
+    @property
+    def past_ceiling(self) -> bool:
+        return self.iteration > self.ceiling
+
+    @property
+    def between_units(self) -> bool:
+        return isinstance(self.position, At) and not self.unit.bricks and not self.card
 
     @property
     def must_declare(self) -> bool:
         """A mutate node is handed out, and its card is missing or not yet scored."""
-        if not isinstance(self.at, At) or self.graph.bricks[self.at.node].effect == "read":
+        if not (self.brick and self.brick.mutates):
             return False
         return not self.unit.claims or self.unit.claims[-1].standing == "new"
 
     @property
+    def wants_card(self) -> bool:
+        """The node that is handed out chooses the iteration's work, so its way forward comes with a card."""
+        if self.brick is None or self.brick.check:
+            return False
+        if self.card or self.iteration == 0:
+            return False
+        return self.graph.leads_to_changes(self.brick.name)
+
+    @property
     def engine_runs_node(self) -> bool:
         """A read node is handed out that a check decides, so it needs no agent."""
-        if not isinstance(self.at, At):
+        if self.brick is None or self.brick.mutates:
             return False
-        brick = self.graph.bricks[self.at.node]
-        return brick.effect == "read" and brick.check in self.checks
+        return self.brick.check in self.checks

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from geneseed_loop.engine.errors import LoopError
 
 TEXT_LIMIT = 256 * 1024
+LONGEST_SLUG = 40
 _OBEYED = "\x7f-\x9f\u2028-\u202e\u2066-\u2069"  # controls beyond ASCII's first 32, and those that reorder text
 
 
@@ -13,32 +14,48 @@ def printable(text: str) -> str:
     """Spell out what a terminal would obey, and the bytes of a file name that are not UTF-8."""
     if text.isprintable():
         return text
-    text = re.sub(f"[\0-\x08\x0b-\x1f{_OBEYED}]", lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+    text = text.replace("\r\n", "\n")
+    text = re.sub(f"[\0-\x08\x0b-\x1f{_OBEYED}]", _python_escape, text)
     return text.encode(errors="backslashreplace").decode()
+
+
+def _python_escape(character: re.Match[str]) -> str:
+    return ascii(character[0]).strip("'")
 
 
 def safe_json(text: str) -> bytes:
     """JSON that was dumped with its accents, and now holds nothing that a terminal would obey."""
     if not text.replace("\n", "").isprintable():
-        text = re.sub(f"[{_OBEYED}]", lambda found: f"\\u{ord(found[0]):04x}", text)
+        text = re.sub(f"[{_OBEYED}]", _json_escape, text)
     return text.encode(errors="backslashreplace")
 
 
+def _json_escape(character: re.Match[str]) -> str:
+    return f"\\u{ord(character[0]):04x}"
+
+
 def clip(text: str, size: int) -> str:
-    return text if len(text) <= size else text[: size - 1] + "…"
+    if len(text) <= size:
+        return text
+    return text[: size - 1] + "…"
 
 
 def one_line(text: str, size: int = 200) -> str:
-    return clip(printable(" ".join(text.split())), size)
+    joined = " ".join(text.split())
+    return clip(printable(joined), size)
 
 
 def first_few(items: Sequence[str], count: int = 5) -> str:
-    rest = len(items) - count
-    return ", ".join(items[:count]) + (f" and {rest} more" if rest > 0 else "")
+    shown = ", ".join(items[:count])
+    if len(items) <= count:
+        return shown
+    return f"{shown} and {len(items) - count} more"
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count} {noun}s"
 
 
 def within_limit(text: str, what: str) -> str:
@@ -50,9 +67,25 @@ def within_limit(text: str, what: str) -> str:
 def slugify(title: str) -> str:
     from unicodedata import combining, normalize
 
-    unaccented = "".join(char for char in normalize("NFKD", title) if not combining(char))
-    return "-".join(re.findall(r"[^\W_]+", normalize("NFC", unaccented).lower()))[:40].strip("-") or "task"
+    decomposed = normalize("NFKD", title)
+    unaccented = "".join(char for char in decomposed if not combining(char))
+    words = re.findall(r"[^\W_]+", normalize("NFC", unaccented).lower())
+    slug = "-".join(words)[:LONGEST_SLUG]
+    return slug.strip("-") or "task"
 
 
 def comma_list(text: str) -> list[str]:
-    return [item.strip() for item in text.split(",") if item.strip()]
+    items = (item.strip() for item in text.split(","))
+    return [item for item in items if item]
+
+
+def unique(*items: str) -> tuple[str, ...]:
+    """Each item once, in the order of their first appearance."""
+    return tuple(dict.fromkeys(items))
+
+
+def escape_markdown(text: str) -> str:
+    """Text that cannot open a tag, a comment, a link, a fence or a table cell."""
+    text = text.replace("\\", "\\\\").replace("<", "&lt;")
+    text = text.replace("[", "\\[").replace("|", "\\|")
+    return text.replace("```", "\\`\\`\\`").replace("~~~", "\\~\\~\\~")

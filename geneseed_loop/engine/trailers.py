@@ -5,54 +5,87 @@ from collections.abc import Mapping
 
 from geneseed_loop.engine import risk
 from geneseed_loop.engine.state import SUBJECT, State
-from geneseed_loop.engine.text import one_line
+from geneseed_loop.engine.text import one_line, plural
 
-AMENDED = "blocking (amended)"
+ITERATION = "Loop-Iteration"
+BRICKS = "Loop-Bricks"
+DECLARED = "Loop-Risk-Declared"
+ACTUAL = "Loop-Risk-Actual"
+THRESHOLD = "Loop-Threshold"
+DECISION = "Loop-Decision"
+TESTS = "Loop-Tests"
+GATES = "Loop-Gates"
+VERIFIED = "Loop-Verified"
+APPROVED = "Loop-Approved"
 BASE = "Loop-Base"
+AMENDED = "blocking (amended)"
 
 
-def of_unit(state: State, score: float, tests: str, tree: str) -> dict[str, str]:
+def of_unit(state: State, score: float, tree: str) -> dict[str, str]:
     """The seven trailers that every loop commit has, in their order, then those that apply."""
     unit = state.unit
+    trailers = {
+        ITERATION: str(state.iteration),
+        BRICKS: ",".join(unit.bricks),
+        DECLARED: _number(state.declared),
+        ACTUAL: _number(score),
+        THRESHOLD: risk.threshold(state.preset),
+        DECISION: _decision(state, score),
+        TESTS: _tests(state),
+    }
+    verified = (check for check, proof in unit.proofs.items() if proof.tree == tree)
     optional = {
-        "Loop-Gates": ",".join(unit.gates),
-        "Loop-Verified": ",".join(check for check, proof in unit.proofs.items() if proof.tree == tree),
-        "Loop-Approved": unit.approver,
+        GATES: ",".join(unit.gates),
+        VERIFIED: ",".join(verified),
+        APPROVED: unit.approver,
     }
-    return {
-        "Loop-Iteration": str(state.iteration),
-        "Loop-Bricks": ",".join(unit.bricks),
-        "Loop-Risk-Declared": _number(state.declared),
-        "Loop-Risk-Actual": _number(score),
-        "Loop-Threshold": risk.threshold(state.preset),
-        "Loop-Decision": AMENDED if unit.amendments else risk.decision(score, state.preset),
-        "Loop-Tests": tests,
-        **{key: value for key, value in optional.items() if value},
-    }
-
-
-def seal(trailers: Mapping[str, str]) -> str:
-    """A checksum of the trailers that a rebase leaves true."""
-    sealed = block({key: value for key, value in trailers.items() if key != BASE})
-    return f"{zlib.crc32(sealed.encode(errors='replace')):08x}"
-
-
-def trees(start: str, end: str) -> str:
-    return f"{start[:12]}..{end[:12]}"
+    return trailers | {key: value for key, value in optional.items() if value}
 
 
 def _number(score: float) -> str:
     return repr(score).removesuffix(".0")
 
 
+def _decision(state: State, score: float) -> str:
+    if state.unit.amendments:
+        return AMENDED
+    return risk.decision(score, state.preset)
+
+
+def _tests(state: State) -> str:
+    if state.unit.tests != "pass":
+        return state.unit.tests
+    check = state.graph.bricks["test"].check
+    proof = state.unit.proofs.get(check or "")
+    if proof and proof.known_failures:
+        return f"pass ({plural(proof.known_failures, 'known failure')})"
+    return "pass"
+
+
+def seal(trailers: Mapping[str, str]) -> str:
+    """A checksum of the trailers that a rebase leaves true."""
+    sealed = block({key: value for key, value in trailers.items() if key != BASE})
+    checksum = zlib.crc32(sealed.encode(errors="replace"))
+    return f"{checksum:08x}"
+
+
+def trees(start: str, end: str) -> str:
+    return f"{start[:12]}..{end[:12]}"
+
+
 def subject(state: State, intent: str) -> str:
-    filled = state.subject.replace("{slug}", state.slug).replace("{n}", str(state.iteration))
-    return one_line(filled.replace("{intent}", intent), 400)
+    filled = state.subject.replace("{slug}", state.slug)
+    filled = filled.replace("{n}", str(state.iteration))
+    # The agent's words go in last, so that braces among them stay as they are.
+    filled = filled.replace("{intent}", intent)
+    return one_line(filled, 400)
 
 
 def housekeeping(state: State, what: str) -> str:
     """The subject of a commit that is no iteration."""
-    return f"loop({state.slug}): {what}" if state.subject == SUBJECT else subject(state, what)
+    if state.subject == SUBJECT:
+        return f"loop({state.slug}): {what}"
+    return subject(state, what)
 
 
 def block(trailers: Mapping[str, str]) -> str:
@@ -61,5 +94,9 @@ def block(trailers: Mapping[str, str]) -> str:
 
 def parse(message: str) -> dict[str, str]:
     """The `Loop-` trailers of a message. The subject, which holds an agent's words, is never read."""
-    lines = (line.partition(": ") for line in message.split("\n")[1:] if line.startswith("Loop-"))
-    return {key: value.strip() for key, _, value in lines}
+    trailers = {}
+    for line in message.split("\n")[1:]:
+        if line.startswith("Loop-"):
+            key, _, value = line.partition(": ")
+            trailers[key] = value.strip()
+    return trailers

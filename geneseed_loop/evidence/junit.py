@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Iterator
 from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
 
 from geneseed_loop.engine.suite import Status, worst
 from geneseed_loop.store.scrub import scrub
@@ -11,18 +12,29 @@ FAILURES = {"failure", "error"}
 SOURCE_FILE = r"\S+\.[cm]?[jt]sx?"
 
 
-def _cases(path: str, root: str) -> Iterator[tuple[str, Status, ElementTree.Element]]:
+def _cases(path: str, root: str) -> Iterator[tuple[str, Status, Element]]:
     for suite in ElementTree.parse(path).iter():
         for case in suite.findall("testcase"):
-            group, name = (scrub(case.get(key, ""), root) for key in ("classname", "name"))
+            group = scrub(case.get("classname", ""), root)
+            name = scrub(case.get("name", ""), root)
             if group == "test":  # Node.js calls every class so, and names the suite instead
                 group = suite.get("name", "test")
             kinds = {child.tag for child in case}
-            status: Status = "skipped" if "skipped" in kinds else "failed" if kinds & FAILURES else "passed"
+            status = _status(kinds)
             # A file that could not be loaded is reported as one test, under the file's name.
-            if status == "failed" and ((not group and "error" in kinds) or re.fullmatch(SOURCE_FILE, name)):
-                group, name, status = name, "", "broken"
-            yield f"{group}::{name}", status, case
+            names_a_file = (not group and "error" in kinds) or re.fullmatch(SOURCE_FILE, name)
+            if status == "failed" and names_a_file:
+                yield f"{name}::", "broken", case
+            else:
+                yield f"{group}::{name}", status, case
+
+
+def _status(kinds: set[str]) -> Status:
+    if "skipped" in kinds:
+        return "skipped"
+    if kinds & FAILURES:
+        return "failed"
+    return "passed"
 
 
 def read(path: str, root: str) -> dict[str, Status] | None:
@@ -37,9 +49,9 @@ def read(path: str, root: str) -> dict[str, Status] | None:
 
 def messages(path: str, root: str, tests: Container[str]) -> str:
     """What the report says about the failures of these tests."""
-    return "\n".join(
-        f"{test}\n{child.text or child.get('message', '')}"
-        for test, _, case in _cases(path, root)
-        for child in case
-        if test in tests and child.tag in FAILURES
-    )
+    lines: list[str] = []
+    for test, _, case in _cases(path, root):
+        for child in case:
+            if test in tests and child.tag in FAILURES:
+                lines += (test, child.text or child.get("message", ""))
+    return "\n".join(lines)

@@ -1,7 +1,8 @@
 """What the gate asks about a checkout. Git is imported and started only where its files do not tell."""
 
 from geneseed_loop.git import locate
-from geneseed_loop.git.locate import LOOP_FILE, PREFIX, Checkout
+from geneseed_loop.git.locate import Checkout
+from geneseed_loop.git.names import LOOP_FILE, PREFIX
 
 
 def ask_git(checkout: Checkout, *arguments: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from geneseed_loop.gate.checkouts import loop_at
 from geneseed_loop.gate.shell import REDIRECT, UNKNOWN, Invocation, operands
-from geneseed_loop.git.locate import LOOP_FILE
+from geneseed_loop.git.names import LOOP_FILE
 
 SETTINGS_FOLDER = ".geneseed"
 WRITES_ALL = {

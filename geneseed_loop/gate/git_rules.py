@@ -10,7 +10,8 @@ from geneseed_loop.gate.checkouts import ask_git, loop_at
 from geneseed_loop.gate.file_rules import SETTINGS_FOLDER
 from geneseed_loop.gate.shell import UNKNOWN, Invocation, operands
 from geneseed_loop.git import locate
-from geneseed_loop.git.locate import LOOP_FILE, Checkout
+from geneseed_loop.git.locate import Checkout
+from geneseed_loop.git.names import LOOP_FILE
 
 COMMITS = {"commit", "commit-tree", "push", "send-pack", "cherry-pick", "revert", "am", "rebase", "merge", "pull"}
 ALWAYS = ""

@@ -3,9 +3,9 @@
 import os
 from typing import NamedTuple
 
-from geneseed_loop.engine.state import At
-from geneseed_loop.git.locate import BEGIN, Checkout
-from geneseed_loop.store.store import Store, checkout_at
+from geneseed_loop.git.locate import Checkout, checkout_at
+from geneseed_loop.git.names import BEGIN
+from geneseed_loop.store.store import Store
 
 
 class Running(NamedTuple):
@@ -29,12 +29,10 @@ class Stored:
         return self._store.state.status == "awaiting"
 
     def uncommitted(self) -> Uncommitted:
-        from geneseed_loop.engine.events import Commit
-        from geneseed_loop.git.command import Git
-        from geneseed_loop.git.worktree import Worktree
+        from geneseed_loop.engine.effects import Commit
+        from geneseed_loop.evidence.scene import Scene
 
-        git = Git(self._store.checkout.root)
-        snapshot = Worktree(self._store, git).peek()
+        snapshot = Scene(self._store).worktree.peek()
         journal = self._store.local.journal
         return Uncommitted(
             left_out=list(snapshot.left_out),
@@ -55,7 +53,7 @@ def running(root: str) -> Running | None:
     store = Store(checkout_at(root))
     if not store.load() or store.state.status != "running":
         return None
-    return Running(store.state.step, has_runner=os.path.exists(store.agent_file))
+    return Running(store.state.step, has_runner=os.path.exists(store.files.agent_call))
 
 
 def read_node(checkout: Checkout) -> str | None:
@@ -63,7 +61,7 @@ def read_node(checkout: Checkout) -> str | None:
     store = Store(checkout)
     if not store.load():
         return None
-    at = store.state.at
-    if isinstance(at, At) and store.state.graph.bricks[at.node].effect == "read":
-        return at.node
+    brick = store.state.brick
+    if brick and not brick.mutates:
+        return brick.name
     return None

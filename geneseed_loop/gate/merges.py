@@ -7,7 +7,8 @@ from itertools import pairwise
 from geneseed_loop.gate.checkouts import ask_git, on_loop_branch
 from geneseed_loop.gate.shell import UNKNOWN, Invocation, operands
 from geneseed_loop.git import locate
-from geneseed_loop.git.locate import PREFIX, Checkout
+from geneseed_loop.git.locate import Checkout
+from geneseed_loop.git.names import PREFIX
 
 BRINGS_IN = {"merge", "pull", "rebase", "cherry-pick", "reset", "update-ref"}
 SETS_BRANCH = {"branch", "checkout", "switch"}
@@ -106,7 +107,7 @@ def _has_loop_commits(revisions: list[str], checkout: Checkout, known: tuple[str
     for revision in revisions:
         if not revision or UNKNOWN in revision:
             continue
-        from geneseed_loop.git.command import OTHER_BRANCHES
+        from geneseed_loop.git.names import OTHER_BRANCHES
 
         if revision == PREVIOUS_BRANCH:
             revision = "@{-1}"

@@ -5,29 +5,41 @@ import subprocess
 from collections.abc import Iterable
 
 from geneseed_loop.engine.errors import LoopError
-from geneseed_loop.git.locate import LOOP_FILE
+from geneseed_loop.git.names import LOOP_FILE
 
-# From `git rev-parse --local-env-vars`, and those that change what a path or a diff means.
 INHERITED = frozenset(
-    f"GIT_{name}"
-    for name in (
-        *("DIR", "WORK_TREE", "IMPLICIT_WORK_TREE", "COMMON_DIR", "INDEX_FILE", "PREFIX", "NAMESPACE"),
-        *(
-            "OBJECT_DIRECTORY",
-            "ALTERNATE_OBJECT_DIRECTORIES",
-            "QUARANTINE_PATH",
-            "GRAFT_FILE",
-            "SHALLOW_FILE",
-        ),
-        *("CONFIG", "CONFIG_PARAMETERS", "REPLACE_REF_BASE", "EXTERNAL_DIFF", "DIFF_OPTS", "REFLOG_ACTION"),
-        *("LITERAL_PATHSPECS", "GLOB_PATHSPECS", "NOGLOB_PATHSPECS", "ICASE_PATHSPECS"),
+    (
+        # These say where the repository is; `git rev-parse --local-env-vars` lists them.
+        "GIT_DIR",
+        "GIT_WORK_TREE",
+        "GIT_IMPLICIT_WORK_TREE",
+        "GIT_COMMON_DIR",
+        "GIT_INDEX_FILE",
+        "GIT_PREFIX",
+        "GIT_NAMESPACE",
+        "GIT_OBJECT_DIRECTORY",
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+        "GIT_QUARANTINE_PATH",
+        "GIT_GRAFT_FILE",
+        "GIT_SHALLOW_FILE",
+        "GIT_CONFIG",
+        "GIT_CONFIG_PARAMETERS",
+        "GIT_REPLACE_REF_BASE",
+        # These change what a path or a diff means.
+        "GIT_EXTERNAL_DIFF",
+        "GIT_DIFF_OPTS",
+        "GIT_REFLOG_ACTION",
+        "GIT_LITERAL_PATHSPECS",
+        "GIT_GLOB_PATHSPECS",
+        "GIT_NOGLOB_PATHSPECS",
+        "GIT_ICASE_PATHSPECS",
     )
 )
 # Git streams larger files and never diffs them, and so do we.
 BIG = 4 * 1024 * 1024
-COMMAND = ("git", "--no-optional-locks", "--no-replace-objects", "-c", f"core.bigFileThreshold={BIG}")
-# For `git rev-list`: every branch but the loops' own.
-OTHER_BRANCHES = ("--exclude=loop/*", "--branches", "--exclude=*/loop/*", "--remotes")
+OPTIONS = ("--no-optional-locks", "--no-replace-objects", "-c", f"core.bigFileThreshold={BIG}")
+# `--no-replace-objects` leaves the older kind of graft, in `info/grafts`, in force.
+NO_GRAFTS = {"GIT_GRAFT_FILE": ""}
 
 
 def environment() -> dict[str, str]:
@@ -44,22 +56,24 @@ class GitError(LoopError):
 
 class Git:
     def __init__(self, root: str, lock: int | None = None) -> None:
-        self.root, self.env = root, environment()
+        self.root = root
+        self.env = environment()
         # A git that outlives us keeps the lock, so the next command waits for it.
-        self.held = () if lock is None else (lock,)
+        self.locks = () if lock is None else (lock,)
 
     def start(self, *args: str, index: str | None = None) -> "subprocess.Popen[bytes]":
-        env = {**self.env, "GIT_INDEX_FILE": index} if index else self.env
-        pipe = subprocess.PIPE
+        env = self.env | NO_GRAFTS
+        if index:
+            env["GIT_INDEX_FILE"] = index
         try:
             return subprocess.Popen(
-                (*COMMAND, *args),
+                ("git", *OPTIONS, *args),
                 cwd=self.root,
                 env=env,
-                stdin=pipe,
-                stdout=pipe,
-                stderr=pipe,
-                pass_fds=self.held,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                pass_fds=self.locks,
             )
         except FileNotFoundError:
             raise LoopError("git was not found. Install it, and put it on PATH.") from None
@@ -68,11 +82,13 @@ class Git:
         with self.start(*args, index=index) as process:
             output, errors = process.communicate(feed)
         if process.returncode:
-            raise GitError(f"`git {args[0]}` failed: {errors.decode(errors='replace').strip()[-600:]}")
+            cause = errors.decode(errors="replace").strip()
+            raise GitError(f"`git {args[0]}` failed: {cause[-600:]}")
         return output
 
     def __call__(self, *args: str, feed: bytes = b"", index: str | None = None) -> str:
-        return os.fsdecode(self.raw(*args, feed=feed, index=index)).removesuffix("\n")
+        output = self.raw(*args, feed=feed, index=index)
+        return os.fsdecode(output).removesuffix("\n")
 
     def maybe(self, *args: str) -> str:
         """The output of a question that git may answer by failing."""
@@ -82,18 +98,30 @@ class Git:
             return ""
 
     def fields(self, *args: str, feed: bytes = b"") -> list[str]:
+        """The output of a command that was given `-z`."""
         return self(*args, feed=feed).split("\0")[:-1]
 
+    def update_index(self, index: str, *options: str, paths: Iterable[str]) -> None:
+        self("update-index", *options, "-z", "--stdin", feed=nul_joined(paths), index=index)
+
+    def resolve(self, revision: str) -> str:
+        """An object's id, or nothing."""
+        return self.maybe("rev-parse", "-q", "--verify", "--end-of-options", revision)
+
     def head(self) -> str:
-        return self.maybe("rev-parse", "-q", "--verify", "HEAD")
+        return self.resolve("HEAD")
+
+    def has_object(self, name: str) -> bool:
+        return bool(self.maybe("cat-file", "-t", name))
 
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.maybe("merge-base", older, newer) == older
 
     def content(self, commit: str) -> str:
         """A commit's tree without LOOP.md."""
-        entries = (entry for entry in self.fields("ls-tree", "-z", commit) if entry.partition("\t")[2] != LOOP_FILE)
-        return self("mktree", "-z", "--missing", feed=nul_joined(entries))
+        entries = self.fields("ls-tree", "-z", commit)
+        kept = (entry for entry in entries if entry.partition("\t")[2] != LOOP_FILE)
+        return self("mktree", "-z", "--missing", feed=nul_joined(kept))
 
     def changed(self, old: str, new: str) -> list[str]:
         paths = self.fields("diff-tree", "-r", "-z", "--name-only", "--ignore-submodules=none", old, new)
@@ -104,3 +132,10 @@ class Git:
             return self.raw("cat-file", "blob", f"{revision}:{path}").decode(errors="replace")
         except GitError:
             return None
+
+    def has_loop_file(self, revision: str) -> bool:
+        return self.maybe("cat-file", "-t", f"{revision}:{LOOP_FILE}") == "blob"
+
+    def identity(self, role: str = "COMMITTER") -> str:
+        """The name that a commit would get, or nothing."""
+        return self.maybe("var", f"GIT_{role}_IDENT").partition(" <")[0]

@@ -1,15 +1,23 @@
-"""Branches, worktrees and the commits of a loop, through GitPython."""
+"""Branches, worktrees and the commits of a loop, through GitPython.
+
+Its object model takes every id for SHA-1 and cannot read reftable, so this uses its commands, which work everywhere.
+"""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
 from typing import NamedTuple
 
 import git
 
 from geneseed_loop.engine import trailers
-from geneseed_loop.git.command import INHERITED, GitError
-from geneseed_loop.git.locate import LOOP_FILE
+from geneseed_loop.git.command import INHERITED, NO_GRAFTS, OPTIONS, GitError
+from geneseed_loop.git.locate import Checkout, checkout_at
+from geneseed_loop.git.names import LOOP_FILE, PREFIX
+
+FIRST_PARENT_LOG = ("log", "--first-parent", "--no-show-signature")
 
 
 class Logged(NamedTuple):
@@ -20,60 +28,92 @@ class Logged(NamedTuple):
 
     @property
     def iteration(self) -> int | None:
-        number = self.trailers.get("Loop-Iteration", "")
-        return int(number) if number.isascii() and number.isdigit() else None
+        number = self.trailers.get(trailers.ITERATION, "")
+        if number.isascii() and number.isdigit():
+            return int(number)
+        return None
+
+    @property
+    def base(self) -> str:
+        """The base of its unit."""
+        return self.trailers.get(trailers.BASE, self.parents[0])
 
     def score(self, trailer: str) -> float:
         """What is no score counts as the lowest."""
         try:
-            return score if 0 <= (score := float(self.trailers.get(trailer, ""))) <= 1 else 0.0
+            score = float(self.trailers.get(trailer, ""))
         except ValueError:
             return 0.0
+        return score if 0 <= score <= 1 else 0.0
 
 
 @contextmanager
-def repository(root: str) -> Iterator[git.Repo]:
+def _without_inherited_variables() -> Iterator[None]:
     # GitPython reads the process's environment, and can only add to it.
     hidden = {name: os.environ.pop(name) for name in INHERITED if name in os.environ}
     try:
-        with git.Repo(root) as repo:
-            yield repo
-    except git.GitCommandError as error:
-        raise GitError(f"git failed: {error.stderr.strip().removeprefix('stderr: ').strip(chr(39))}") from None
+        yield
     finally:
         os.environ.update(hidden)
 
 
-def commits(root: str, *revisions: str) -> list[Logged]:
+def _run(root: str, *args: str) -> str:
+    # In a `str`, GitPython would expand what looks like `$VARIABLE`.
+    client = git.Git(Path(root))
+    client.update_environment(**NO_GRAFTS)
+    with _without_inherited_variables():
+        status, output, errors = client.execute(
+            ["git", *OPTIONS, *args], with_extended_output=True, with_exceptions=False
+        )
+    if status:
+        raise GitError(f"git failed: {errors.strip()}")
+    return str(output)
+
+
+def commits(root: str, span: str) -> list[Logged]:
     """The first-parent commits of a range, oldest first."""
-    options = (
-        "-z",
-        "--first-parent",
-        "--reverse",
-        "--no-show-signature",
-        "--encoding=UTF-8",
-        "--format=%H %P%n%B",
-    )
-    with repository(root) as repo:
-        records = repo.git.log(*options, "--end-of-options", *revisions, "--").split("\0")
-    logged = []
-    for record in filter(None, records):
-        ids, _, message = record.partition("\n")
-        sha, *parents = ids.split()
-        logged.append(Logged(sha, parents, message.partition("\n")[0], trailers.parse(message)))
-    return logged
+    layout = ("-z", "--reverse", "--encoding=UTF-8", "--format=%H %P%n%B")
+    records = _run(root, *FIRST_PARENT_LOG, *layout, "--end-of-options", span, "--").split("\0")
+    return [_parse(record) for record in records if record]
+
+
+def _parse(record: str) -> Logged:
+    ids, _, message = record.partition("\n")
+    sha, *parents = ids.split()
+    subject = message.partition("\n")[0]
+    return Logged(sha, parents, subject, trailers.parse(message))
 
 
 def newest_loop(root: str, revision: str = "HEAD") -> list[Logged]:
-    """The commits of the newest loop in a branch's history, from the one that added its LOOP.md."""
-    with repository(root) as repo:
-        options = (
-            "-1",
-            "--first-parent",
-            "--no-show-signature",
-            "--no-follow",
-            "--diff-filter=A",
-            "--format=%H",
-        )
-        first = repo.git.log(*options, "--no-patch", "--end-of-options", revision, "--", LOOP_FILE)
-    return commits(root, f"{first}^..{revision}") if first else []
+    """The iterations of the newest loop in a branch's history, from the one that added its LOOP.md."""
+    search = ("-1", "--no-follow", "--diff-filter=A", "--format=%H", "--no-patch")
+    first = _run(root, *FIRST_PARENT_LOG, *search, "--end-of-options", revision, "--", LOOP_FILE)
+    if not first:
+        return []
+    return [commit for commit in commits(root, f"{first}^..{revision}") if commit.iteration is not None]
+
+
+def switch_to_new_branch(checkout: Checkout, slug: str) -> None:
+    taken = _loop_names(checkout)
+    name = next(name for name in _numbered(slug) if name not in taken)
+    _run(checkout.root, "switch", "--no-track", "-c", PREFIX + name)
+
+
+def add_worktree(checkout: Checkout, slug: str) -> Checkout:
+    """A new branch in a new worktree, beside this one."""
+    taken = _loop_names(checkout)
+    stem = f"{checkout.root}-loop-"
+    name = next(name for name in _numbered(slug) if name not in taken and not os.path.lexists(stem + name))
+    _run(checkout.root, "worktree", "add", "--no-track", "-b", PREFIX + name, stem + name, "HEAD")
+    return checkout_at(stem + name)
+
+
+def _loop_names(checkout: Checkout) -> set[str]:
+    last_part = "--format=%(refname:lstrip=-1)"
+    return set(_run(checkout.root, "for-each-ref", last_part, "refs/heads/loop", "refs/remotes/*/loop/*").split())
+
+
+def _numbered(slug: str) -> Iterator[str]:
+    yield slug
+    for number in count(2):
+        yield f"{slug}-{number}"

@@ -1,14 +1,23 @@
-"""Finding a worktree and its branch without starting git. The hook uses this, so it imports only `os`."""
+"""Finding a worktree and its branch without starting git. The hook uses this, so it imports little."""
 
 import os
 
-LOOP_FILE = "LOOP.md"
-BEGIN, END = "<!-- loop-state:begin -->", "<!-- loop-state:end -->"
-PREFIX = "loop/"
+from geneseed_loop.engine.errors import LoopError
+from geneseed_loop.git.names import LOOP_FILE, PREFIX
+
+# The file that git keeps while an operation waits to be finished, and the operation's command.
+OPERATIONS = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
 
 
 def state_home() -> str:
-    return f"{os.environ.get('XDG_STATE_HOME') or os.path.expanduser('~/.local/state')}/geneseed"
+    home = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
+    return f"{home}/geneseed"
 
 
 def first_line(path: str) -> str:
@@ -21,9 +30,16 @@ def first_line(path: str) -> str:
 
 class Checkout:
     def __init__(self, root: str, git_dir: str) -> None:
-        self.root, self.git_dir = root, git_dir
-        self.common_dir = os.path.normpath(os.path.join(git_dir, first_line(f"{git_dir}/commondir")))
+        self.root = root
+        self.git_dir = git_dir
+        common_dir = os.path.join(git_dir, first_line(f"{git_dir}/commondir"))
+        self.common_dir = os.path.normpath(common_dir)
         self.loop_file = f"{root}/{LOOP_FILE}"
+
+    @property
+    def is_linked(self) -> bool:
+        """Whether `git worktree add` made it."""
+        return self.git_dir != self.common_dir
 
     def branch(self) -> str:
         """The branch that is checked out, or nothing."""
@@ -32,23 +48,36 @@ class Checkout:
             from geneseed_loop.git.command import Git
 
             return Git(self.root).maybe("symbolic-ref", "-q", "HEAD").removeprefix("refs/heads/")
-        return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else ""
+        if head.startswith("ref: "):
+            return head.removeprefix("ref: refs/heads/")
+        return ""
 
     def folder(self, branch: str) -> str:
         """Where the engine keeps its own files for the loop on a branch."""
-        return f"{self.git_dir}/loop/{branch.removeprefix(PREFIX).replace('/', '~')}"
+        name = branch.removeprefix(PREFIX).replace("/", "~")
+        return f"{self.git_dir}/loop/{name}"
 
     def on_loop(self) -> bool:
         """Whether a loop's branch is checked out, and the loop is not closed."""
         branch = self.branch()
         if not branch.startswith(PREFIX):
             return False
-        return os.path.lexists(self.loop_file) or os.path.exists(f"{self.folder(branch)}/open")
+        return os.path.lexists(self.loop_file) or self._is_open(branch)
 
     def open_loops(self) -> list[str]:
         """The branches of this worktree's loops that are not closed."""
-        names = os.listdir(f"{self.git_dir}/loop") if os.path.isdir(f"{self.git_dir}/loop") else []
-        return [PREFIX + name.replace("~", "/") for name in names if os.path.exists(f"{self.folder(name)}/open")]
+        if not os.path.isdir(f"{self.git_dir}/loop"):
+            return []
+        branches = (PREFIX + name.replace("~", "/") for name in os.listdir(f"{self.git_dir}/loop"))
+        return list(filter(self._is_open, branches))
+
+    def _is_open(self, branch: str) -> bool:
+        return os.path.exists(f"{self.folder(branch)}/open")
+
+    def require_quiet(self) -> None:
+        for marker, operation in OPERATIONS.items():
+            if os.path.exists(f"{self.git_dir}/{marker}"):
+                raise LoopError(f"A {operation} is in progress. Finish it, or run `git {operation} --abort`.")
 
 
 def find(path: str) -> Checkout | None:
@@ -56,8 +85,19 @@ def find(path: str) -> Checkout | None:
     while True:
         if os.path.isfile(f"{folder}/.git/HEAD"):
             return Checkout(folder, f"{folder}/.git")
-        if (link := first_line(f"{folder}/.git")).startswith("gitdir: "):
-            return Checkout(folder, os.path.realpath(os.path.join(folder, link.removeprefix("gitdir: "))))
+        link = first_line(f"{folder}/.git")
+        if link.startswith("gitdir: "):
+            git_dir = os.path.join(folder, link.removeprefix("gitdir: "))
+            return Checkout(folder, os.path.realpath(git_dir))
         if folder == "/":
             return None
         folder = os.path.dirname(folder)
+
+
+def checkout_at(path: str) -> Checkout:
+    if not os.path.isdir(path):
+        raise LoopError(f"{path} is not a folder. Check the path.")
+    checkout = find(path)
+    if checkout is None:
+        raise LoopError(f"{os.path.abspath(path)} is not in a git repository. Go to one, or run `git init`.")
+    return checkout

@@ -3,11 +3,11 @@
 The hook loads one of these modules before every tool call, so they import little, and `os.path` serves for paths.
 """
 
-import os
 from functools import cache
 from importlib import import_module
 
 from geneseed_loop.hosts.common.record import Host
+from geneseed_loop.modules import module_names
 
 
 def named(name: str) -> Host:
@@ -18,9 +18,7 @@ def named(name: str) -> Host:
 @cache
 def names() -> tuple[str, ...]:
     """In order of preference."""
-    files = sorted(os.listdir(os.path.dirname(__file__)))
-    found = [file.removesuffix(".py") for file in files if file.endswith(".py") and file[0].isalpha()]
-    return tuple(sorted(found, key=lambda name: named(name).preference))
+    return tuple(sorted(module_names(__name__), key=lambda name: named(name).preference))
 
 
 def installed() -> list[str]:

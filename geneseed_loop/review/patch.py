@@ -4,15 +4,19 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from geneseed_loop.engine.risk import Finding
-from geneseed_loop.engine.state import Awaiting
+from geneseed_loop.engine.risk import Finding, highest
 from geneseed_loop.engine.text import clip, printable
 from geneseed_loop.git.command import Git
-from geneseed_loop.git.diff import Diff, File
+from geneseed_loop.git.diff import Diff
+from geneseed_loop.git.diff import File as File
 from geneseed_loop.signals import secret
-from geneseed_loop.store.store import Store
+from geneseed_loop.signals.change import Change
 
 LONGEST_LINE = 2000
+MOST_FILES = 100
+SHORTEST_PART = 200
+HUNK = r"@@ -(\d+)\S* \+(\d+)\S* @@"
+PLAIN_PATCH = ("-p", "-r", "-M", "--text", "--no-ext-diff", "--no-textconv", "--no-color")
 
 
 class Line(NamedTuple):
@@ -20,69 +24,90 @@ class Line(NamedTuple):
     number: int | None  # in the new file
     text: str
 
+    def __str__(self) -> str:
+        return self.sign.strip("@") + self.text
+
 
 class Patch:
     def __init__(self, root: str, old: str, new: str, findings: Sequence[Finding] = ()) -> None:
-        self._git, self._ends = Git(root), (old, new)
-        self.findings: dict[str, list[Finding]] = {}
+        self._git = Git(root)
+        self._old = old
+        self._new = new
+        self._findings: dict[str, list[Finding]] = {}
         for finding in findings:
             for path in finding.files:
-                self.findings.setdefault(path, []).append(finding)
-
-    @classmethod
-    def waiting(cls, store: Store) -> "Patch":
-        """What the verdict is about: the stray change, or else the unit's diff."""
-        wait = store.state.at
-        assert isinstance(wait, Awaiting)
-        old = store.state.unit.seen if wait.kind == "stray" else store.local.base
-        return cls(store.checkout.root, old, wait.tree, wait.findings)
+                self._findings.setdefault(path, []).append(finding)
 
     def about(self, file: File) -> list[Finding]:
-        return [finding for path in {file.old_path, file.path} for finding in self.findings.get(path, ())]
+        paths = {file.old_path, file.path}
+        return [finding for path in paths for finding in self._findings.get(path, ())]
 
     def files(self) -> list[File]:
-        files = Diff(self._git, *self._ends).files()
-        return sorted(files, key=lambda file: -max((finding.score for finding in self.about(file)), default=-1))
+        files = Diff(self._git, self._old, self._new).files()
+        return sorted(files, key=lambda file: -highest(self.about(file), floor=-1))
 
     def lines(self, file: File) -> Iterator[Line]:
-        paths = (file.old_path, file.path)
-        change = next(change for change in Diff(self._git, *self._ends, only=paths) if change.path == file.path)
-        if change.opaque or change.old == change.new:
-            modes = f"mode {change.old_mode} to {change.mode}" if change.old_mode != change.mode else "same lines"
-            yield Line("@", None, "binary, or too large to show" if change.opaque else modes)
-            return
-        # Git says which lines; their text comes from the masked files, as a hunk can hold half a key.
-        old, new = (secret.mask_file(file.path, text).split("\n") for text in (change.old, change.new))
-        options = ("-p", "-r", "-M", "--text", "--no-ext-diff", "--no-textconv", "--no-color")
-        inside = (f":(literal,exclude){path}/" for path in paths)  # where a folder became this file
-        output = self._git("diff-tree", *options, *self._ends, "--", *(f":(literal){path}" for path in paths), *inside)
-        at_old = at_new = -1
-        for raw in output.split("\n"):
-            if hunk := re.match(r"@@ -(\d+)\S* \+(\d+)\S* @@", raw):
-                at_old, at_new = int(hunk[1]), int(hunk[2])
+        diff = Diff(self._git, self._old, self._new, only=(file.old_path, file.path))
+        change = next(change for change in diff if change.path == file.path)
+        if change.opaque:
+            yield Line("@", None, "binary, or too large to show")
+        elif change.old != change.new:
+            yield from self._hunks(change)
+        elif change.old_mode != change.mode:
+            yield Line("@", None, f"mode {change.old_mode} to {change.mode}")
+        else:
+            yield Line("@", None, "same lines")
+
+    def _hunks(self, change: Change) -> Iterator[Line]:
+        """Git says which lines. Their text comes from the masked files, as a hunk can hold half a key."""
+        old = secret.mask_file(change.path, change.old).split("\n")
+        new = secret.mask_file(change.path, change.new).split("\n")
+        at_old = at_new = 0
+        in_hunk = False
+        for raw in self._raw_patch(change):
+            hunk = re.match(HUNK, raw)
+            if hunk:
+                in_hunk = True
+                at_old, at_new = map(int, hunk.groups())
                 yield Line("@", None, hunk[0])
             elif raw.startswith("diff "):
-                at_old = -1
-            elif at_old >= 0 and raw.startswith("-"):
+                in_hunk = False
+            elif not in_hunk or raw.startswith("\\"):
+                continue
+            elif raw.startswith("-"):
                 yield Line("-", None, _shown(old, at_old))
                 at_old += 1
-            elif at_old >= 0 and not raw.startswith("\\"):
-                yield Line("+" if raw.startswith("+") else " ", at_new, _shown(new, at_new))
-                at_old, at_new = at_old + (not raw.startswith("+")), at_new + 1
+            elif raw.startswith("+"):
+                yield Line("+", at_new, _shown(new, at_new))
+                at_new += 1
+            else:
+                yield Line(" ", at_new, _shown(new, at_new))
+                at_old += 1
+                at_new += 1
+
+    def _raw_patch(self, change: Change) -> list[str]:
+        pathspecs = [f":(literal){path}" for path in change.paths]
+        # A folder may have become this file.
+        pathspecs += [f":(literal,exclude){path}/" for path in change.paths]
+        return self._git("diff-tree", *PLAIN_PATCH, self._old, self._new, "--", *pathspecs).split("\n")
 
     def text(self, size: int) -> str:
         """As much of a unified diff as fits."""
-        parts, files = [], self.files()
+        parts = []
+        files = self.files()
         for shown, file in enumerate(files):
-            if size <= 0 or shown == 100:
+            if size <= 0 or shown == MOST_FILES:
                 parts.append(f"... and {len(files) - shown} more files")
                 break
-            body = "".join(f"{line.sign.strip('@')}{line.text}\n" for line in self.lines(file))
-            parts.append(clip(printable(f"--- {file.old_path}\n+++ {file.path}\n") + body, max(size, 200)))
+            heading = printable(f"--- {file.old_path}\n+++ {file.path}\n")
+            body = "".join(f"{line}\n" for line in self.lines(file))
+            parts.append(clip(heading + body, max(size, SHORTEST_PART)))
             size -= len(parts[-1])
         return "".join(parts)
 
 
 def _shown(lines: list[str], number: int) -> str:
-    text = lines[number - 1] if number <= len(lines) else ""
-    return printable(clip(text.removesuffix("\r"), LONGEST_LINE))
+    if number > len(lines):
+        return ""
+    text = lines[number - 1].removesuffix("\r")
+    return printable(clip(text, LONGEST_LINE))

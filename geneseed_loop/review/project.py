@@ -1,13 +1,12 @@
 """What the faces need to know of a repository, with or without a loop in it."""
 
-from geneseed_loop.git import locate
 from geneseed_loop.git.command import Git
-from geneseed_loop.store.store import checkout_at
+from geneseed_loop.git.locate import checkout_at, find
 
 
 def root_of(path: str) -> str | None:
     """The checkout that holds a path."""
-    checkout = locate.find(path)
+    checkout = find(path)
     if checkout is None:
         return None
     return checkout.root
@@ -19,8 +18,7 @@ def required_root(path: str) -> str:
 
 def git_identity(root: str) -> str:
     """The name under which git would commit, or nothing."""
-    identity = Git(root).maybe("var", "GIT_COMMITTER_IDENT")
-    return identity.partition(" <")[0]
+    return Git(root).identity()
 
 
 def common_dir(root: str) -> str:

@@ -9,19 +9,17 @@ from collections.abc import Callable
 from geneseed_loop import disk, hosts
 from geneseed_loop.catalog.models import Profile
 from geneseed_loop.engine.errors import LoopError
-from geneseed_loop.engine.replies import Reply
 from geneseed_loop.engine.text import one_line
-from geneseed_loop.evidence import checks
 from geneseed_loop.execute import process
 from geneseed_loop.execute.job import Job, shell
-from geneseed_loop.git import command as git
 from geneseed_loop.hosts.common import output
 from geneseed_loop.hosts.common.record import Said
+from geneseed_loop.review.view import LoopView
 from geneseed_loop.runner.ledger import Ledger
 from geneseed_loop.runner.profiles import Named
 from geneseed_loop.runner.questions import Question, Unusable, answer_in
 from geneseed_loop.signals.secret import mask
-from geneseed_loop.store.store import Store
+from geneseed_loop.untyped import Reply
 
 TRIES = 3
 MOST_OUTPUT = 64 * 1024 * 1024
@@ -34,7 +32,7 @@ class Cancelled(Exception):
 
 
 class Caller:
-    def __init__(self, store: Store, ledger: Ledger, tell: Callable[[Reply], None], held: tuple[int, ...]) -> None:
+    def __init__(self, store: LoopView, ledger: Ledger, tell: Callable[[Reply], None], held: tuple[int, ...]) -> None:
         self._store, self._ledger, self._tell, self._held = store, ledger, tell, held
         self.cancel = threading.Event()
 
@@ -71,12 +69,12 @@ class Caller:
     def _call(self, name: str, profile: Profile, question: Question) -> Said:
         if self.cancel.is_set():
             raise Cancelled
-        root, step = self._store.checkout.root, question.step
-        stem = f"{self._store.folder}/logs/call-{self._ledger.start_call():04}-{step['node']}"
+        root, step = self._store.root, question.step
+        stem = f"{self._store.files.folder}/logs/call-{self._ledger.start_call():04}-{step['node']}"
         disk.write(f"{stem}.prompt", question.prompt.encode(errors="replace"), private=True)
         disk.write(f"{stem}.json", json.dumps({**step, "schema": question.schema}).encode(), private=True)
         argv, variables = self._command(profile, question.read_only)
-        env = checks.environment(git.environment(), root, self._store.local) | variables
+        env = dict(self._store.job("agent", argv, 0, "").env) | variables
         timeout = min(self._ledger.budgets.node_timeout, self._ledger.seconds_left)
         began = time.monotonic()
         ending = process.run(
@@ -120,10 +118,10 @@ class Caller:
         if profile.host is None:
             return shell(profile.command or ""), {"LOOP_MODEL": profile.model or ""}
         call = hosts.named(profile.host).call
-        policy_file = f"{self._store.folder}/{profile.host}-read-only.toml"
+        policy_file = f"{self._store.files.folder}/{profile.host}-read-only.toml"
         if read_only and call.policy and not os.path.exists(policy_file):
             disk.write(policy_file, call.policy.encode())
-        arguments = call.arguments(read_only, self._store.checkout.root, policy_file)
+        arguments = call.arguments(read_only, self._store.root, policy_file)
         if profile.model:
             arguments += [call.model_flag, profile.model]
         return (profile.host, *arguments, *profile.args), call.environment(read_only)

@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from geneseed_loop import disk
-from geneseed_loop.engine.replies import Reply
 from geneseed_loop.hosts.common.record import Said
+from geneseed_loop.untyped import Reply
 
 
 class Budgets(NamedTuple):
@@ -54,7 +54,7 @@ class Ledger:
 
     def enter(self, **entry: Any) -> None:
         entry["at"] = round(self.seconds, 3)
-        disk.write(self._file, f"\n{json.dumps(entry)}".encode(), append=True)
+        disk.append(self._file, f"\n{json.dumps(entry)}".encode())
         self._count(entry)
 
     def _count(self, entry: Reply) -> None:

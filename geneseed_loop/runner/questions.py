@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 from jsonschema import Draft202012Validator
 
+from geneseed_loop.engine.card import CARD_SHAPE, parse_card
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.graph import ERROR
-from geneseed_loop.engine.replies import Reply
-from geneseed_loop.engine.risk import CARD_SHAPE, WEIGHTS, parse_card
+from geneseed_loop.engine.risk import WEIGHTS
 from geneseed_loop.engine.text import TEXT_LIMIT, clip, one_line
 from geneseed_loop.hosts.common.output import spans
+from geneseed_loop.untyped import Reply
 
 _STRINGS = {"type": "array", "minItems": 1, "items": {"type": "string"}}
 CARD = {

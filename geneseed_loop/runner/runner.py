@@ -6,24 +6,19 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 
 from geneseed_loop import disk
-from geneseed_loop.engine import replies
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.graph import ERROR
-from geneseed_loop.engine.replies import Reply
 from geneseed_loop.engine.state import State
-from geneseed_loop.evidence import checks
 from geneseed_loop.execute import process
-from geneseed_loop.execute.job import Job, shell
-from geneseed_loop.git import command as git
+from geneseed_loop.execute.job import shell
+from geneseed_loop.execute.logs import excerpt
 from geneseed_loop.loop import Loop
-from geneseed_loop.review.patch import Patch
+from geneseed_loop.review.view import LoopView
 from geneseed_loop.runner import questions
 from geneseed_loop.runner.calls import TRIES, Caller, Cancelled
 from geneseed_loop.runner.ledger import Ledger, OutOfBudget
 from geneseed_loop.runner.profiles import Profiles
-from geneseed_loop.session import access
-from geneseed_loop.session.start import settings_of
-from geneseed_loop.store.store import Store
+from geneseed_loop.untyped import Reply
 
 DIFF_SIZE = 60_000
 STALL = 3
@@ -52,10 +47,10 @@ class Runner:
         tell: Callable[[Reply], None] = lambda event: None,
     ) -> None:
         self._loop, self._tell, self._budgets = loop, tell, budgets or {}
-        store = loop.read()
-        self._settings = settings_of(store)
+        store = loop.view()
+        self._settings = loop.settings()
         # The agent that was named once goes on with the loop, until another is.
-        chosen = f"{store.folder}/chosen-agent.json"
+        chosen = f"{store.files.folder}/chosen-agent.json"
         earlier = json.loads(disk.read(chosen) or "[null, null, null]")
         choice = [agent, agent_command, model] if agent or agent_command else [*earlier[:2], model or earlier[2]]
         self._profiles = Profiles(self._settings, *choice)
@@ -66,12 +61,12 @@ class Runner:
 
     def run(self) -> Reply:
         """Returns the report."""
-        store = self._loop.read()
+        store = self._loop.view()
         # An agent that outlives a crash by a moment holds this too, so two never share the worktree.
-        with disk.lock(f"{store.folder}/runner", wait=False) as lock:
+        with disk.lock(f"{store.files.folder}/runner", wait=False) as lock:
             if lock is None:
                 raise LoopError("Another `loop run` is working this loop. Wait for it, or end it with `loop stop`.")
-            self.ledger = Ledger(store.folder, self._budgets)
+            self.ledger = Ledger(store.files.folder, self._budgets)
             reason = None
             try:
                 self._work(Caller(store, self.ledger, self._tell, (lock,)))
@@ -91,32 +86,32 @@ class Runner:
         while True:
             for event in step.pop("events"):
                 self._tell({"event": "engine", **event})
-            store = self._loop.read()
+            store = self._loop.view()
             if "node" not in step:
                 return
             if self._stalled(store.state):
-                self._loop.interrupt("abandon", f"the same failure came {STALL} times on the same files")
+                self._loop.stall(f"the same failure came {STALL} times on the same files")
                 self._tell({"event": "stall"})
                 step = self._loop.next(advance=True)
                 continue
             self._tell({"event": "node", **{key: step[key] for key in ("iteration", "node", "validate")}})
-            with access.agent_call(self._loop.checkout):
+            with self._loop.agent_call():
                 answer = self._ask(caller, store, step)
-            step = self._loop.next(advance=True) if self._moved_on(store, step) else self._submit(step, answer)
+            step = self._loop.next(advance=True) if store.has_moved_on() else self._submit(step, answer)
 
-    def _ask(self, caller: Caller, store: Store, step: Reply) -> Reply | str:
+    def _ask(self, caller: Caller, store: LoopView, step: Reply) -> Reply | str:
         state = store.state
         brick = state.graph.bricks[step["node"]]
         shows_diff = brick.effect == "read" and state.unit.seen != state.unit.start
-        diff = Patch(self._loop.root, step["base"], state.unit.seen).text(DIFF_SIZE) if shows_diff else ""
+        diff = store.unit_patch().text(DIFF_SIZE) if shows_diff else ""
         # Where a check has no command the agent must run it, which no read-only mode allows.
-        question = questions.question(step, replies.wants_card(state), brick.check is not None, diff)
+        question = questions.question(step, state.wants_card, brick.check is not None, diff)
         panel, quorum = self._profiles.panel(brick)
         with ThreadPoolExecutor(len(panel)) as pool:
             asking = [pool.submit(caller.ask, self._profiles.with_fallbacks(named), question) for named in panel]
             try:
                 while wait(asking, STOP_SECONDS, "FIRST_EXCEPTION").not_done:
-                    if any(call.done() and call.exception() for call in asking) or self._moved_on(store, step):
+                    if any(call.done() and call.exception() for call in asking) or store.has_moved_on():
                         break
             finally:
                 if not all(call.done() for call in asking):
@@ -130,15 +125,10 @@ class Runner:
         votes = {f"judge {at + 1} ({panel[at][0]})": call.result() for at, call in enumerate(asking)}
         return questions.verdict_of(votes, step["outcomes"], quorum)
 
-    def _moved_on(self, store: Store, step: Reply) -> bool:
-        """Whether a person has stopped the loop since the step was handed out."""
-        now = Store(store.checkout, store.branch)
-        return now.load() and now.state.step != step["step"]
-
     def _submit(self, step: Reply, answer: Reply | str) -> Reply:
         loop = self._loop
         if isinstance(answer, str):
-            loop.interrupt("wait", f"`{step['node']}` got no usable answer in {TRIES} tries: {answer}")
+            loop.give_up(f"`{step['node']}` got no usable answer in {TRIES} tries: {answer}")
             return loop.next(advance=True)
         if step["validate"] and answer.get("outcome") != ERROR:
             return loop.score_declared(answer["card"], advance=True)
@@ -148,7 +138,7 @@ class Runner:
         return reply
 
     def _count_failures(self, reply: Reply) -> None:
-        state = self._loop.read().state
+        state = self._loop.view().state
         if not state.unit.bricks:
             self._failures.clear()
             return
@@ -177,11 +167,9 @@ class Runner:
             "byModel": ledger.by["model"],
         }
 
-    def _notify(self, store: Store, report: Reply) -> None:
+    def _notify(self, store: LoopView, report: Reply) -> None:
         if command := self._settings.notify:
-            event, log = f"{store.folder}/logs/notify.json", f"{store.folder}/logs/notify.log"
+            event, log = f"{store.files.folder}/logs/notify.json", f"{store.files.folder}/logs/notify.log"
             disk.write(event, json.dumps({"event": report["outcome"], **report}).encode() + b"\n")
-            if process.run(
-                Job("notify", shell(command), self._loop.root, git.environment(), NOTIFY_SECONDS, log, stdin=event)
-            ):
-                self._tell({"event": "unusable", "node": "notify", "reason": checks.excerpt(log, 300)})
+            if process.run(store.job("notify", shell(command), NOTIFY_SECONDS, log)._replace(stdin=event)):
+                self._tell({"event": "unusable", "node": "notify", "reason": excerpt(log, 300)})

@@ -1,162 +1,204 @@
 """Carrying out the machine's effects under a journal, so that the next command can finish or undo them."""
 
 import time
+from collections.abc import Callable
 
-from geneseed_loop import disk
-from geneseed_loop.engine import trailers
+from geneseed_loop import disk, replies
+from geneseed_loop.engine import happenings, trailers
+from geneseed_loop.engine.effects import Commit, RemoveLoopFile, Restore
 from geneseed_loop.engine.errors import LoopError
-from geneseed_loop.engine.events import Close, Commit, Effect, Restore
-from geneseed_loop.engine.replies import Reply
-from geneseed_loop.engine.state import Remark, State
-from geneseed_loop.git.branch import Branch, Outcome
-from geneseed_loop.git.command import OTHER_BRANCHES
-from geneseed_loop.git.locate import LOOP_FILE
-from geneseed_loop.git.worktree import Worktree
-from geneseed_loop.session.sync import LoopFileSync
-from geneseed_loop.store.local import Journal, Local
-from geneseed_loop.store.store import Store
+from geneseed_loop.engine.events import CommitFault
+from geneseed_loop.engine.happenings import Happening
+from geneseed_loop.engine.machine import Transition
+from geneseed_loop.engine.state import State
+from geneseed_loop.evidence.scene import Scene
+from geneseed_loop.git.branch import Branch
+from geneseed_loop.git.names import LOOP_FILE
+from geneseed_loop.session.loop_file_keeper import LoopFileKeeper
+from geneseed_loop.store.local_state import Journal, Local
 
 
 class Effects:
-    def __init__(self, store: Store, worktree: Worktree, sync: LoopFileSync) -> None:
-        self.store, self.worktree, self.git, self.sync = store, worktree, worktree.git, sync
-        self.branch = Branch(worktree, store.folder)
+    def __init__(self, scene: Scene, keeper: LoopFileKeeper, tell: Callable[[Happening], None]) -> None:
+        self._scene = scene
+        self._store = scene.store
+        self._git = scene.git
+        self._worktree = scene.worktree
+        self._keeper = keeper
+        self._tell = tell
+        self.branch = Branch(scene.worktree, scene.files.message, scene.files.log("git.log"))
 
     @property
-    def local(self) -> Local:
-        return self.store.local
-
-    def carry_out(self, state: State, effect: Effect | None) -> None:
-        snapshot = self.worktree.current()
-        idle = isinstance(effect, Restore) and effect.branch != "reset" and effect.tree == snapshot.tree
-        if effect is None or (idle and snapshot.head == self.local.base):
-            self.store.state = state
-            return
-        if isinstance(effect, Restore):
-            effect = self._feasible(effect, snapshot.head)
-        self.local.journal = Journal(state, effect, snapshot.head, {})
-        self.sync.save()
-        self._complete(self.local.journal)
-
-    def _feasible(self, effect: Restore, head: str) -> Restore:
-        # Nothing refers to these trees, so `git gc` can take them. The unit's start can be made again.
-        if not self.git.maybe("cat-file", "-t", effect.tree) and self.git.content(self.local.base) != effect.tree:
-            raise LoopError("`git gc` has removed the earlier files. Undo the change by hand, then answer `ok`.")
-        if effect.commit is None and self._took_in_others(head):
-            # A revert of a merge would undo that work on its own branch too, once the loop is merged back.
-            return effect._replace(branch="reset", commit=self.local.base)
-        return effect
-
-    def _took_in_others(self, head: str) -> bool:
-        since = f"{self.local.base}..{head}"
-        own = self.git("rev-list", "--count", "--no-merges", since, "--not", *OTHER_BRANCHES)
-        return own != self.git("rev-list", "--count", since)
-
-    def commit(self, state: State, effect: Commit, reply: Reply, by_caller: bool) -> Reply | Outcome:
-        """The reply, or else how git ended; the commit is then undone."""
-        snapshot = self.worktree.current()
-        based = {trailers.BASE: self.local.base} if snapshot.head != self.local.base else {}
-        reply["trailers"] = trailers.block(effect.trailers | based)
-        self.branch.write_message(f"{effect.subject}\n\n{reply['trailers']}")
-        self.local.journal = Journal(state, effect, snapshot.head, reply, by_caller)
-        self.sync.save(show=state)
-        self.sync.require_intact()
-        if by_caller:
-            return {"commit": True, "message_file": self.branch.message_file, **reply}
-        outcome = self.branch.commit_unit(snapshot, effect.skip_hooks)
-        intact = outcome == "made" and self.branch.committed_trailers() == effect.trailers | based
-        if intact and not self.git.changed(effect.tree, "HEAD"):
-            after = self.worktree.snapshot(if_clean=effect.tree)
-            if after.tree == effect.tree:
-                self._committed(self.local.journal, after.head)
-                return dict(self.local.last_score["reply"])
-        if outcome == "made":
-            self.branch.withdraw(snapshot.head)
-        self.undo_commit(self.local.journal)
-        return outcome
-
-    def _committed(self, journal: Journal, commit: str) -> None:
-        reply = {"committed": commit, **journal.reply}
-        self.worktree.left_out.forget_missing()
-        self._finish(journal, commit)
-        self.local.last_score = {"serial": self.store.state.serial, "reply": reply}
-        if self.local.remote and not journal.by_caller:
-            self.sync.save()
-            reply.update(self.branch.push(self.local.remote, self.store.state.branch))
-
-    def _finish(self, journal: Journal, base: str) -> None:
-        self.store.state, self.local.journal = journal.state, None
-        self.local.base, self.local.unit_began = base, time.time_ns()
-
-    def _commit_of(self, journal: Journal) -> str | None:
-        """The commit that a journaled commit became, if there is one."""
-        assert isinstance(journal.effect, Commit)
-        later = self.git("rev-list", "--first-parent", "--reverse", f"{journal.parent}..HEAD").split()
-        found = trailers.parse(self.git("log", "-1", "--format=%B", later[0])) if later else {}
-        return later[0] if found.get("Loop-Iteration") == journal.effect.trailers["Loop-Iteration"] else None
-
-    def undo_commit(self, journal: Journal) -> None:
-        if self._commit_of(journal) == self.git.head():
-            self.branch.withdraw(journal.parent)
-        self.sync.absorb()
-        self.local.journal = None
-        self.worktree.forget()
+    def _local(self) -> Local:
+        return self._store.local
 
     def recover(self, journal: Journal) -> None:
-        if not isinstance(journal.effect, Commit):
-            self._complete(journal)
-        elif (commit := self._commit_of(journal)) and not self.git.changed(journal.effect.tree, commit):
-            if not journal.by_caller:
-                self.branch.sync_index()
-            self._committed(journal, commit)
-        elif not journal.by_caller:
-            self.undo_commit(journal)
+        """Setting aside and closing are finished, never undone; each of their steps can be taken twice."""
+        match journal.effect:
+            case Commit() as commit:
+                self._recover_commit(journal, commit)
+            case Restore() as restore:
+                self._restore(journal, restore)
+            case RemoveLoopFile(skip_hooks):
+                self._close(journal, skip_hooks)
 
-    def _complete(self, journal: Journal) -> None:
-        """Setting aside and closing are finished, never undone; each step can be taken twice."""
-        effect, base = journal.effect, self.local.base
+    def carry_out(self, state: State, effect: Restore | RemoveLoopFile) -> None:
         if isinstance(effect, Restore):
-            self.branch.restore(effect.tree, effect.ref, effect.commit)
-            if effect.branch == "revert" and self.git.head() != base:
-                self._revert(journal, effect)
-            self.branch.sync_index()
-            self._finish(journal, base if effect.branch == "leave" else self.git.head())
-        elif isinstance(effect, Close):
-            self._close(journal, effect)
-        self.worktree.forget()
+            if self._changes_nothing(effect):
+                self._store.state = state
+                return
+            self._require_tree(effect.tree)
+        self._local.journal = Journal(state, effect, self._scene.snapshot.head, {})
+        self._keeper.save()
+        self.recover(self._local.journal)
 
-    def _revert(self, journal: Journal, effect: Restore) -> None:
-        from geneseed_loop.evidence.assess import secrets_in_commits
+    def _finish(self, base: str) -> None:
+        local = self._local
+        assert local.journal
+        self._store.state = local.journal.state
+        local.journal = None
+        local.base = base
+        local.unit_began = time.time_ns()
 
-        if secrets_in_commits(self.git, self.local.base, journal.parent):
-            self.local.remote = None
-            remark = Remark(
-                self.store.state.iteration, "a reverted commit holds a secret, so this loop no longer pushes"
-            )
-            journal.state.remarks += (remark,) * (remark not in journal.state.remarks)
-        if self.git.changed(effect.tree, "HEAD"):
-            message = trailers.housekeeping(self.store.state, "revert work that was set aside")
-            self.branch.commit_tree(effect.tree, message, keep_loop_file=True, skip_hooks=True)
+    def _push(self) -> None:
+        if self._local.remote:
+            self._keeper.save()
+            self._tell(happenings.Pushed(self.branch.push(self._local.remote, self._store.state.branch)))
 
-    def _close(self, journal: Journal, effect: Close) -> None:
-        from geneseed_loop.evidence.assess import secrets_in_commits
+    # Committing
 
-        disk.remove(self.store.checkout.loop_file)
-        self.local.loop_file = ""
-        if self.git.file("HEAD", LOOP_FILE) is not None:
-            try:
-                message = trailers.housekeeping(self.store.state, "close")
-                self.branch.commit_tree(self.git.content("HEAD"), message, False, effect.skip_hooks)
-            except LoopError:
-                self.local.journal = None
-                self.sync.save()
-                raise
-        self.branch.sync_index(LOOP_FILE)
-        unscored = self.git.changed(self.local.base, "HEAD") or secrets_in_commits(
-            self.git, self.local.base, journal.parent
-        )
-        self._finish(journal, self.git.head())
-        closing: Reply = {"unscored": True} if unscored else {}
-        if self.local.remote and not unscored:
-            closing = self.branch.push(self.local.remote, self.store.state.branch)
-        self.local.last_score = {"closing": closing}
+    def commit(self, transition: Transition, effect: Commit, by_caller: bool) -> CommitFault | None:
+        """After a fault, all is as it was before."""
+        head = self._scene.snapshot.head
+        written = dict(effect.trailers)
+        if head != self._local.base:
+            written[trailers.BASE] = self._local.base
+        block = trailers.block(written)
+        self.branch.write_message(f"{effect.subject}\n\n{block}")
+        reply = replies.event(transition.happenings)
+        reply["trailers"] = block
+        self._local.journal = Journal(transition.state, effect, head, reply, by_caller)
+        self._keeper.save(show=transition.state)
+        self._keeper.require_intact()
+        if by_caller:
+            self._tell_all(*transition.happenings, happenings.LeftToCaller(self.branch.message_file, block))
+            return None
+        attempt = self.branch.commit_unit(self._scene.snapshot, effect.skip_hooks)
+        if attempt == "made" and self._is_as_scored(effect.tree, written):
+            self._tell_all(*transition.happenings, happenings.Committed(self._scene.snapshot.head, block))
+            self._committed(self._scene.snapshot.head)
+            return None
+        if attempt == "made":
+            self.branch.move_back(head)
+        self.undo_commit()
+        return "altered" if attempt == "made" else attempt
+
+    def _tell_all(self, *happened: Happening) -> None:
+        for happening in happened:
+            self._tell(happening)
+
+    def _is_as_scored(self, tree: str, written: dict[str, str]) -> bool:
+        """Whether the hooks have left the trailers, the commit and the worktree alone."""
+        if self.branch.committed_trailers() != written or self._git.changed(tree, "HEAD"):
+            return False
+        return self._worktree.snapshot(just_committed=tree).tree == tree
+
+    def _committed(self, commit: str) -> None:
+        journal = self._local.journal
+        assert journal
+        self._worktree.left_out.forget_missing()
+        self._finish(commit)
+        self._local.last_score = {"serial": journal.state.serial, "reply": {"committed": commit, **journal.reply}}
+        if not journal.by_caller:
+            self._push()
+
+    def _commit_of(self, journal: Journal, effect: Commit) -> str | None:
+        """The commit that a journaled commit became, if there is one."""
+        later = self._git("rev-list", "--first-parent", "--reverse", f"{journal.parent}..HEAD").split()
+        if not later:
+            return None
+        found = trailers.parse(self._git("log", "-1", "--format=%B", later[0]))
+        if found.get(trailers.ITERATION) != effect.trailers[trailers.ITERATION]:
+            return None
+        return later[0]
+
+    def _recover_commit(self, journal: Journal, effect: Commit) -> None:
+        commit = self._commit_of(journal, effect)
+        if commit and not self._git.changed(effect.tree, commit):
+            if not journal.by_caller:
+                self.branch.reset_index()
+            self._committed(commit)
+        elif not journal.by_caller:
+            self.undo_commit()
+
+    def undo_commit(self) -> None:
+        """Give up a commit that has begun, if there is one."""
+        journal = self._local.journal
+        if journal is None:
+            return
+        assert isinstance(journal.effect, Commit)
+        if self._commit_of(journal, journal.effect) == self._git.head():
+            self.branch.move_back(journal.parent)
+        self._keeper.take_in_edits()
+        self._local.journal = None
+        self._worktree.forget()
+
+    # Setting aside
+
+    def _changes_nothing(self, effect: Restore) -> bool:
+        snapshot = self._scene.snapshot
+        return effect.branch != "reset" and snapshot.tree == effect.tree and snapshot.head == self._local.base
+
+    def _require_tree(self, tree: str) -> None:
+        # Nothing refers to these trees, so `git gc` can take them. The unit's start can be made again.
+        if not self._git.has_object(tree) and self._git.content(self._local.base) != tree:
+            raise LoopError("`git gc` has removed the earlier files. Undo the change by hand, then answer `ok`.")
+
+    def _restore(self, journal: Journal, effect: Restore) -> None:
+        from geneseed_loop.git import set_aside
+
+        base = self._local.base
+        set_aside.restore(self._worktree, self.branch, effect.tree, effect.ref, effect.commit)
+        if effect.branch == "revert" and self._git.head() != base:
+            self._revert(journal, effect.tree)
+        self.branch.reset_index()
+        self._finish(base if effect.branch == "leave" else self._git.head())
+        self._worktree.forget()
+
+    def _revert(self, journal: Journal, tree: str) -> None:
+        from geneseed_loop.evidence.foreign_commits import secrets_in_commits
+
+        if secrets_in_commits(self._git, self._local.base, journal.parent):
+            self._local.remote = None
+        if self._git.changed(tree, "HEAD"):
+            message = trailers.housekeeping(self._store.state, "revert work that was set aside")
+            self.branch.commit_tree(tree, message, keep_loop_file=True, skip_hooks=True)
+
+    # Closing
+
+    def _close(self, journal: Journal, skip_hooks: bool) -> None:
+        disk.remove(self._store.checkout.loop_file)
+        self._local.loop_file = ""
+        if self._git.has_loop_file("HEAD"):
+            self._commit_without_loop_file(skip_hooks)
+        self.branch.reset_index(LOOP_FILE)
+        self._finish(self._local.base)
+        self._local.last_score = {}
+        self._worktree.forget()
+        if not self.has_unscored_commits():
+            self._push()
+
+    def _commit_without_loop_file(self, skip_hooks: bool) -> None:
+        message = trailers.housekeeping(self._store.state, "close")
+        try:
+            self.branch.commit_tree(self._git.content("HEAD"), message, keep_loop_file=False, skip_hooks=skip_hooks)
+        except LoopError:
+            self._local.journal = None
+            self._keeper.save()
+            raise
+
+    def has_unscored_commits(self) -> bool:
+        from geneseed_loop.evidence.foreign_commits import secrets_in_commits
+
+        base = self._local.base
+        return bool(self._git.changed(base, "HEAD") or secrets_in_commits(self._git, base, self._git.head()))

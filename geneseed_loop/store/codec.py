@@ -2,73 +2,113 @@
 
 from collections.abc import Callable
 from functools import cache
-from types import UnionType
-from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin
+from types import NoneType, UnionType
+from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, is_typeddict
 
 from geneseed_loop.engine.state import FORMAT, State
 
 T = TypeVar("T")
-Convert = Callable[[Any], Any]
-_PLAIN = (str, int, float, bool, type(None))
+Json = Any
+Decoder = Callable[[Json], Any]
+PLAIN = (str, int, float, bool, NoneType)
+# The records of a union are told apart by the literal field with one of these names.
+TAGS = ("phase", "effect")
 
 
-def encode(value: Any) -> Any:
-    if type(value) in _PLAIN:
+def encode(value: Any) -> Json:
+    if type(value) in PLAIN:
         return value
     if hasattr(value, "_fields"):
-        # Every field is written, so a default that changes later cannot change a stored loop.
-        fields = zip(value._fields, value, strict=True)
-        if _is_flat(cast(Any, type(value))):
-            return dict(fields)
-        return {name: item if type(item) in _PLAIN else encode(item) for name, item in fields}
+        return _encode_record(value)
     if isinstance(value, tuple | list):
         return [encode(item) for item in value]
-    return {key: encode(item) for key, item in (value if isinstance(value, dict) else vars(value)).items()}
+    members = value if isinstance(value, dict) else vars(value)
+    return {key: encode(item) for key, item in members.items()}
 
 
-@cache
-def _is_flat(record: Any) -> bool:
-    return not any(map(_decoder, record.__annotations__.values()))
+def _encode_record(record: Any) -> Json:
+    # Every field is written, so a default that changes later cannot change a stored loop.
+    fields = dict(zip(record._fields, record, strict=True))
+    for name in _nested_fields(record.__class__):
+        fields[name] = encode(fields[name])
+    return fields
 
 
-def encode_state(state: State) -> dict[str, Any]:
-    opening = {"format": FORMAT, "preset": None, "contracts": None, "status": state.status}
+def encode_state(state: State) -> dict[str, Json]:
+    # What a person may edit stands first.
+    opening: dict[str, Json] = {"format": FORMAT, "preset": state.preset, "contracts": [], "status": state.status}
     return {**opening, **encode(state)}
 
 
-def decode(kind: type[T], data: Any) -> T:
-    convert = _decoder(cast(Any, kind))
-    return cast(T, convert(data) if convert else data)
+def decode(kind: type[T], data: Json) -> T:
+    decoder = _decoder(cast(Any, kind))
+    return cast(T, decoder(data) if decoder else data)
 
 
 @cache
-def _decoder(kind: Any) -> Convert | None:
+def _decoder(kind: Any) -> Decoder | None:
     """How to build a `kind` from JSON, or None where JSON already is one."""
-    origin, args = get_origin(kind), get_args(kind)
-    if kind in (*_PLAIN, Any) or origin is Literal:
+    origin = get_origin(kind)
+    if kind in PLAIN or origin is Literal or is_typeddict(kind):
         return None
     if origin is tuple:
-        member = _decoder(args[0])
-        return (lambda data: tuple(map(member, data))) if member else tuple
+        return _tuple_decoder(get_args(kind)[0])
     if origin is dict:
-        item = _decoder(args[1])
-        return (lambda data: {key: item(value) for key, value in data.items()}) if item else None
+        return _dict_decoder(get_args(kind)[1])
     if origin in (UnionType, Union):
-        return _union([arg for arg in args if _decoder(arg)])
-    fields = kind.__annotations__
-    nested = [(name, convert) for name, of in fields.items() if (convert := _decoder(of))]
-
-    def record(data: dict[str, Any]) -> Any:
-        known = data if data.keys() <= fields.keys() else {key: data[key] for key in data if key in fields}
-        return kind(**{**known, **{name: convert(data[name]) for name, convert in nested if name in data}})
-
-    return record
+        return _union_decoder(get_args(kind))
+    return _record_decoder(kind)
 
 
-def _union(records: list[Any]) -> Convert | None:
-    if len(records) <= 1:
-        return (lambda data: data and decode(records[0], data)) if records else None
-    # The records of a union end in a literal field that tells them apart.
-    tag = records[0]._fields[-1]
+def _tuple_decoder(item: Any) -> Decoder:
+    decode_item = _decoder(item)
+    if decode_item is None:
+        return tuple
+    return lambda data: tuple(map(decode_item, data))
+
+
+def _dict_decoder(value: Any) -> Decoder | None:
+    decode_value = _decoder(value)
+    if decode_value is None:
+        return None
+    return lambda data: {key: decode_value(item) for key, item in data.items()}
+
+
+def _union_decoder(members: tuple[Any, ...]) -> Decoder | None:
+    records = [member for member in members if _decoder(member)]
+    if not records:
+        return None
+    choose = _chooser(records)
+    return lambda data: None if data is None else decode(choose(data), data)
+
+
+def _chooser(records: list[Any]) -> Callable[[Json], Any]:
+    if len(records) == 1:
+        return lambda data: records[0]
+    tag = next(name for name in TAGS if name in records[0]._fields)
     by_tag = {value: record for record in records for value in get_args(record.__annotations__[tag])}
-    return lambda data: data and decode(by_tag[data[tag]], data)
+    return lambda data: by_tag[data[tag]]
+
+
+@cache
+def _nested_fields(record: Any) -> dict[str, Decoder]:
+    """The fields that are not JSON as they stand."""
+    decoders = {name: _decoder(kind) for name, kind in record.__annotations__.items()}
+    return {name: decoder for name, decoder in decoders.items() if decoder}
+
+
+def _record_decoder(record: Any) -> Decoder:
+    names = record.__annotations__.keys()
+    nested = _nested_fields(record).items()
+
+    def decode_record(data: dict[str, Json]) -> Any:
+        if data.keys() <= names:
+            fields = data.copy()
+        else:
+            fields = {name: data[name] for name in names & data.keys()}
+        for name, decode_field in nested:
+            if name in fields:
+                fields[name] = decode_field(fields[name])
+        return record(**fields)
+
+    return decode_record

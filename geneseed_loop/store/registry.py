@@ -4,11 +4,11 @@ import os
 from contextlib import suppress
 
 from geneseed_loop import disk
-from geneseed_loop.git import locate
+from geneseed_loop.git.locate import state_home
 
 
 def _folder() -> str:
-    return f"{locate.state_home()}/loops"
+    return f"{state_home()}/loops"
 
 
 def key(root: str) -> str:
@@ -24,6 +24,13 @@ def register(root: str) -> None:
 
 def roots() -> list[str]:
     """Worktrees that are gone are passed over but remembered: their disk may only be unmounted."""
-    names = sorted(os.listdir(_folder())) if os.path.isdir(_folder()) else []
-    found = (os.fsdecode(disk.read(f"{_folder()}/{name}") or b"") for name in names if "." not in name)
-    return [root for root in found if root and os.path.exists(f"{root}/.git")]
+    if not os.path.isdir(_folder()):
+        return []
+    found = []
+    for name in sorted(os.listdir(_folder())):
+        if "." in name:  # half written
+            continue
+        root = os.fsdecode(disk.read(f"{_folder()}/{name}") or b"")
+        if root and os.path.exists(f"{root}/.git"):
+            found.append(root)
+    return found

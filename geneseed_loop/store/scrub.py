@@ -7,5 +7,8 @@ from geneseed_loop.signals.secret import mask
 
 
 def scrub(text: str, root: str) -> str:
-    text, home = text.replace(f"{root}/", "").replace(root, "."), os.path.expanduser("~")
-    return printable(mask(text.replace(f"{home}/", "~/") if len(home) > 1 else text)).strip()
+    text = text.replace(f"{root}/", "").replace(root, ".")
+    home = os.path.expanduser("~")
+    if len(home) > 1:
+        text = text.replace(f"{home}/", "~/")
+    return printable(mask(text)).strip()

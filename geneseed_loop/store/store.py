@@ -6,46 +6,44 @@ The second step is the one that counts: a staged file that the copy knows is a r
 
 import json
 import os
-from typing import Any
+from typing import NamedTuple
 
 from geneseed_loop import disk
-from geneseed_loop.engine import risk
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.state import FORMAT, State
-from geneseed_loop.engine.text import first_few, one_line
-from geneseed_loop.git.locate import PREFIX, Checkout, find
+from geneseed_loop.engine.text import one_line
+from geneseed_loop.git.locate import Checkout
+from geneseed_loop.git.names import PREFIX, STAGED_LOOP_FILE
 from geneseed_loop.store import codec
-from geneseed_loop.store.local import Local
+from geneseed_loop.store.codec import Json
+from geneseed_loop.store.files import LoopFiles
+from geneseed_loop.store.local_state import Local
 
-STAGED_LOOP_FILE = ".LOOP.md.tmp"
-EDITABLE = ("preset", "contracts")
-LARGEST = 64 * 1024 * 1024
-
-
-def checkout_at(path: str) -> Checkout:
-    if not os.path.isdir(path):
-        raise LoopError(f"{path} is not a folder. Check the path.")
-    if (checkout := find(path)) is None:
-        raise LoopError(f"{os.path.abspath(path)} is not in a git repository. Go to one, or run `git init`.")
-    return checkout
+LARGEST_LOOP_FILE = 64 * 1024 * 1024
 
 
 def no_loop(checkout: Checkout) -> LoopError:
-    from geneseed_loop.git.worktree import require_quiet
+    from geneseed_loop.store import state_block
 
-    require_quiet(checkout)
-    if branches := [branch for branch in checkout.open_loops() if branch != checkout.branch()]:
-        return LoopError(f"The loop is on another branch. Go back to it: `git switch {branches[0]}`.")
-    if data := disk.read(checkout.loop_file):
-        from geneseed_loop.store import loop_file
-
-        if loop_file.split(text := loop_file.decode_text(data))[1] is not None:
-            branch = one_line(str(loop_file.parse_block(text).get("branch")))
-            return LoopError(f"LOOP.md belongs to another branch. Go to it: `git switch {branch}`.")
+    checkout.require_quiet()
+    elsewhere = [branch for branch in checkout.open_loops() if branch != checkout.branch()]
+    if elsewhere:
+        return LoopError(f"The loop is on another branch. Go back to it: `git switch {elsewhere[0]}`.")
+    text = state_block.decode_text(disk.read(checkout.loop_file) or b"")
+    _, block = state_block.split(text)
+    if block is not None:
+        branch = one_line(str(state_block.parse_block(text).get("branch")))
+        return LoopError(f"LOOP.md belongs to another branch. Go to it: `git switch {branch}`.")
     return LoopError(
         "There is no loop here. Start one with `loop init --title T --requirement R --graph NAME`; "
         "`loop list` shows those elsewhere."
     )
+
+
+class _Rendering(NamedTuple):
+    block: dict[str, Json]
+    prose: str
+    text: bytes
 
 
 class Store:
@@ -53,101 +51,85 @@ class Store:
     local: Local
 
     def __init__(self, checkout: Checkout, branch: str | None = None) -> None:
-        self.checkout, self.branch = checkout, branch or checkout.branch()
+        self.checkout = checkout
+        self.branch = branch or checkout.branch()
         if not self.branch.startswith(PREFIX):
             raise no_loop(checkout)
-        self.folder = checkout.folder(self.branch)
-        self.notes_file, self.lock_file = f"{self.folder}/notes.md", f"{self.folder}/lock"
-        self.agent_file = f"{self.folder}/agent"
-        self._copy, self._staged = f"{self.folder}/state.json", f"{checkout.root}/{STAGED_LOOP_FILE}"
+        self.files = LoopFiles(checkout.folder(self.branch))
+        self._staged = f"{checkout.root}/{STAGED_LOOP_FILE}"
         self._stored = b""
-        self._rendered: tuple[dict[str, Any], str, bytes] = ({}, "", b"")
-
-    def make_folder(self) -> None:
-        os.makedirs(self.folder, mode=0o700, exist_ok=True)
-        for inner in ("logs", "tests"):
-            os.makedirs(f"{self.folder}/{inner}", exist_ok=True)
+        self._rendering = _Rendering({}, "", b"")
 
     def load(self) -> bool:
         """Whether this machine has a copy."""
-        if (stored := disk.read(self._copy)) is None:
+        stored = disk.read(self.files.state)
+        if stored is None:
             return False
         try:
             data = json.loads(stored)
             if data["state"]["format"] > FORMAT:
                 raise LoopError("This loop was written by a newer release. Upgrade geneseed-loop.")
-            self.state, self.local = codec.decode(State, data["state"]), codec.decode(Local, data["local"])
-        except (ValueError, KeyError, TypeError):
-            raise LoopError(f"{self._copy} is damaged. Remove it to go on from the last commit.") from None
+            self.state = codec.decode(State, data["state"])
+            self.local = codec.decode(Local, data["local"])
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise LoopError(f"{self.files.state} is damaged. Remove it to go on from the last commit.") from None
         self._stored = stored
         return True
 
     def loop_file(self) -> bytes | None:
+        """LOOP.md as it is on disk. What cannot be ours is not read, and counts as empty."""
         path = self.checkout.loop_file
-        if os.path.islink(path) or (os.path.isfile(path) and os.path.getsize(path) > LARGEST):
+        if os.path.islink(path):
+            return b""
+        if os.path.isfile(path) and os.path.getsize(path) > LARGEST_LOOP_FILE:
             return b""
         return disk.read(path)
 
-    def is_ours(self, data: bytes | None) -> bool:
-        return (disk.checksum(data) if data is not None else "") == self.local.loop_file
+    def is_ours(self, loop_file: bytes | None) -> bool:
+        if loop_file is None:
+            return not self.local.loop_file
+        return disk.checksum(loop_file) == self.local.loop_file
 
-    def finish_rename(self, publish: bool) -> bool:
-        """Whether a save was cut off before its last step. With `publish`, that step is taken."""
+    def rename_is_pending(self) -> bool:
+        """Whether a save was cut off before its last step."""
         staged = disk.read(self._staged)
-        pending = staged is not None and self.is_ours(staged)
-        if pending and publish:
+        return staged is not None and self.is_ours(staged)
+
+    def finish_save(self) -> None:
+        """Take the last step of a save that was cut off, or drop what it staged if it never got that far."""
+        if self.rename_is_pending():
             os.replace(self._staged, self.checkout.loop_file)
-        elif staged is not None and publish:
+        elif os.path.exists(self._staged):
             disk.remove(self._staged)
-        return pending
-
-    def edits(self, data: bytes | None) -> tuple[risk.Preset, tuple[str, ...], str]:
-        """The preset, contracts and prose of an edited LOOP.md. Any other change is damage."""
-        from geneseed_loop.store import loop_file
-
-        if data is None:
-            raise loop_file.Damaged("is gone")
-        text = loop_file.decode_text(data)
-        block = loop_file.parse_block(text)
-        shown = self.local.journal.state if self.local.journal else self.state
-        if (changed := _changed_fields(block, shown)) and _changed_fields(block, self.state):
-            raise loop_file.Damaged(f"was changed at {one_line(first_few(changed))}, which is the engine's")
-        shown = self.state if changed else shown
-        if block.get("preset") != shown.preset or block.get("contracts") != list(shown.contracts):
-            try:
-                risk.parse_preset(block.get("preset"))
-            except LoopError as error:
-                raise loop_file.Damaged(f"has an unknown preset ({error})") from None
-            edited = loop_file.validate(block)
-            return edited.preset, edited.contracts, loop_file.added_prose(text, shown)
-        return shown.preset, shown.contracts, loop_file.added_prose(text, shown)
 
     def save(self, show: State | None) -> None:
         """Store the state. LOOP.md is made to show `show`, or is left alone."""
         encoded = codec.encode_state(self.state)
-        rewrite = False
+        staged = False
         if show is not None and show.status != "closed":
-            from geneseed_loop.store import loop_file
-
             block = encoded if show is self.state else codec.encode_state(show)
-            if self._rendered[:2] != (block, self.local.prose):
-                self._rendered = (block, self.local.prose, loop_file.render(show, block, self.local.prose))
-            text = self._rendered[2]
-            if rewrite := text != self.loop_file():
-                disk.write(self._staged, text)
-            self.local.loop_file = disk.checksum(text)
+            staged = self._stage_loop_file(show, block)
         stored = json.dumps({"state": encoded, "local": codec.encode(self.local)}).encode()
         if stored != self._stored:
-            disk.replace(self._copy, stored, durable=True)
+            disk.replace(self.files.state, stored, durable=True)
             self._stored = stored
-        if rewrite:
+        if staged:
             os.replace(self._staged, self.checkout.loop_file)
         if self.state.status == "closed":
-            disk.remove(f"{self.folder}/open")
-        elif not os.path.exists(f"{self.folder}/open"):
-            disk.write(f"{self.folder}/open", b"")
+            disk.remove(self.files.open)
+        elif not os.path.exists(self.files.open):
+            disk.write(self.files.open, b"")
 
+    def _stage_loop_file(self, state: State, block: dict[str, Json]) -> bool:
+        """Whether it needs to change."""
+        from geneseed_loop.store import loop_file
 
-def _changed_fields(block: dict[str, Any], state: State) -> list[str]:
-    ours = codec.encode_state(state)
-    return [f"`{key}`" for key in {**ours, **block} if key not in EDITABLE and block.get(key) != ours.get(key)]
+        prose = self.local.prose
+        if self._rendering.block != block or self._rendering.prose != prose:
+            self._rendering = _Rendering(block, prose, loop_file.render(state, block, prose))
+        text = self._rendering.text
+        changes = text != self.loop_file()
+        if changes:
+            disk.write(self._staged, text)
+        self.local.loop_file = disk.checksum(text)
+        return changes

@@ -44,7 +44,7 @@ def test_after_setup_a_bugfix_runs_through_the_skills_commands_and_the_gate_hold
         return host.shell(f"cd {loop.path} && {line}")
 
     def report(outcome, flags=""):
-        return there(f"loop record --step {Loop(loop.path).read().state.step} --advance --outcome {outcome} {flags}")
+        return there(f"loop record --step {Loop(loop.path).view().state.step} --advance --outcome {outcome} {flags}")
 
     def script():
         seen["opening"] = yield
@@ -107,7 +107,7 @@ def test_a_loop_through_mcp(host, repo):
         return Call(f"mcp__loop__{name}", {"worktree": str(repo.path), **arguments})
 
     def record(outcome, **more):
-        return tool("record", step=Loop(repo.path).read().state.step, outcome=outcome, **more)
+        return tool("record", step=Loop(repo.path).view().state.step, outcome=outcome, **more)
 
     def script():
         yield

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from geneseed_loop.signals.folder import modules_of
+from geneseed_loop.modules import modules_of
 from geneseed_loop.signals.rule import Rule
 
 

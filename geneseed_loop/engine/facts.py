@@ -1,0 +1,117 @@
+"""What the machine can ask about the world, and the answers. `evidence/` finds them out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, NamedTuple, TypeVar, cast
+
+from geneseed_loop.engine.risk import Finding
+from geneseed_loop.engine.state import Debt
+
+Fact = TypeVar("Fact")
+CheckOutcome = Literal["pass", "fail", "flaky", "error"]
+
+
+class Result(NamedTuple):
+    """What the engine saw when it ran a check."""
+
+    outcome: CheckOutcome
+    detail: str = ""
+    known_failures: int = 0
+    newly_red: tuple[str, ...] | None = None  # None where there is no report
+    still_red: bool = False
+    weakened: tuple[Finding, ...] = ()
+    failing: tuple[str, ...] = ()  # the tests that matter now: newly red, or else still owed
+
+
+class Assessment(NamedTuple):
+    findings: tuple[Finding, ...]  # weighed, and riskiest first
+    patch: str = ""  # a fingerprint of the diff
+
+
+class ForeignCommits(NamedTuple):
+    """What anyone but the engine has committed since the unit's base."""
+
+    base: str
+    hold_a_merge: bool = False
+    hold_a_secret: bool = False
+
+
+class Landmark(NamedTuple):
+    """The branch as a finished iteration left it."""
+
+    commit: str
+    tree: str
+    debts: tuple[Debt, ...]
+    is_tip: bool
+
+
+class Need(Generic[Fact]):
+    """A question whose answer is a `Fact`. Two are equal if they ask the same."""
+
+    outlasts_changes = False  # whether the answer still holds once a check has changed files
+
+    def __eq__(self, other: object) -> bool:
+        return type(self) is type(other) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash(type(self))
+
+
+class NeedTree(Need[str]):
+    """The worktree's content as it is now."""
+
+
+class NeedTreeAsLeft(Need[str]):
+    """The worktree's content when the event came, before any check could change it."""
+
+    outlasts_changes = True
+
+
+@dataclass(eq=False, repr=False)
+class NeedChangedFiles(Need[tuple[str, ...]]):
+    """The paths in which the worktree differs from a tree."""
+
+    since: str
+
+
+@dataclass(eq=False, repr=False)
+class NeedCheck(Need[Result]):
+    """A run of a check on the worktree."""
+
+    check: str
+    repeat: int | None = None
+
+
+@dataclass(eq=False, repr=False)
+class NeedAssessment(Need[Assessment]):
+    """The findings of the unit's diff, with those that its checks brought up."""
+
+    from_checks: tuple[Finding, ...] = ()
+
+
+class NeedForeignCommits(Need[ForeignCommits]):
+    pass
+
+
+@dataclass(eq=False, repr=False)
+class NeedLandmark(Need[Landmark]):
+    """Where an iteration left the branch."""
+
+    iteration: int
+
+
+class Lacking(Exception):
+    """The machine cannot go on until it has this fact."""
+
+    def __init__(self, need: Need[Any]) -> None:
+        self.need = need
+
+
+class Facts:
+    def __init__(self, known: Mapping[Need[Any], object] | None = None) -> None:
+        self._known = {} if known is None else known
+
+    def __getitem__(self, need: Need[Fact]) -> Fact:
+        if need not in self._known:
+            raise Lacking(need)
+        return cast(Fact, self._known[need])

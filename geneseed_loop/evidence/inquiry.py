@@ -1,0 +1,45 @@
+"""The facts found out for one event. `NeedSomeFact` is answered by `find` in the module `some_fact`."""
+
+import re
+from importlib import import_module
+from typing import Any, cast
+
+from geneseed_loop.engine.facts import Fact, Facts, Need, NeedCheck, NeedTree, Result
+from geneseed_loop.engine.text import first_few, one_line
+from geneseed_loop.evidence.scene import Scene
+
+
+def find(need: Need[Fact], scene: Scene) -> Fact:
+    words = re.findall("[A-Z][a-z]*", type(need).__name__.removeprefix("Need"))
+    module = import_module(f"geneseed_loop.evidence.{'_'.join(words).lower()}")
+    return cast(Fact, module.find(need, scene))
+
+
+class Inquiry:
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self._known: dict[Need[Any], object] = {}
+        self._files_have_changed = False
+        self.facts = Facts(self._known)
+
+    def learn(self, need: Need[Any]) -> None:
+        if isinstance(need, NeedCheck):
+            self._known[need] = self._check(need)
+        else:
+            self._known[need] = find(need, self._scene)
+
+    def _check(self, need: NeedCheck) -> Result:
+        """A result holds for one tree. Where the run itself changed that, it is repeated once."""
+        before = self.facts[NeedTree()]
+        result = find(need, self._scene)
+        after = self._scene.snapshot.tree
+        if after == before:
+            return result
+        for outdated in [known for known in self._known if not known.outlasts_changes]:
+            del self._known[outdated]
+        self._known[NeedTree()] = after
+        if not self._files_have_changed:
+            self._files_have_changed = True
+            return self._check(need)
+        changed = one_line(first_few(self._scene.git.changed(before, after)))
+        return Result("error", f"{changed} changed again while the check `{need.check}` ran")

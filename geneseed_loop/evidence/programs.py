@@ -1,0 +1,62 @@
+"""Running a project's own programs in a loop's worktree: checks, `prepare` and a brick's context."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from geneseed_loop import disk
+from geneseed_loop.evidence.scene import Scene
+from geneseed_loop.execute import process
+from geneseed_loop.execute.job import Ending, Role, shell
+from geneseed_loop.store.jobs import job_in_worktree
+from geneseed_loop.store.local_state import JUNIT, Program
+
+CANNOT_START = (126, 127)  # the shell's "not executable" and "not found"
+
+
+class Run(NamedTuple):
+    ending: Ending
+    log: str
+
+
+def run(scene: Scene, role: Role, program: Program, log_name: str) -> Run:
+    """The untracked files that it makes are by-products, and so are left out of the unit."""
+    snapshot = scene.snapshot
+    log = scene.files.log(f"{log_name}.log")
+    line = _with_report_path(program.line, scene.files.report)
+    job = job_in_worktree(scene.store, role, shell(line), program.timeout, log)
+    job = job._replace(env={**job.env, "LOOP_JUNIT": scene.files.report}, locks=scene.git.locks)
+    _drop_bytecode(job.cwd, snapshot.changed)
+    scene.worktree.left_out.program_starts(snapshot.status.untracked, log)
+    ending = process.run(job)
+    os.utime(log)
+    scene.worktree.forget()
+    _drop_bytecode(job.cwd, snapshot.changed)
+    return Run(ending, log)
+
+
+def _with_report_path(line: str, report: str) -> str:
+    if JUNIT not in line:
+        return line
+    disk.remove(report)
+    if re.fullmatch(r"[\w./-]+", report):
+        return line.replace(JUNIT, report)
+    # Through a variable, so that no character of the path reaches the shell as code.
+    return re.sub(r"""(["']?)\{junit\}\1""", '"$LOOP_JUNIT"', line)
+
+
+def _drop_bytecode(root: str, changed: Sequence[str]) -> None:
+    """Python trusts bytecode whose source has the same size and second, so a quick edit could go untested."""
+    modules: dict[str, set[str]] = {}
+    for path in changed:
+        if path.endswith(".py"):
+            folder, name = os.path.split(path)
+            cache = os.path.join(root, folder, "__pycache__")
+            modules.setdefault(cache, set()).add(name.removesuffix(".py"))
+    for cache, names in modules.items():
+        if not os.path.isdir(cache):
+            continue
+        for entry in os.scandir(cache):
+            if entry.name.partition(".")[0] in names:
+                disk.remove(entry.path)

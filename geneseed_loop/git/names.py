@@ -1,0 +1,9 @@
+"""The names by which a loop shows in a repository."""
+
+LOOP_FILE = "LOOP.md"
+STAGED_LOOP_FILE = ".LOOP.md.tmp"
+BEGIN = "<!-- loop-state:begin -->"
+END = "<!-- loop-state:end -->"
+PREFIX = "loop/"
+# For `git rev-list`: every branch but the loops' own.
+OTHER_BRANCHES = ("--exclude=loop/*", "--branches", "--exclude=*/loop/*", "--remotes")

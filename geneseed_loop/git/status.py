@@ -1,0 +1,70 @@
+"""How the worktree differs from HEAD, LOOP.md aside."""
+
+from geneseed_loop.engine.errors import LoopError
+from geneseed_loop.git.command import Git
+from geneseed_loop.git.names import LOOP_FILE, STAGED_LOOP_FILE
+from geneseed_loop.signals.change import ABSENT
+
+# Each of these overrides a setting that a user may have.
+OPTIONS = ("--no-ahead-behind", "--no-renames", "-uall", "--ignore-submodules=untracked")
+
+
+class Status:
+    def __init__(self, git: Git, *options: str) -> None:
+        self.head = ""
+        self.staged: dict[str, str] = {}  # the index entry, where the worktree agrees with it
+        self.edited: list[str] = []
+        self.deleted: list[str] = []
+        self.untracked: list[str] = []  # not in HEAD, whether staged or not
+        self.ignored: list[str] = []
+        self.in_index: set[str] = set()
+        self._in_head: set[str] = set()
+        for record in git.fields("status", "--porcelain=v2", "-z", "--branch", *OPTIONS, *options):
+            self._read(record)
+
+    @property
+    def tracked(self) -> list[str]:
+        """The files of HEAD that differ."""
+        new = set(self.untracked)
+        return [path for path in (*self.staged, *self.edited, *self.deleted) if path not in new]
+
+    def _read(self, record: str) -> None:
+        kind, _, rest = record.partition(" ")
+        if kind == "1":
+            self._read_change(rest)
+        elif kind == "?":
+            self._read_untracked(rest)
+        elif kind == "!":
+            self.ignored.append(rest.rstrip("/"))
+        elif kind == "u":
+            path = rest.split(" ", 9)[9]
+            raise LoopError(f"{path} has conflicts. Resolve them, and `git add` it.")
+        elif record.startswith("# branch.oid "):
+            self.head = record.removeprefix("# branch.oid ")
+
+    def _read_change(self, record: str) -> None:
+        codes, submodule, head_mode, index_mode, _, _, blob, path = record.split(" ", 7)
+        in_worktree = codes[1]
+        if submodule[2] == "M":
+            raise LoopError(f"The submodule {path} has uncommitted changes. Commit or undo them inside it.")
+        if path == LOOP_FILE:
+            return
+        self.in_index.add(path)
+        if head_mode != ABSENT:
+            self._in_head.add(path)
+        elif in_worktree != "D":
+            self.untracked.append(path)
+        if in_worktree == ".":
+            self.staged[path] = index_mode + blob
+        elif in_worktree == "D":
+            self.deleted.append(path)
+        else:
+            self.edited.append(path)
+
+    def _read_untracked(self, path: str) -> None:
+        if path in (LOOP_FILE, STAGED_LOOP_FILE):
+            return
+        if path in self._in_head:  # after `git rm --cached`
+            self.edited.append(path)
+        else:
+            self.untracked.append(path.rstrip("/"))

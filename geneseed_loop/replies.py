@@ -1,0 +1,252 @@
+"""States and happenings in the words of the protocol."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, cast
+
+from geneseed_loop.engine import notes, risk
+from geneseed_loop.engine.card import Card
+from geneseed_loop.engine.graph import CLOSE, STOP, Brick
+from geneseed_loop.engine.risk import Finding
+from geneseed_loop.engine.standing import DECIDE, standing
+from geneseed_loop.engine.state import At, Awaiting, Done, State, Stopped, Verify
+
+if TYPE_CHECKING:
+    from geneseed_loop import protocol
+    from geneseed_loop.engine.happenings import Happening
+
+CARD_FLAGS = "--intent TEXT --actions A,B --write-set PATH,PATH"
+
+
+def card(of: Card | None) -> protocol.Card | None:
+    if of is None:
+        return None
+    return {"intent": of.intent, "actions": list(of.actions), "writeSet": list(of.write_set)}
+
+
+def reasons(of: Sequence[Finding]) -> list[str]:
+    return [str(finding) for finding in of]
+
+
+def findings(of: Sequence[Finding]) -> list[protocol.Finding]:
+    return [
+        {
+            "rule": finding.rule,
+            "reason": finding.reason,
+            "files": list(finding.files),
+            "line": finding.line,
+            "action": finding.action,
+            "score": finding.score,
+            "covered": finding.covered,
+        }
+        for finding in of
+    ]
+
+
+# What happened
+
+
+def event(happened: Iterable[Happening], brief: bool = False) -> protocol.Event:
+    """`brief` leaves out what the next step or the commit says anyway."""
+    told: protocol.Event = {}
+    for happening in happened:
+        told.update(_keys_for(happening))
+    if brief:
+        return abridged(told)
+    return told
+
+
+def abridged(told: protocol.Event) -> protocol.Event:
+    brief = told.copy()
+    brief.pop("trailers", None)
+    brief.pop("threshold", None)
+    brief.pop("preset", None)
+    brief.pop("findings", None)
+    brief.pop("reasons", None)
+    return brief
+
+
+def _keys_for(happening: Happening) -> protocol.Event:
+    from geneseed_loop.engine import happenings
+
+    match happening:
+        case happenings.CardScored(score, preset, decision):
+            return {"score": score, "preset": preset, "threshold": list(risk.PRESETS[preset]), "decision": decision}
+        case happenings.CheckRan(check, result, None):
+            return {"check": check, "result": result}
+        case happenings.CheckRan(check, result, still_red):
+            return {"check": check, "result": result, "stillRed": list(still_red or ())}
+        case happenings.ProvenRed():
+            return {}
+        case happenings.DebtUnpaid():
+            return {"result": "fail"}
+        case happenings.Concluded(outcome=outcome):
+            return {"outcome": outcome}
+        case happenings.Refused(reason):
+            return {"refused": reason}
+        case happenings.DiffHeld(score, decision, found):
+            held: protocol.Event = {"score": score, "decision": decision, "commit": False}
+            return {**held, "reasons": reasons(found), "findings": findings(found)}
+        case happenings.DiffPassed(iteration, score, decision):
+            return {"iteration": iteration, "score": score, "decision": decision}
+        case happenings.NothingChanged():
+            return {"empty": True, "commit": False}
+        case happenings.NotCommitted():
+            return {"commit": False}
+        case happenings.WorkSetAside(ref):
+            return {"setAside": ref}
+        case happenings.VerdictStale():
+            return {"stale": True}
+        case happenings.UnitDropped():
+            return {"dropped": True}
+        case happenings.Resumed():
+            return {"resumed": True}
+        case happenings.LeftToCaller(message_file, trailers):
+            return {"commit": True, "message_file": message_file, "trailers": trailers}
+        case happenings.Committed(commit, trailers):
+            return {"committed": commit, "trailers": trailers}
+        case happenings.Pushed(str() as error):
+            return {"pushed": False, "pushError": error}
+        case happenings.Pushed():
+            return {"pushed": True}
+
+
+def as_reply(told: protocol.Event) -> protocol.Reply:
+    """A reply has every key that an event has."""
+    return cast("protocol.Reply", told)
+
+
+# Where the loop stands
+
+
+def position(state: State) -> protocol.Reply:
+    match state.at:
+        case At(node):
+            return {"node": node}
+        case Verify():
+            return {"verify": True}
+        case Awaiting() as wait:
+            return {"awaiting": awaiting(state, wait)}
+        case Stopped(reason):
+            return {"stopped": reason}
+        case Done():
+            return {"done": True}
+
+
+def wait_id(state: State, wait: Awaiting) -> str:
+    """Names one wait on one tree, so that a verdict cannot land on work that its giver did not see."""
+    return f"{state.serial}-{wait.tree[:12]}"
+
+
+def awaiting(state: State, wait: Awaiting) -> protocol.Awaiting:
+    from geneseed_loop.engine.machine import meanings
+
+    details: protocol.Awaiting = {
+        "kind": wait.kind,
+        "id": wait_id(state, wait),
+        "iteration": state.iteration,
+        "reason": wait.reason,
+        "verdicts": meanings(state, wait),
+        "personRuns": DECIDE,
+    }
+    if isinstance(wait.at, At):
+        details["node"] = wait.at.node
+    if wait.outcome is not None:
+        details["outcome"] = wait.outcome
+    newest = card(state.card)
+    if newest:
+        details["card"] = newest
+    if wait.score is not None:
+        details["score"] = wait.score
+    if wait.findings:
+        details["reasons"] = reasons(wait.findings)
+        details["findings"] = findings(wait.findings)
+    return details
+
+
+def to_review(state: State) -> list[protocol.ToReview]:
+    """What no commit shows, then the commits that are not silent and that no one has seen, riskiest first."""
+    items: list[protocol.ToReview] = []
+    for remark in state.remarks:
+        if remark.ref is None:
+            items.append({"iteration": remark.iteration, "intent": remark.text})
+    if isinstance(state.at, Stopped | Done):
+        for debt in state.debts:
+            items.append({"iteration": state.iteration, "intent": f"the check `{debt.check}` is still red"})
+    unseen = [row for row in state.history if row.decision == "soft" or row.unseen]
+    for row in sorted(unseen, key=lambda row: -row.actual):
+        items.append({"iteration": row.iteration, "intent": row.intent, "score": row.actual})
+    return items
+
+
+def set_aside(state: State) -> list[protocol.SetAside]:
+    return [
+        {"iteration": remark.iteration, "reason": remark.text, "ref": remark.ref}
+        for remark in state.remarks
+        if remark.ref
+    ]
+
+
+def summary(state: State) -> protocol.Summary:
+    return {
+        "iterations": sum(row.iteration > 0 for row in state.history),
+        "review": to_review(state),
+        "notes": [notes.label(note) for note in state.notes],
+        "setAside": set_aside(state),
+    }
+
+
+# What comes next
+
+
+def next_step(state: State, base: str, notes_file: str) -> protocol.Reply:
+    match state.at:
+        case At(node):
+            return _node(state, state.graph.bricks[node], base, notes_file)
+        case Verify():
+            return {"verify": True, "iteration": state.iteration, "run": standing(state).command}
+        case Awaiting() as wait:
+            return {"awaiting": awaiting(state, wait), "preset": state.preset}
+        case Stopped(reason):
+            command = standing(state).command
+            return {"terminal": STOP, "reason": reason, "summary": summary(state), "personRuns": command}
+        case Done():
+            return {"terminal": CLOSE, "summary": summary(state), "personRuns": standing(state).command}
+
+
+def _node(state: State, brick: Brick, base: str, notes_file: str) -> protocol.Reply:
+    step: protocol.Reply = {
+        "node": brick.name,
+        "step": state.step,
+        "iteration": state.iteration,
+        "effect": brick.effect,
+        "agent": brick.agent,
+        "skill": brick.skill,
+        "outcomes": list(brick.outcomes),
+        "requirement": state.requirement,
+        "prompt": brick.prompt,
+        "card": card(state.card),
+        "notes": notes.for_step(state.notes, state.iteration, notes_file),
+        "base": base,
+        "validate": state.must_declare,
+        "report": _command_to_answer(state, brick),
+    }
+    if state.must_declare and not state.card:
+        actions = ", ".join(risk.WEIGHTS)
+        step["first"] = f"Change nothing yet. Declare what you will change; actions: {actions} (a test is logic)."
+    if state.graph.rules:
+        step["rules"] = list(state.graph.rules)
+    return step
+
+
+def _command_to_answer(state: State, brick: Brick) -> str:
+    if state.must_declare and state.card:
+        return "loop score --declared --advance"
+    if state.must_declare:
+        return f"loop score --declared {CARD_FLAGS} --advance"
+    outcomes = "|".join(brick.outcomes)
+    command = f"loop record --step {state.step} --advance --outcome {outcomes}|error [--note TEXT]"
+    if state.wants_card:
+        command += f" [{CARD_FLAGS}]"
+    return command

@@ -1,0 +1,51 @@
+"""A loop as it stood when it was read. This is all that the faces see of one."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from geneseed_loop.engine.state import Awaiting
+from geneseed_loop.review import status
+from geneseed_loop.store.store import Store
+
+if TYPE_CHECKING:
+    from geneseed_loop.execute.job import Job, Role
+    from geneseed_loop.protocol import LoopStatus
+    from geneseed_loop.review.patch import Patch
+
+
+class LoopView:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.state = store.state
+        self.root = store.checkout.root
+        self.in_own_worktree = store.checkout.is_linked
+        self.files = store.files
+
+    def status(self) -> LoopStatus:
+        return status.status(self._store)
+
+    def has_moved_on(self) -> bool:
+        """Whether the loop is at another step by now. This takes no lock, and does not look at LOOP.md."""
+        now = Store(self._store.checkout, self._store.branch)
+        return now.load() and now.state.step != self.state.step
+
+    def waiting_patch(self) -> Patch:
+        """What the verdict is about: the stray change, or else the unit's diff."""
+        from geneseed_loop.review.patch import Patch
+
+        wait = self.state.at
+        assert isinstance(wait, Awaiting)
+        old = self.state.unit.seen if wait.kind == "stray" else self._store.local.base
+        return Patch(self.root, old, wait.tree, wait.findings)
+
+    def unit_patch(self) -> Patch:
+        from geneseed_loop.review.patch import Patch
+
+        return Patch(self.root, self._store.local.base, self.state.unit.seen)
+
+    def job(self, role: Role, argv: tuple[str, ...], timeout: float, log: str) -> Job:
+        """A program that is to run in the loop's worktree."""
+        from geneseed_loop.store.jobs import job_in_worktree
+
+        return job_in_worktree(self._store, role, argv, timeout, log)

@@ -1,0 +1,74 @@
+"""Handing out a step: what the state says, with what only this machine knows."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import TYPE_CHECKING
+
+from geneseed_loop import disk, replies
+from geneseed_loop.git.locate import first_line
+from geneseed_loop.store.local_state import JUNIT, Local
+from geneseed_loop.store.store import Store
+
+if TYPE_CHECKING:
+    from geneseed_loop.protocol import Reply
+
+
+def context_file(store: Store) -> str:
+    """A brick's context is gathered once for each step, however often the step is handed out."""
+    return store.files.log(f"{store.state.id}-{store.state.step}.context")
+
+
+def lacking_context(store: Store) -> tuple[str, ...]:
+    brick = store.state.brick
+    if brick is None or not brick.context or os.path.exists(context_file(store)):
+        return ()
+    return brick.context
+
+
+def last_handed(store: Store) -> str:
+    """The step that a `record` answers if it names none."""
+    if not first_line(store.files.handed):
+        disk.replace(store.files.handed, store.state.step.encode())
+    return first_line(store.files.handed)
+
+
+def note_handed(store: Store) -> None:
+    if store.state.brick and first_line(store.files.handed) != store.state.step:
+        disk.replace(store.files.handed, store.state.step.encode())
+
+
+def next_step(store: Store) -> Reply:
+    state = store.state
+    local = store.local
+    reply = replies.next_step(state, local.base, store.files.notes)
+    if local.feedback:
+        _add_feedback(reply, local.feedback)
+    if state.brick and state.brick.mutates and local.checks:
+        reply["checks"] = {name: _by_hand(program.line, local) for name, program in local.checks.items()}
+    if state.brick and state.brick.context:
+        context = disk.read(context_file(store)) or b""
+        reply["prompt"] += context.decode()
+    return reply
+
+
+def _add_feedback(reply: Reply, feedback: str) -> None:
+    if "notes" in reply:
+        reply["notes"].append(feedback)
+    elif "awaiting" in reply:
+        reply["awaiting"]["output"] = feedback
+    elif "terminal" in reply:
+        reply["output"] = feedback
+
+
+def _by_hand(line: str, local: Local) -> str:
+    """A check as an agent can run it. Without the paths, an editable install would test another checkout."""
+    from geneseed_loop.signals.secret import mask
+
+    line = mask(line.replace(JUNIT, os.devnull))
+    plain_folders = [folder for folder in local.python_path if re.fullmatch(r"[\w./-]+", folder)]
+    if not plain_folders:
+        return line
+    paths = ":".join(os.path.normpath(f"$PWD/{folder}") for folder in plain_folders)
+    return f'export PYTHONPATH="{paths}"; {line}'

@@ -1,0 +1,184 @@
+"""Saving a loop, and taking in what happened to LOOP.md behind the engine's back: an edit, a pull, a close, damage."""
+
+import os
+from contextlib import suppress
+
+from geneseed_loop import disk
+from geneseed_loop.engine import machine, trailers
+from geneseed_loop.engine.errors import LoopError
+from geneseed_loop.engine.events import CloseByHand, MoveBase, Retune
+from geneseed_loop.engine.facts import Facts
+from geneseed_loop.engine.state import State
+from geneseed_loop.evidence.scene import Scene
+from geneseed_loop.git.names import LOOP_FILE
+from geneseed_loop.session.terms import change_terms
+from geneseed_loop.store import loop_file
+from geneseed_loop.store.store import no_loop
+
+
+class LoopFileKeeper:
+    def __init__(self, scene: Scene, publish: bool) -> None:
+        """Without `publish`, LOOP.md is never written."""
+        self._scene = scene
+        self._store = scene.store
+        self._git = scene.git
+        self._publish = publish
+        self._damage: LoopError | None = None
+        self._taken_in: list[bytes | None] = []  # contents of the file that hold nothing new
+
+    def load(self) -> None:
+        store = self._store
+        if not store.load():
+            self._adopt_in_clone()
+        else:
+            if store.rename_is_pending():
+                self._taken_in = [store.loop_file()]  # it is outdated, not edited
+            if self._publish:
+                store.finish_save()
+        self.take_in_edits()
+        if self._damage and self._was_closed_by_hand():
+            self._close()
+        elif self._damage:
+            self._adopt_if_newer()
+
+    def save(self, show: State | None = None) -> None:
+        """A damaged LOOP.md is left for `repair`."""
+        store = self._store
+        if self._publish:
+            self.take_in_edits()
+        journal = store.local.journal
+        if self._damage or not self._publish:
+            store.save(show=None)
+        elif journal and journal.by_caller:  # the file is about to be committed
+            store.save(show=journal.state)
+        else:
+            store.save(show=show or store.state)
+
+    # Edits
+
+    def take_in_edits(self) -> None:
+        """Apply a person's edits, or note the damage."""
+        store = self._store
+        states = [store.state]
+        if store.local.journal:
+            states.insert(0, store.local.journal.state)
+        data = store.loop_file()
+        if states[0].status == "closed" or store.is_ours(data) or data in self._taken_in:
+            return
+        from geneseed_loop.store.edits import read_edits
+
+        try:
+            edits = read_edits(data, *states)
+        except LoopError as damage:
+            self._damage = damage
+            return
+        self._taken_in = [data]
+        self._damage = None
+        store.local.prose = edits.prose
+        change_terms(store, Retune(edits.preset, edits.contracts, tighten_only=self._agent_had_the_file()))
+
+    def _agent_had_the_file(self) -> bool:
+        return os.path.exists(self._store.files.agent_call)
+
+    # Damage
+
+    def require_intact(self, mend: bool = False) -> None:
+        if self._damage is None:
+            return
+        if not mend and not self._agent_had_the_file():
+            raise self._damage
+        if self._publish:
+            self._mend()
+
+    def _mend(self) -> None:
+        store = self._store
+        data = store.loop_file()
+        if data:
+            disk.write(store.files.damaged, data)
+        if data and b"\0" not in data:
+            self._keep_prose(data.decode("utf-8-sig", "replace").replace("\r\n", "\n"))
+        self._damage = None
+        store.save(show=store.state)
+
+    def _keep_prose(self, text: str) -> None:
+        local = self._store.local
+        kept = set(local.prose.split("\n")) - {""}
+        prose = loop_file.added_prose(text, self._state_shown_in(text))
+        new = "\n".join(line for line in prose.split("\n") if line not in kept)
+        local.prose = f"{local.prose}\n\n{new}".strip("\n")
+
+    def _state_shown_in(self, text: str) -> State:
+        """An older LOOP.md, as `git checkout` leaves it, has an older account."""
+        from geneseed_loop.store.foreign_state import state_in
+
+        now = self._store.state
+        with suppress(LoopError):
+            older = state_in(text)
+            if older.id == now.id and older.serial != now.serial:
+                return older
+        return now
+
+    # Commits made elsewhere
+
+    def _was_closed_by_hand(self) -> bool:
+        git = self._git
+        base = self._store.local.base
+        if self._store.loop_file() is not None or git.has_loop_file("HEAD") or git.head() == base:
+            return False
+        if git.is_ancestor(base, "HEAD") and git.has_loop_file(base):
+            return True
+        return git("log", "-1", "--format=%s") == trailers.housekeeping(self._store.state, "close")
+
+    def _close(self) -> None:
+        store = self._store
+        store.state = machine.step(store.state, CloseByHand(), Facts()).state
+        store.local.journal = None
+        store.local.loop_file = ""
+        self._damage = None
+        store.save(show=None)
+
+    def _last_loop_commit(self) -> str:
+        if not self._git.has_loop_file("HEAD"):
+            return ""
+        search = ("-1", "--first-parent", "--format=%H", f"--grep=^{trailers.ITERATION}: ")
+        return self._git.maybe("log", *search, "--", LOOP_FILE)
+
+    def _state_at(self, commit: str) -> State:
+        from geneseed_loop.store.foreign_state import state_in
+
+        state = state_in(self._git.file(commit, LOOP_FILE) or "")
+        if state.branch != self._store.branch:
+            raise no_loop(self._store.checkout)
+        return machine.step(state, MoveBase(self._git.content(commit)), Facts()).state
+
+    def _adopt_in_clone(self) -> None:
+        commit = self._last_loop_commit()
+        if not commit:
+            raise no_loop(self._store.checkout)
+        self._go_on_from(commit, self._state_at(commit), is_new_here=True)
+
+    def _adopt_if_newer(self) -> None:
+        store = self._store
+        commit = self._last_loop_commit()
+        if commit in ("", store.local.base):
+            return
+        state = self._state_at(commit)
+        is_ahead = len(state.history) > len(store.state.history) and not store.local.journal
+        if state.id != store.state.id or is_ahead:
+            self._go_on_from(commit, state, is_new_here=state.id != store.state.id)
+            self.take_in_edits()
+
+    def _go_on_from(self, commit: str, state: State, is_new_here: bool) -> None:
+        from geneseed_loop.session import local_setup
+
+        store = self._store
+        store.state = state
+        if is_new_here:
+            local_setup.for_clone(self._scene)
+        text = self._git.file(commit, LOOP_FILE) or ""
+        store.local.base = commit
+        store.local.feedback = ""
+        store.local.prose = loop_file.added_prose(text, state)
+        store.local.loop_file = disk.checksum(text.encode())
+        self._damage = None
+        store.save(show=None)

@@ -1,0 +1,70 @@
+"""The calls by which a person stops, resumes, rewinds and closes a loop."""
+
+from collections.abc import Mapping
+
+from geneseed_loop import protocol, replies
+from geneseed_loop.engine import events, happenings
+from geneseed_loop.engine.standing import out_of_order
+from geneseed_loop.engine.state import Done, Stopped
+from geneseed_loop.session import turns
+from geneseed_loop.session.readiness import get_ready
+from geneseed_loop.session.session import Session
+from geneseed_loop.session.terms import change_terms
+
+MOST_LISTED = 20
+
+
+def stop(session: Session, reason: str) -> None:
+    session.effects.undo_commit()
+    session.apply(events.Stop(reason or "stopped by hand"))
+
+
+def resume(session: Session, iterations: int, commands: Mapping[str, str]) -> None:
+    from geneseed_loop.session import local_setup
+
+    store = session.store
+    at = session.state.at
+    is_held_up = isinstance(at, Stopped) or session.local.prepare or turns.lacking_commands(store)
+    if not (is_held_up or iterations or commands) or (iterations and isinstance(at, Done)):
+        raise out_of_order(session.state)
+    change_terms(store, events.Equip(checks=tuple(commands)))
+    local_setup.refresh(store, commands)
+    turns.require_commands(store)
+    get_ready(session)
+    # Last, so that a call that was refused and is made again does not add them twice.
+    change_terms(store, events.Equip(iterations))
+    if isinstance(at, Stopped):
+        session.apply(events.Resume())
+
+
+def rewind(session: Session, iteration: int) -> protocol.Rewound:
+    happened = session.apply(events.Rewind(iteration))
+    session.local.feedback = ""
+    state = session.state
+    reply: protocol.Rewound = {
+        "rewound": iteration,
+        "node": state.graph.head,
+        "setAside": replies.event(happened).get("setAside"),
+    }
+    remote = session.local.remote
+    if remote:
+        reply["warning"] = f"The remote is ahead now: `git push --force-with-lease {remote} HEAD:{state.branch}`."
+    return reply
+
+
+def close(session: Session, skip_hooks: bool) -> protocol.Closed:
+    happened = session.apply(events.Close(skip_hooks))
+    reply: protocol.Closed = {
+        "closed": True,
+        "branch": session.state.branch,
+        "summary": replies.summary(session.state),
+        "uncommitted": session.scene.snapshot.changed[:MOST_LISTED],
+    }
+    if session.effects.has_unscored_commits():
+        reply["unscored"] = True
+    for happening in happened:
+        if isinstance(happening, happenings.Pushed):
+            reply["pushed"] = happening.error is None
+            if happening.error:
+                reply["pushError"] = happening.error
+    return reply

@@ -1,0 +1,137 @@
+"""The calls that take a loop's walk on: `record`, `score` and `decide`, and going on through what needs no one."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from geneseed_loop import disk, replies
+from geneseed_loop.engine import machine, notes
+from geneseed_loop.engine.card import Card
+from geneseed_loop.engine.errors import LoopError
+from geneseed_loop.engine.events import Decide, Declare, Event, Report
+from geneseed_loop.engine.happenings import Happening
+from geneseed_loop.engine.standing import out_of_order, standing
+from geneseed_loop.engine.state import Awaiting, Note, Verify
+from geneseed_loop.engine.text import one_line
+from geneseed_loop.evidence.scene import Numstat
+from geneseed_loop.session import handout
+from geneseed_loop.session.readiness import get_ready
+from geneseed_loop.session.session import Session
+
+if TYPE_CHECKING:
+    from geneseed_loop import protocol
+
+ANSWERS_KEPT = 32
+
+
+def send(session: Session, event: Event) -> list[Happening]:
+    get_ready(session)
+    return session.apply(event)
+
+
+def record(session: Session, step: str, report: Report) -> protocol.Event:
+    local = session.local
+    answer = disk.checksum(repr(report).encode())
+    if step != session.state.step:
+        if local.answers.get(step) != answer:
+            raise LoopError(f"Step `{one_line(step)}` is not the open one. {standing(session.state)}")
+        return {"repeated": True}
+    # These are set first, so that any save that holds the new state holds them too.
+    feedback = local.feedback
+    answers = local.answers
+    local.feedback = ""
+    local.answers = dict([*answers.items(), (step, answer)][-ANSWERS_KEPT:])
+    try:
+        happened = send(session, report)
+    except LoopError:
+        local.feedback = feedback
+        local.answers = answers
+        raise
+    _keep_whole(session, step, report.note)
+    return replies.event(happened)
+
+
+def _keep_whole(session: Session, source: str, text: str) -> None:
+    if text:
+        note = Note(session.state.iteration, source, "finding", text)
+        disk.append(session.store.files.notes, f"{notes.label(note)}\n\n".encode())
+
+
+def score_card(session: Session, card: Card | None) -> protocol.Event:
+    state = session.state
+    card_waits = isinstance(state.at, Awaiting) and state.at.kind == "declared"
+    if card_waits and state.card and card in (None, state.card):
+        return {**replies.event([machine.score_card(state, state.card)]), "repeated": True}
+    return replies.event(send(session, Declare(card)))
+
+
+def score_diff(session: Session, by_caller: bool, piped: Numstat) -> protocol.Event:
+    local = session.local
+    session.effects.undo_commit()
+    if local.last_score.get("serial") == session.state.serial:
+        return {**local.last_score["reply"], "repeated": True}
+    if not isinstance(session.state.at, Verify):
+        raise out_of_order(session.state)
+    session.scene.piped = piped
+    get_ready(session)
+    reply = replies.event(session.score(by_caller))
+    if not local.journal:
+        local.last_score = {"serial": session.state.serial, "reply": reply}
+    return reply
+
+
+def decide(session: Session, verdict: Decide, wait_id: str | None, via: str) -> protocol.Event:
+    wait = session.state.at
+    if not isinstance(wait, Awaiting):
+        raise out_of_order(session.state)
+    if wait_id not in (None, replies.wait_id(session.state, wait)):
+        raise LoopError("The loop has moved on since that was shown. Look again: `loop decide`.")
+    name = session.git.maybe("config", "user.name") or session.git.identity("AUTHOR")
+    happened = send(session, verdict._replace(by=f"{one_line(name)} via {via}"))
+    _keep_whole(session, "person", verdict.note)
+    if isinstance(wait.at, Verify) and isinstance(session.state.at, Verify):
+        happened += session.score()
+    return replies.event(happened)
+
+
+def _advance(session: Session) -> list[protocol.Event]:
+    """Take every step that needs neither an agent nor a person."""
+    events: list[protocol.Event] = []
+    while True:
+        state = session.state
+        if isinstance(state.at, Verify):
+            get_ready(session)
+            events.append(replies.event(session.score(), brief=True))
+        elif state.must_declare and state.card:
+            events.append(replies.event(send(session, Declare()), brief=True))
+        elif state.engine_runs_node:
+            events.append({"step": state.step, **replies.event(send(session, Report(None)))})
+        else:
+            return events
+
+
+def hand_out(session: Session) -> protocol.Reply:
+    lacking = handout.lacking_context(session.store)
+    if lacking:
+        from geneseed_loop.session import context
+
+        context.gather(session, lacking, handout.context_file(session.store))
+    return handout.next_step(session.store)
+
+
+def go_on(session: Session, *so_far: protocol.Event) -> protocol.Reply:
+    """The next step that needs someone, with what happened on the way."""
+    events = [*so_far, *_advance(session)]
+    return {**hand_out(session), "events": events}
+
+
+def reply(session: Session, told: protocol.Event, advance: bool, label: protocol.Event | None = None) -> protocol.Reply:
+    """The label goes before what was told, where that becomes one event among others."""
+    if told.get("commit"):  # the commit is the caller's, and until it is made the loop is nowhere new
+        return replies.as_reply(told)
+    if not advance:
+        return {**replies.as_reply(told), **replies.position(session.state)}
+    step = go_on(session, {**(label or {}), **replies.abridged(told)})
+    if "repeated" in told:
+        step["repeated"] = True
+    return step

@@ -1,0 +1,31 @@
+"""The names of a loop's own files, in `<git directory>/loop/<slug>/`. `git/` keeps its index and lists there too."""
+
+import os
+
+
+class LoopFiles:
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        self.state = f"{folder}/state.json"
+        self.open = f"{folder}/open"  # is there until the loop is closed, for those who cannot afford to read the state
+        self.lock = f"{folder}/lock"
+        self.handed = f"{folder}/handed"  # the step that `next` last handed out
+        self.notes = f"{folder}/notes.md"
+        self.message = f"{folder}/message"
+        self.damaged = f"{folder}/damaged-LOOP.md"
+        self.report = f"{folder}/junit.xml"
+        self.tests = f"{folder}/tests"
+        self.logs = f"{folder}/logs"
+        # Those of `loop run`
+        self.runner_lock = f"{folder}/runner"
+        self.agent_call = f"{folder}/agent"  # locked during a call, and there until its changes are taken in
+        self.ledger = f"{folder}/ledger.jsonl"
+        self.chosen_agent = f"{folder}/chosen-agent.json"
+
+    def log(self, name: str) -> str:
+        return f"{self.logs}/{name}"
+
+    def make_folders(self) -> None:
+        os.makedirs(self.folder, mode=0o700, exist_ok=True)
+        os.makedirs(self.logs, exist_ok=True)
+        os.makedirs(self.tests, exist_ok=True)

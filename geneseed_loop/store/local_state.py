@@ -1,0 +1,58 @@
+"""What the engine knows of a loop on this machine alone. None of it enters LOOP.md, and it is a stored format too."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple, TypedDict
+
+from geneseed_loop.engine.effects import Effect
+from geneseed_loop.engine.state import State
+
+if TYPE_CHECKING:
+    from geneseed_loop.protocol import Event
+else:
+    Event = TypedDict("Event", {})  # noqa: UP013 (the codec only needs to know that this is JSON)
+
+
+JUNIT = "{junit}"  # in the line of a check, where its report goes
+
+
+class Program(NamedTuple):
+    """A shell line from the settings or from a person."""
+
+    line: str
+    timeout: float
+
+
+class Journal(NamedTuple):
+    """An effect that has begun, and the state that holds once it is complete."""
+
+    state: State
+    effect: Effect
+    parent: str
+    reply: Event
+    by_caller: bool = False
+
+
+class LastScore(TypedDict, total=False):
+    """What `score --diff` answers again for as long as the state has this serial."""
+
+    serial: int
+    reply: Event
+
+
+@dataclass(eq=False, repr=False)
+class Local:
+    base: str  # the commit that the unit began on
+    settings_root: str
+    unit_began: int
+    checks: dict[str, Program] = field(default_factory=dict)
+    context: dict[str, Program] = field(default_factory=dict)
+    prepare: Program | None = None  # until it has run
+    remote: str | None = None
+    python_path: tuple[str, ...] = ()
+    baselines: dict[str, str] = field(default_factory=dict)  # for each check, the tree that runs are compared with
+    feedback: str = ""  # the output of what failed last, for the next node
+    answers: dict[str, str] = field(default_factory=dict)  # a checksum of the answer to each recent step
+    last_score: LastScore = field(default_factory=LastScore)
+    loop_file: str = ""  # the checksum of LOOP.md as the engine wrote it
+    prose: str = ""
+    journal: Journal | None = None
