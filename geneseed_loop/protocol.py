@@ -56,6 +56,12 @@ class SetAside(TypedDict):
     restore: NotRequired[str]
 
 
+class FinalProof(TypedDict):
+    passed: list[str]
+    knownFailures: str
+    lacking: list[str]
+
+
 class Summary(TypedDict):
     iterations: int
     review: list[ToReview]
@@ -73,6 +79,8 @@ class Event(TypedDict, total=False):
     check: str
     result: str
     stillRed: list[str]
+    knownFailures: str
+    finalProof: FinalProof
     refused: str
     score: float
     preset: Preset
@@ -221,6 +229,9 @@ class Iteration(TypedDict):
     actual: NotRequired[float]
     tests: NotRequired[str | None]
     verified: NotRequired[str | None]
+    claimed: NotRequired[bool]  # `tests` is only the agent's word
+    knownFailures: NotRequired[str | None]
+    reproduced: NotRequired[str | None]
     approved: NotRequired[str | None]
     base: NotRequired[str]
 
@@ -230,6 +241,7 @@ class Log(TypedDict):
     requirement: str
     branch: str
     iterations: list[Iteration]
+    finalProof: FinalProof | None
     review: list[ToReview]
     setAside: list[SetAside]
 

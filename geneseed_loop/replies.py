@@ -10,11 +10,11 @@ from geneseed_loop.engine.card import Card
 from geneseed_loop.engine.graph import CLOSE, STOP, Brick
 from geneseed_loop.engine.risk import Finding
 from geneseed_loop.engine.standing import DECIDE, standing
-from geneseed_loop.engine.state import At, Awaiting, Done, State, Stopped, Verify
+from geneseed_loop.engine.state import At, Awaiting, Done, FinalProof, State, Stopped, Verify
 
 if TYPE_CHECKING:
     from geneseed_loop import protocol
-    from geneseed_loop.engine.happenings import Happening
+    from geneseed_loop.engine.happenings import CheckRan, Happening
 
 CARD_FLAGS = "--intent TEXT --actions A,B --write-set PATH,PATH"
 
@@ -73,10 +73,10 @@ def _keys_for(happening: Happening) -> protocol.Event:
     match happening:
         case happenings.CardScored(score, preset, decision):
             return {"score": score, "preset": preset, "threshold": list(risk.PRESETS[preset]), "decision": decision}
-        case happenings.CheckRan(check, result, None):
-            return {"check": check, "result": result}
-        case happenings.CheckRan(check, result, still_red):
-            return {"check": check, "result": result, "stillRed": list(still_red or ())}
+        case happenings.CheckRan() as ran:
+            return _check_ran(ran)
+        case happenings.Proven(proof):
+            return {"finalProof": final_proof(proof)}
         case happenings.ProvenRed():
             return {}
         case happenings.DebtUnpaid():
@@ -110,6 +110,19 @@ def _keys_for(happening: Happening) -> protocol.Event:
             return {"pushed": False, "pushError": error}
         case happenings.Pushed():
             return {"pushed": True}
+
+
+def _check_ran(ran: CheckRan) -> protocol.Event:
+    told: protocol.Event = {"check": ran.check, "result": ran.result}
+    if ran.still_red is not None:
+        told["stillRed"] = list(ran.still_red)
+    if ran.known:
+        told["knownFailures"] = ran.known
+    return told
+
+
+def final_proof(proof: FinalProof) -> protocol.FinalProof:
+    return {"passed": list(proof.passed), "knownFailures": proof.known, "lacking": list(proof.lacking)}
 
 
 def as_reply(told: protocol.Event) -> protocol.Reply:
@@ -174,6 +187,9 @@ def to_review(state: State) -> list[protocol.ToReview]:
     if isinstance(state.at, Stopped | Done):
         for debt in state.debts:
             items.append({"iteration": state.iteration, "intent": f"the check `{debt.check}` is still red"})
+    if state.final_proof:
+        for reason in state.final_proof.lacking:
+            items.append({"iteration": state.iteration, "intent": f"no final proof: {reason}"})
     unseen = [row for row in state.history if row.decision == "soft" or row.unseen]
     for row in sorted(unseen, key=lambda row: -row.actual):
         items.append({"iteration": row.iteration, "intent": row.intent, "score": row.actual})

@@ -96,6 +96,16 @@ class Stall(NamedTuple):
 # From the session
 
 
+class TryTests(NamedTuple):
+    """The worktree is ready, and no work has begun."""
+
+
+class NoticeGitChange(NamedTuple):
+    """Git's hooks or settings are not what they were."""
+
+    what: str
+
+
 class FailCommit(NamedTuple):
     fault: CommitFault
 
@@ -125,6 +135,8 @@ Event = (
     | CloseByHand
     | GiveUp
     | Stall
+    | TryTests
+    | NoticeGitChange
     | FailCommit
     | MoveBase
     | AdoptChanges

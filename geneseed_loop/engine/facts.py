@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from typing import Any, Generic, Literal, NamedTuple, TypeVar, cast
 
 from geneseed_loop.engine.risk import Finding
-from geneseed_loop.engine.state import Debt
+from geneseed_loop.engine.state import Debt, FinalProof
 
 Fact = TypeVar("Fact")
 CheckOutcome = Literal["pass", "fail", "flaky", "error"]
+# A run that crashed, was cut short or ran no test is neither a pass nor a reproduction.
+Trouble = Literal["crashed", "empty"]
 
 
 class Result(NamedTuple):
@@ -16,11 +18,28 @@ class Result(NamedTuple):
 
     outcome: CheckOutcome
     detail: str = ""
-    known_failures: int = 0
-    newly_red: tuple[str, ...] | None = None  # None where there is no report
-    still_red: bool = False
+    trouble: Trouble | None = None
+    still_red: bool = False  # it failed, or a debt on it is not paid
     weakened: tuple[Finding, ...] = ()
-    failing: tuple[str, ...] = ()  # the tests that matter now: newly red, or else still owed
+    # These need a report.
+    known: tuple[str, ...] = ()  # tests that fail, and may: since the loop's start, or as its reproduction
+    newly_red: tuple[str, ...] | None = None  # new tests that fail; None where there is no report
+    regressed: tuple[str, ...] = ()  # tests that the base has, and that fail with no excuse
+    unpaid: tuple[str, ...] = ()  # tests that were proven red, and are not green yet
+
+
+class Setback(NamedTuple):
+    """A check that fails in a clean checkout because of the loop's work."""
+
+    check: str
+    detail: str
+
+
+class CleanRun(NamedTuple):
+    """What checks showed in a clean checkout."""
+
+    proof: FinalProof
+    setbacks: tuple[Setback, ...] = ()
 
 
 class Assessment(NamedTuple):
@@ -80,6 +99,17 @@ class NeedCheck(Need[Result]):
 
     check: str
     repeat: int | None = None
+
+
+@dataclass(eq=False, repr=False)
+class NeedCleanRun(Need[CleanRun]):
+    """A run of checks in a clean checkout of the worktree's content. With none named, of all the general ones."""
+
+    checks: tuple[str, ...] | None = None
+
+
+class NeedHiddenFiles(Need[tuple[str, ...]]):
+    """Files that the agent has made in this unit, and that no commit would hold."""
 
 
 @dataclass(eq=False, repr=False)

@@ -70,6 +70,31 @@ class Graph(NamedTuple):
         named = (name for brick in self.bricks.values() for name in (brick.check, brick.expect_failure))
         return unique(*filter(None, named))
 
+    def goals(self) -> set[str]:
+        """The checks that the loop is there to turn green: it iterates while they fail, and closes when they pass."""
+        goals = set()
+        for node, brick in self.bricks.items():
+            iterates = self.head in (node, self.edges[node].get("fail"))
+            if brick.check and iterates and self._only_checks_follow(node):
+                goals.add(brick.check)
+        return goals
+
+    def _only_checks_follow(self, node: str) -> bool:
+        def onward(at: str) -> list[str]:
+            if at in self.bricks and self.bricks[at].check:
+                return [self.edges[at].get("pass", STOP)]
+            return []
+
+        return CLOSE in reachable([node], onward)
+
+    def may_start_red(self) -> bool:
+        """Whether the work can be about a failure that is already there: a goal, a flake or a bug."""
+        for node, brick in self.bricks.items():
+            reproduces_first = brick.expect_failure and node not in self.iteration.nodes
+            if brick.repeat or reproduces_first:
+                return True
+        return bool(self.goals())
+
     def unit_from(self, node: str) -> set[str]:
         """The nodes that a unit can pass from this one on."""
         ends = {self.head, CLOSE, STOP}

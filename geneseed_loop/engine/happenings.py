@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from geneseed_loop.engine.facts import CheckOutcome
 from geneseed_loop.engine.risk import Decision, Finding, Preset
+from geneseed_loop.engine.state import FinalProof
 
 
 class CardScored(NamedTuple):
@@ -16,6 +17,7 @@ class CheckRan(NamedTuple):
     check: str
     result: CheckOutcome
     still_red: tuple[str, ...] | None = None  # where it passes only because these may stay red for now
+    known: str = ""  # the names of the known failures
 
 
 class ProvenRed(NamedTuple):
@@ -24,6 +26,12 @@ class ProvenRed(NamedTuple):
 
 class DebtUnpaid(NamedTuple):
     check: str
+
+
+class Proven(NamedTuple):
+    """The final proof is made, as far as it can be."""
+
+    proof: FinalProof
 
 
 class Concluded(NamedTuple):
@@ -96,6 +104,7 @@ Happening = (
     | CheckRan
     | ProvenRed
     | DebtUnpaid
+    | Proven
     | Concluded
     | Refused
     | DiffHeld

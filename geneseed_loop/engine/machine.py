@@ -3,13 +3,15 @@
 A loop is in one of five phases. At(node) hands a node to an agent. Verify has a complete unit, whose diff is to
 be scored. Awaiting needs a person's verdict, Stopped needs a person to resume it, and Done has reached `$close`.
 
+    At -------TryTests--> At, or Awaiting if the tests cannot work here
     At -------Declare---> At, or Awaiting if the card blocks
     At -------Report----> along the outcome's edge: At | Verify | Stopped | Done; or Awaiting
     Verify ---Score-----> At(head) | Done, with a Commit; along a failed check's edge; or Awaiting
     Awaiting -Decide----> as VERDICT_TABLE says
     Stopped --Resume----> where it stopped
 
-`step` lists the other events. Three things hold throughout:
+Done is reached only with every debt paid, and through the final proof. `step` lists the other events.
+Three things hold throughout:
 
 - The machine takes no one's word for a fact. It asks `Facts`, which raises `Lacking` for what is not yet known;
   the caller finds that out and sends the same event again.
@@ -34,14 +36,18 @@ from geneseed_loop.engine.facts import (
     NeedAssessment,
     NeedChangedFiles,
     NeedCheck,
+    NeedCleanRun,
     NeedForeignCommits,
+    NeedHiddenFiles,
     NeedLandmark,
+    NeedTree,
     NeedTreeAsLeft,
     Result,
+    Setback,
 )
-from geneseed_loop.engine.graph import ASKED_AGAIN, CLOSE, ERROR, STOP, Brick
+from geneseed_loop.engine.graph import ASKED_AGAIN, CLOSE, ERROR, STOP, Brick, Graph
 from geneseed_loop.engine.happenings import Happening
-from geneseed_loop.engine.standing import out_of_order, standing
+from geneseed_loop.engine.standing import check_flag, out_of_order, standing
 from geneseed_loop.engine.state import (
     EMPTY,
     At,
@@ -57,6 +63,7 @@ from geneseed_loop.engine.state import (
     Verify,
     WaitKind,
 )
+from geneseed_loop.engine.test_names import MOST_NAMED, is_named_in, name_tests
 from geneseed_loop.engine.text import first_few, one_line, unique
 
 MOST_IDLE = 2
@@ -83,6 +90,8 @@ class Transition(NamedTuple):
 def step(state: State, event: Event, facts: Facts) -> Transition:
     draft = Draft(state, facts)
     match event, state.at:
+        case events.TryTests(), At() as at:
+            _try_tests(draft, at)
         case events.Declare(card), At() as at:
             _declare(draft, at, card)
         case events.Report() as report, At() as at:
@@ -93,6 +102,10 @@ def step(state: State, event: Event, facts: Facts) -> Transition:
             _fail_commit(draft, at, fault)
         case events.Decide() as decide, Awaiting() as wait:
             _decide(draft, wait, decide)
+        case events.NoticeGitChange(what), At() | Verify() as at:
+            _hold_git_change(draft, at, what)
+        case events.NoticeGitChange(what), Awaiting(at=at):
+            _hold_git_change(draft, at, what)
         case events.GiveUp(reason), At() | Verify() as at:
             draft.wait("error", reason, at)
         case events.Stall(reason), At() | Verify() as at:
@@ -109,7 +122,7 @@ def step(state: State, event: Event, facts: Facts) -> Transition:
             _rewind(draft, iteration)
         case events.Close(skip_hooks), _:
             _close(draft, skip_hooks)
-        case events.CloseByHand(), _:
+        case events.CloseByHand(), Done() | Stopped():
             draft.state.at = Done("closed")
         case events.Retune() as retune, _:
             _retune(draft, retune)
@@ -120,6 +133,50 @@ def step(state: State, event: Event, facts: Facts) -> Transition:
         case _:
             raise out_of_order(state)
     return Transition(draft.state, draft.effect, tuple(draft.happenings))
+
+
+# Before any work
+
+
+def _try_tests(draft: Draft, at: At) -> None:
+    state = draft.state
+    check = state.main_check
+    if check:
+        result = _ask_check(draft, check)
+        draft.unit.seen = draft.tree
+        obstacle = _obstacle(draft.graph, result)
+        if obstacle:
+            draft.wait("error", _cannot_begin(check, obstacle), at)
+            return
+        state.started_green = result.outcome == "pass"
+    state.untried = False
+
+
+def _obstacle(graph: Graph, result: Result) -> str | None:
+    """Why no agent could get this check to pass by doing the template's work."""
+    if result.outcome == ERROR:
+        return "cannot start"
+    if result.trouble == "empty":
+        return "runs no test"
+    if result.trouble and not graph.goals():
+        return "breaks off"
+    if result.outcome != "pass" and not graph.may_start_red():
+        return "fails"
+    return None
+
+
+def _cannot_begin(check: str, obstacle: str) -> str:
+    return (
+        f"the check `{check}` {obstacle} before any work is done. Mend the worktree (`prepare` and "
+        f"`.worktreeinclude` bring what git does not) or the command (`loop resume {check_flag(check)}`), "
+        "and answer `ok`. If mending it is the task, answer `amend` and say so"
+    )
+
+
+def _hold_git_change(draft: Draft, at: At | Verify, what: str) -> None:
+    # Even a look at the worktree would run what has changed, so this waits on the last tree that was seen.
+    reason = f"git's own set-up changed during a step: {what}"
+    draft.move(Awaiting("git", reason, draft.unit.seen, at))
 
 
 # Cards
@@ -256,16 +313,21 @@ def _refuse(draft: Draft, node: str, reason: str) -> None:
 # Checks, proofs and debts
 
 
+def _ask_check(draft: Draft, check: str, repeat: int | None = None) -> Result:
+    draft.facts[NeedTree()]  # a result is about one tree, so that is settled first
+    return draft.facts[NeedCheck(check, repeat)]
+
+
 def _run_check(draft: Draft, check: str, node: str, repeat: int | None = None) -> Result:
-    tree = draft.tree
-    result = draft.facts[NeedCheck(check, repeat)]
+    result = _ask_check(draft, check, repeat)
     passed = result.outcome == "pass"
+    known = name_tests(result.known)
     if result.outcome != ERROR:
-        proof = Proof(node, tree, passed, result.known_failures, result.still_red, result.weakened)
+        proof = Proof(node, draft.tree, passed, len(result.known), result.still_red, result.weakened, known)
         draft.unit.proofs = draft.unit.proofs | {check: proof}
-    ran = happenings.CheckRan(check, result.outcome)
+    ran = happenings.CheckRan(check, result.outcome, known=known)
     if passed and result.still_red:
-        ran = ran._replace(still_red=result.failing)
+        ran = ran._replace(still_red=result.unpaid[:MOST_NAMED])
     draft.happened(ran)
     return result
 
@@ -279,15 +341,39 @@ def _proven_red(draft: Draft, brick: Brick) -> bool:
     if result.outcome == ERROR:
         draft.wait("error", result.detail, At(brick.name))
         return False
-    if result.outcome == "pass" or result.newly_red == ():
-        _refuse(draft, brick.name, f"the check `{check}` shows no new failure; write a test that fails")
+    tests = result.newly_red or _known_failures_named(draft, brick, result)
+    objection = _objection(result, tests)
+    if objection:
+        _refuse(draft, brick.name, f"the check `{check}` {objection}")
         return False
     unit = draft.unit
     others = (debt for debt in unit.debts if debt.check != check)
-    unit.debts = (*others, Debt(check, result.newly_red or ()))
-    unit.proofs = unit.proofs | {check: unit.proofs[check]._replace(still_red=True)}
+    unit.debts = (*others, Debt(check, tests))
+    unit.proofs = unit.proofs | {check: unit.proofs[check]._replace(passed=False, still_red=True)}
     draft.happened(happenings.ProvenRed(check))
     return True
+
+
+def _known_failures_named(draft: Draft, brick: Brick, result: Result) -> tuple[str, ...]:
+    """A test that already fails is a reproduction if the requirement or the node's own note names it."""
+    state = draft.state
+    own_notes = (note.text for note in state.notes if (note.source, note.iteration) == (brick.name, state.iteration))
+    text = "\n".join((state.requirement, *own_notes))
+    return tuple(test for test in result.known if is_named_in(test, text))
+
+
+def _objection(result: Result, red_tests: tuple[str, ...]) -> str | None:
+    """Why a run is no reproduction."""
+    if result.trouble:
+        return "broke off or ran no test, which reproduces nothing; write a test that runs and fails"
+    if result.regressed:
+        return f"now fails in {name_tests(result.regressed)}; leave the tests that passed as they were, and add one"
+    fails_as_a_whole = result.newly_red is None and result.outcome != "pass"
+    if red_tests or fails_as_a_whole:
+        return None
+    if result.known:
+        return "shows no new failure; write a test that fails, or name in your note one that already shows the bug"
+    return "shows no new failure; write a test that fails"
 
 
 def _debts_paid(draft: Draft, node: str) -> bool:
@@ -335,6 +421,56 @@ def _still_passes(draft: Draft, at: Verify, brick: Brick, check: str) -> bool:
     return result.outcome == "pass"
 
 
+def _holds_without_hidden_files(draft: Draft) -> bool:
+    """A pass may rest on files that the commit would lack. If there are any, it is shown again without them."""
+    unit = draft.unit
+    passed = tuple(check for check, proof in unit.proofs.items() if proof.passed)
+    if not passed:
+        return True
+    hidden = draft.facts[NeedHiddenFiles()]
+    if not hidden:
+        return True
+    setbacks = draft.facts[NeedCleanRun(passed)].setbacks
+    if not setbacks:
+        return True
+    check = setbacks[0].check
+    files = one_line(first_few(hidden))
+    draft.tell_agent(f"`{check}` fails without what git ignores ({files}). Name in the card each file that it needs.")
+    _withdraw_passes(draft, setbacks)
+    brick = draft.graph.bricks[unit.proofs[check].node]
+    _conclude(draft, At(brick.name), _outcome_for(brick, Result("fail")))
+    return False
+
+
+def _withdraw_passes(draft: Draft, setbacks: tuple[Setback, ...]) -> None:
+    unit = draft.unit
+    for check, _ in setbacks:
+        draft.happened(happenings.CheckRan(check, "fail"))
+        if check in unit.proofs:
+            unit.proofs = unit.proofs | {check: unit.proofs[check]._replace(passed=False, still_red=True)}
+        if check == draft.state.main_check and unit.tests == "pass":
+            unit.tests = "fail"
+
+
+def _final_proof(draft: Draft, at: At | Verify) -> str | None:
+    """Where a unit on its way to `$close` leads: there, or back to the head. None if the loop now waits."""
+    state = draft.state
+    tree = draft.tree
+    clean_run = draft.facts[NeedCleanRun()]
+    if not clean_run.setbacks:
+        state.final_proof = clean_run.proof
+        draft.happened(happenings.Proven(clean_run.proof))
+        return CLOSE
+    reason = "the final proof fails: " + "; ".join(setback.detail for setback in clean_run.setbacks)
+    draft.happened(happenings.Refused(reason))
+    if state.disproven_tree == tree:
+        draft.wait("error", f"{reason}. The agent was told, and has changed nothing", at)
+        return None
+    state.disproven_tree = tree
+    _withdraw_passes(draft, clean_run.setbacks)
+    return draft.graph.head
+
+
 # Edges and budgets
 
 
@@ -346,7 +482,7 @@ def _follow_edge(draft: Draft, node: str, outcome: str) -> None:
     if target == STOP:
         draft.move(Stopped(f"`{node}` reported `{outcome}`", At(node)))
     elif target == CLOSE and draft.tree == draft.unit.start:
-        _end_empty_unit(draft, CLOSE)
+        _close_empty_unit(draft, At(node))
     elif target in (CLOSE, draft.graph.head):
         _complete_unit(draft, Verify(target))
     else:
@@ -407,18 +543,47 @@ def _score(draft: Draft, at: Verify) -> None:
     closing = at.then == CLOSE
     if draft.tree == unit.start:
         draft.happened(happenings.NothingChanged())
-        if not closing or _debts_paid(draft, unit.bricks[-1]):
+        if not closing:
             _end_empty_unit(draft, at.then)
+        elif _debts_paid(draft, unit.bricks[-1]):
+            _close_empty_unit(draft, at)
         return
-    holds = _proofs_hold(draft, at)
+    holds = _proofs_hold(draft, at) and _holds_without_hidden_files(draft)
     if holds and closing:
         holds = _debts_paid(draft, unit.last_mutate or unit.bricks[-1])
     if not holds:
         draft.happened(happenings.NotCommitted())
     elif _needs_verdict(draft):
         _hold_diff(draft, at, f"the diff scores {_actual_score(draft)}, which blocks under {draft.state.preset}")
+    elif closing:
+        _commit_last_unit(draft, at)
     else:
-        _commit(draft, at)
+        _commit(draft, at.then)
+
+
+def _close_empty_unit(draft: Draft, at: At | Verify) -> None:
+    then = _final_proof(draft, at)
+    if then is None:
+        return
+    if then != CLOSE and draft.state.past_ceiling:
+        _stop_at_ceiling(draft, At(then))
+    else:
+        _end_empty_unit(draft, then)
+    _tell_if_disproven(draft, then)
+
+
+def _commit_last_unit(draft: Draft, at: Verify) -> None:
+    then = _final_proof(draft, at)
+    if then is None:
+        draft.happened(happenings.NotCommitted())
+        return
+    _commit(draft, then)
+    _tell_if_disproven(draft, then)
+
+
+def _tell_if_disproven(draft: Draft, then: str) -> None:
+    if then != CLOSE:
+        draft.tell_agent("The work is not done: it fails in a clean checkout. Choose a card that mends that.")
 
 
 def _assessment(draft: Draft) -> Assessment:
@@ -447,23 +612,27 @@ def _hold_diff(draft: Draft, at: Verify, reason: str) -> None:
     draft.move(Awaiting("actual", reason, draft.tree, at, score=score, findings=findings))
 
 
-def _commit(draft: Draft, at: Verify) -> None:
+def _commit(draft: Draft, then: str) -> None:
     state = draft.state
     unit = draft.unit
     score = _actual_score(draft)
     written = trailers.of_unit(state, score, draft.tree)
     decision = written[trailers.DECISION]
+    tests = written[trailers.TESTS]
+    if trailers.is_claimed(written, state):
+        tests += " (claimed)"
     row = Row(
         iteration=state.iteration,
         intent=draft.intent,
         decision=decision,
         declared=state.declared,
         actual=score,
-        tests=written[trailers.TESTS],
+        tests=tests,
         trees=trailers.trees(unit.start, draft.tree),
         patch=_assessment(draft).patch,
         seal=trailers.seal(written),
         unseen=decision.startswith("blocking") and unit.approved_tree != draft.tree,
+        known=written.get(trailers.KNOWN_FAILURES, ""),
     )
     skip_hooks = unit.unhooked_tree == draft.tree
     if skip_hooks:
@@ -472,7 +641,7 @@ def _commit(draft: Draft, at: Verify) -> None:
     draft.happened(happenings.DiffPassed(state.iteration, score, risk.decision(score, state.preset)))
     state.idle = 0
     state.history += (row,)
-    _end_unit(draft, at.then)
+    _end_unit(draft, then)
 
 
 def _fail_commit(draft: Draft, at: Verify, fault: CommitFault) -> None:
@@ -655,12 +824,18 @@ def _try_again(draft: Draft, wait: Awaiting, decide: Decide) -> None:
 def _rework(draft: Draft, wait: Awaiting, decide: Decide) -> None:
     """Back to the node that waits. A complete unit goes to its first node that changes files and shows no failure."""
     draft.unit.seen = draft.tree
+    draft.state.untried = False
     if isinstance(wait.at, At):
         draft.move(wait.at)
         return
     passed = [draft.graph.bricks[node] for node in draft.unit.bricks]
     first = min(passed, key=lambda brick: (not brick.mutates, brick.expect_failure is not None))
     _restart(draft, At(first.name))
+
+
+def _accept_git_change(draft: Draft, wait: Awaiting, decide: Decide) -> None:
+    draft.remark(wait.reason)
+    draft.move(wait.at)
 
 
 def _stop_here(draft: Draft, wait: Awaiting, decide: Decide) -> None:
@@ -699,6 +874,11 @@ VERDICT_TABLE: dict[WaitKind, dict[Verdict, Answer]] = {
         "no": Answer("stop", _stop_here),
         "amend": Answer("run the node again with your note", _rework),
     },
+    "git": {
+        "ok": Answer("go on with git's hooks and settings as they are now", _accept_git_change),
+        "no": Answer("stop", _stop_here),
+        "amend": Answer("as ok, with your note", _accept_git_change),
+    },
 }
 
 
@@ -708,6 +888,8 @@ def meanings(state: State, wait: Awaiting) -> dict[str, str]:
     meant: dict[str, str] = {verdict: answer.meaning for verdict, answer in answers.items()}
     if state.iteration == 0 and answers["no"].apply is _reject:
         meant["no"] = "set any work aside and stop"
+    if state.untried and wait.kind == "error":
+        meant["amend"] = "begin all the same, with your note"
     return meant
 
 
@@ -772,6 +954,7 @@ def _rewind(draft: Draft, iteration: int) -> None:
     state.splits = 0
     state.idle = 0
     state.debts = landmark.debts
+    state.final_proof = None
     state.history = tuple(row for row in state.history if row.iteration <= iteration)
     state.notes = tuple(note for note in state.notes if note.iteration <= iteration or note.kind == "person")
     state.unit = Unit(start=landmark.tree, seen=landmark.tree)

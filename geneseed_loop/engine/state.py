@@ -16,7 +16,7 @@ EMPTY = "no changes"  # the decision on a unit that made no commit
 Status = Literal["running", "awaiting", "stopped", "done", "closed"]
 # A "finding" is what a node reported. The word is stored, and has nothing to do with a rule's `Finding`.
 NoteKind = Literal["plan", "person", "finding"]
-WaitKind = Literal["declared", "actual", "gate", "stray", "error"]
+WaitKind = Literal["declared", "actual", "gate", "stray", "error", "git"]
 
 
 class At(NamedTuple):
@@ -78,6 +78,7 @@ class Proof(NamedTuple):
     known_failures: int = 0
     still_red: bool = False
     weakened: tuple[Finding, ...] = ()
+    known: str = ""  # the names of the known failures
 
 
 class Debt(NamedTuple):
@@ -85,6 +86,14 @@ class Debt(NamedTuple):
 
     check: str
     tests: tuple[str, ...] = ()
+
+
+class FinalProof(NamedTuple):
+    """What a clean checkout of the finished work showed."""
+
+    passed: tuple[str, ...] = ()
+    known: str = ""  # the names of the known failures
+    lacking: tuple[str, ...] = ()  # for each check that has no such proof, why
 
 
 class Note(NamedTuple):
@@ -107,6 +116,7 @@ class Row(NamedTuple):
     patch: str = ""
     seal: str = ""
     unseen: bool = False  # it blocked, and a person saw only its card
+    known: str = ""  # the names of the known failures
 
     @property
     def has_commit(self) -> bool:
@@ -162,6 +172,11 @@ class State:
     policy: Policy
     checks: tuple[str, ...] = ()  # those that have a command, and so are run by the engine
     subject: str = SUBJECT
+    base_branch: str = ""  # the one that the loop was started from, if it is known
+    untried: bool = False  # the tests have yet to be tried, before any work
+    started_green: bool = False
+    disproven_tree: str = ""  # the newest tree that failed the final proof
+    final_proof: FinalProof | None = None
     serial: int = 1
     splits: int = 0  # attempts at this iteration that were set aside
     idle: int = 0  # iterations in a row that were to change something and did not
@@ -216,6 +231,15 @@ class State:
     @property
     def declared(self) -> float:
         return max((claim.card.score(self.policy) for claim in self.unit.claims), default=0.0)
+
+    @property
+    def main_check(self) -> str | None:
+        """The one that runs the tests, if it has a command."""
+        test_node = self.graph.bricks.get("test")
+        for check in (test_node and test_node.check, "test"):
+            if check in self.checks:
+                return check
+        return None
 
     @property
     def has_commits(self) -> bool:

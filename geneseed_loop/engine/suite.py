@@ -6,6 +6,7 @@ from typing import Literal
 from geneseed_loop.engine.facts import Result
 from geneseed_loop.engine.risk import Finding, abridge
 from geneseed_loop.engine.state import Debt, State
+from geneseed_loop.engine.test_names import MOST_NAMED
 from geneseed_loop.engine.text import first_few
 
 # Tests are named `group::name`. A file that could not be collected is `group::`, and is `broken`.
@@ -13,7 +14,6 @@ Status = Literal["passed", "failed", "skipped", "broken"]
 Tests = Mapping[str, Status]
 RED = ("failed", "broken")
 WORST_FIRST: tuple[Status, ...] = ("broken", "failed", "passed", "skipped")
-MOST_NAMED = 10
 
 
 def owed(state: State, check: str, before: Tests) -> list[Debt]:
@@ -48,12 +48,13 @@ def compare(before: Tests, after: Tests, exited_clean: bool, debts: Sequence[Deb
     return Result(
         outcome="pass" if passed else "fail",
         detail=_detail(new, unpaid),
-        known_failures=len(failing) - len(new),
+        known=tuple(test for test in failing if test not in new),
+        regressed=tuple(test for test in new if test in before),
         # A reproduction adds a test; breaking one that passed reproduces nothing.
         newly_red=tuple(test for test in new if test not in before),
         still_red=not passed or bool(unpaid) or (whole_check_is_owed and bool(failing)),
         weakened=abridge(_lost(ran, after, renamed)) if passed else (),
-        failing=tuple((new or unpaid)[:MOST_NAMED]),
+        unpaid=tuple(unpaid),
     )
 
 

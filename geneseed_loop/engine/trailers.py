@@ -16,6 +16,8 @@ DECISION = "Loop-Decision"
 TESTS = "Loop-Tests"
 GATES = "Loop-Gates"
 VERIFIED = "Loop-Verified"
+REPRODUCED = "Loop-Reproduced"
+KNOWN_FAILURES = "Loop-Known-Failures"
 APPROVED = "Loop-Approved"
 BASE = "Loop-Base"
 AMENDED = "blocking (amended)"
@@ -33,10 +35,13 @@ def of_unit(state: State, score: float, tree: str) -> dict[str, str]:
         DECISION: _decision(state, score),
         TESTS: _tests(state),
     }
-    verified = (check for check, proof in unit.proofs.items() if proof.tree == tree)
+    passes = {check: proof for check, proof in unit.proofs.items() if proof.passed and proof.tree == tree}
+    known = (proof.known for proof in passes.values() if proof.known)
     optional = {
         GATES: ",".join(unit.gates),
-        VERIFIED: ",".join(verified),
+        VERIFIED: ",".join(passes),
+        KNOWN_FAILURES: "; ".join(known),
+        REPRODUCED: ",".join(debt.check for debt in unit.debts),
         APPROVED: unit.approver,
     }
     return trailers | {key: value for key, value in optional.items() if value}
@@ -60,6 +65,18 @@ def _tests(state: State) -> str:
     if proof and proof.known_failures:
         return f"pass ({plural(proof.known_failures, 'known failure')})"
     return "pass"
+
+
+def is_claimed(trailers: Mapping[str, str], state: State) -> bool:
+    """Whether the outcome of the `test` node is only the agent's word."""
+    outcome = trailers.get(TESTS, "n/a")
+    if outcome == "n/a":
+        return False
+    test_node = state.graph.bricks.get("test")
+    check = test_node and test_node.check
+    if outcome.startswith("pass"):
+        return check not in trailers.get(VERIFIED, "").split(",")
+    return check not in state.checks
 
 
 def seal(trailers: Mapping[str, str]) -> str:

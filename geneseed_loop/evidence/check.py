@@ -78,11 +78,12 @@ def _by_test(check: str, scene: Scene, tree: str, run: Run) -> Result:
 
 def _feedback(check: str, scene: Scene, run: Run, result: Result, fault: str) -> str:
     shown = run.log
-    if result.known_failures and result.failing:
+    failing = (*(result.newly_red or ()), *result.regressed) or result.unpaid
+    if result.known and failing:
         from geneseed_loop.evidence import junit
 
         # The log's tail would be about failures that were there before.
         shown = f"{run.log}.failures"
-        disk.write(shown, junit.messages(scene.files.report, scene.git.root, result.failing).encode())
+        disk.write(shown, junit.messages(scene.files.report, scene.git.root, failing).encode())
         fault += "; any other failure was there before"
     return printable(f"The check `{check}`: {fault}. Whole log: {run.log}\n{excerpt(shown)}")

@@ -18,6 +18,7 @@ CANNOT_START = (126, 127)  # the shell's "not executable" and "not found"
 class Run(NamedTuple):
     ending: Ending
     log: str
+    root: str  # the folder that it ran in
 
 
 def run(scene: Scene, role: Role, program: Program, log_name: str) -> Run:
@@ -33,7 +34,7 @@ def run(scene: Scene, role: Role, program: Program, log_name: str) -> Run:
     os.utime(log)
     scene.worktree.forget()
     _drop_bytecode(job.cwd, snapshot.changed)
-    return Run(ending, log)
+    return Run(ending, log, job.cwd)
 
 
 def _with_report_path(line: str, report: str) -> str:

@@ -26,6 +26,7 @@ def log(checkout: Checkout) -> protocol.Log:
         "requirement": state.requirement,
         "branch": state.branch,
         "iterations": _iterations(state, commits),
+        "finalProof": state.final_proof and replies.final_proof(state.final_proof),
         "review": replies.to_review(state),
         "setAside": _set_aside(git, state),
     }
@@ -72,11 +73,11 @@ def _iterations(state: State, commits: list[Logged]) -> list[protocol.Iteration]
     intents = {row.iteration: row.intent for row in state.history}
     for commit in commits:
         number = commit.iteration or 0
-        by_number[number] = _committed(number, intents.get(number, commit.subject), commit)
+        by_number[number] = _committed(state, number, intents.get(number, commit.subject), commit)
     return [by_number[number] for number in sorted(by_number)]
 
 
-def _committed(number: int, intent: str, commit: Logged) -> protocol.Iteration:
+def _committed(state: State, number: int, intent: str, commit: Logged) -> protocol.Iteration:
     return {
         "iteration": number,
         "intent": intent,
@@ -85,6 +86,9 @@ def _committed(number: int, intent: str, commit: Logged) -> protocol.Iteration:
         "decision": commit.trailers.get(trailers.DECISION),
         "tests": commit.trailers.get(trailers.TESTS),
         "verified": commit.trailers.get(trailers.VERIFIED),
+        "claimed": trailers.is_claimed(commit.trailers, state),
+        "knownFailures": commit.trailers.get(trailers.KNOWN_FAILURES),
+        "reproduced": commit.trailers.get(trailers.REPRODUCED),
         "approved": commit.trailers.get(trailers.APPROVED),
         "commit": commit.sha,
         "base": commit.base,

@@ -79,7 +79,7 @@ def _result(state: State, check: str) -> str:
     else:
         result = "fail"
     if proof.known_failures:
-        result += f" ({proof.known_failures} known to fail)"
+        result += f" ({proof.known_failures} known to fail: {proof.known})"
     if proof.passed and proof.still_red:
         result += ", but the reproduction still fails"
     tree = state.at.tree if isinstance(state.at, Awaiting) else state.unit.seen
