@@ -102,10 +102,8 @@ def step(state: State, event: Event, facts: Facts) -> Transition:
             _fail_commit(draft, at, fault)
         case events.Decide() as decide, Awaiting() as wait:
             _decide(draft, wait, decide)
-        case events.NoticeGitChange(what), At() | Verify() as at:
-            _hold_git_change(draft, at, what)
-        case events.NoticeGitChange(what), Awaiting(at=at):
-            _hold_git_change(draft, at, what)
+        case events.NoticeGitChange(what), _ if state.position:
+            _hold_git_change(draft, state.position, what)
         case events.GiveUp(reason), At() | Verify() as at:
             draft.wait("error", reason, at)
         case events.Stall(reason), At() | Verify() as at:

@@ -31,7 +31,7 @@ class Inquiry:
     def _check(self, need: NeedCheck) -> Result:
         """A result holds for one tree. Where the run itself changed that, it is repeated once."""
         before = self.facts[NeedTree()]
-        result = find(need, self._scene)
+        result = self._prepare_and_run(need)
         after = self._scene.snapshot.tree
         if after == before:
             return result
@@ -43,3 +43,14 @@ class Inquiry:
             return self._check(need)
         changed = one_line(first_few(self._scene.git.changed(before, after)))
         return Result("error", f"{changed} changed again while the check `{need.check}` ran")
+
+    def _prepare_and_run(self, need: NeedCheck) -> Result:
+        scene = self._scene
+        if scene.local.preparation:
+            from geneseed_loop.evidence import preparation
+
+            failure = preparation.refresh(scene)
+            if failure:
+                scene.local.feedback = failure
+                return Result("fail", "`prepare` fails", trouble="crashed", still_red=True)
+        return find(need, scene)

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from geneseed_loop import disk
+from geneseed_loop.evidence import git_watch
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.execute import process
-from geneseed_loop.execute.job import Ending, Role, shell
+from geneseed_loop.execute.job import Ending, Job, Role, shell
 from geneseed_loop.store.jobs import job_in_worktree
 from geneseed_loop.store.local_state import JUNIT, Program
 
@@ -21,20 +22,31 @@ class Run(NamedTuple):
     root: str  # the folder that it ran in
 
 
-def run(scene: Scene, role: Role, program: Program, log_name: str) -> Run:
-    """The untracked files that it makes are by-products, and so are left out of the unit."""
-    snapshot = scene.snapshot
+def run(scene: Scene, role: Role, program: Program, log_name: str, root: str | None = None) -> Run:
+    """In the worktree, or in the clean checkout at `root`."""
     log = scene.files.log(f"{log_name}.log")
     line = _with_report_path(program.line, scene.files.report)
-    job = job_in_worktree(scene.store, role, shell(line), program.timeout, log)
+    job = job_in_worktree(scene.store, role, shell(line), program.timeout, log, root)
     job = job._replace(env={**job.env, "LOOP_JUNIT": scene.files.report}, locks=scene.git.locks)
+    ending = process.run(job) if root else _run_in_worktree(scene, job)
+    # Until an agent has been at work, the project's programs are the person's own, and may install their hooks.
+    if scene.state.untried or scene.local.prepare:
+        git_watch.accept(scene)
+    else:
+        git_watch.require_unchanged(scene)
+    return Run(ending, log, job.cwd)
+
+
+def _run_in_worktree(scene: Scene, job: Job) -> Ending:
+    """The untracked files that the job makes are by-products, and so are left out of the unit."""
+    snapshot = scene.snapshot
     _drop_bytecode(job.cwd, snapshot.changed)
-    scene.worktree.left_out.program_starts(snapshot.status.untracked, log)
+    scene.worktree.left_out.program_starts(snapshot.status.untracked, job.log)
     ending = process.run(job)
-    os.utime(log)
+    os.utime(job.log)
     scene.worktree.forget()
     _drop_bytecode(job.cwd, snapshot.changed)
-    return Run(ending, log, job.cwd)
+    return ending
 
 
 def _with_report_path(line: str, report: str) -> str:

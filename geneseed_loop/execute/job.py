@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 MOST_OUTPUT = 256 * 1024 * 1024
+# On PYTHONPATH, this has Python import the worktree's code and not another checkout's.
+PYTHON_START = f"{os.path.dirname(__file__)}/python_start"
 
 Role = Literal["agent", "check", "prepare", "context", "notify", "git", "probe"]
 CutShort = Literal["timeout", "flood", "cancelled"]

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import git
 
 from geneseed_loop.engine import trailers
-from geneseed_loop.git.command import INHERITED, NO_GRAFTS, OPTIONS, GitError
+from geneseed_loop.git.command import INHERITED, NO_GRAFTS, OPTIONS, Git, GitError
 from geneseed_loop.git.locate import Checkout, checkout_at
 from geneseed_loop.git.names import LOOP_FILE, PREFIX
 
@@ -90,7 +90,13 @@ def newest_loop(root: str, revision: str = "HEAD") -> list[Logged]:
     first = _run(root, *FIRST_PARENT_LOG, *search, "--end-of-options", revision, "--", LOOP_FILE)
     if not first:
         return []
-    return [commit for commit in commits(root, f"{first}^..{revision}") if commit.iteration is not None]
+    found = [commit for commit in commits(root, f"{first}^..{revision}") if commit.iteration is not None]
+    # Someone may have committed the file's removal during a unit, whose base then still has it.
+    stated = found[0].trailers.get(trailers.BASE, "") if found else ""
+    ours = Git(root)
+    if stated.isalnum() and ours.has_loop_file(stated) and ours.is_ancestor(stated, f"{first}^"):
+        return newest_loop(root, stated) + found
+    return found
 
 
 def switch_to_new_branch(checkout: Checkout, slug: str) -> None:

@@ -14,7 +14,7 @@ from geneseed_loop.engine.state import Row, State
 from geneseed_loop.engine.text import first_few, one_line
 from geneseed_loop.evidence import assessment
 from geneseed_loop.evidence.foreign_commits import secrets_in_commits
-from geneseed_loop.git import history
+from geneseed_loop.git import base_branch, history
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.history import Logged
 from geneseed_loop.git.names import LOOP_FILE, OTHER_BRANCHES
@@ -53,16 +53,14 @@ def _where_the_loop_began(git: Git) -> str:
             "HEAD has no commits of its own. Name a range, from before the loop began: `loop audit BASE..TIP`."
         )
     base = f"{own[-1]}^"
-    if not git.has_loop_file(base):
+    # Some other branch, such as a backup or one that the agent made, may hold the first commits too.
+    first = history.newest_loop(git.root, base if git.has_loop_file(base) else "HEAD")[:1]
+    if not first:
         return base
-    # Some other branch, such as a backup, holds the loop's first commits too.
-    earlier = history.newest_loop(git.root, base)
-    if not earlier:
-        return base
-    stated = earlier[0].base
-    if stated.isalnum() and git.is_ancestor(stated, "HEAD"):
-        return stated
-    return earlier[0].parents[0]
+    for start in (first[0].base, first[0].parents[0]):
+        if start.isalnum() and git.is_ancestor(start, base):
+            return start
+    return base
 
 
 def _entry(commit: Logged, message: str, finding: Finding | None = None) -> protocol.AuditEntry:
@@ -128,7 +126,7 @@ class _Auditor:
         """Commits that no unit covers must be clean merges of the base, or add up to nothing."""
         loose: list[Logged] = []
         for commit in commits:
-            if not loose and self._is_clean_merge(commit):
+            if not loose and base_branch.is_clean_merge(self._git, commit.sha, self._trusted):
                 self._notice(commit, f"{commit.sha[:8]} merges the base into the loop")
             elif self._git.changed(anchor, commit.sha):
                 loose.append(commit)
@@ -139,13 +137,6 @@ class _Auditor:
             loose = []
         for commit in loose:
             self._problem(commit, "was added outside the engine, and no unit scored it")
-
-    def _is_clean_merge(self, commit: Logged) -> bool:
-        if len(commit.parents) != 2:
-            return False
-        if self._git("rev-list", "-1", commit.parents[1], "--not", *self._trusted):
-            return False
-        return not self._git("show", "--remerge-diff", "--no-show-signature", "--format=", "--name-only", commit.sha)
 
     def _template(self, name: str) -> Risk:
         if name not in self._catalog.entries["template"]:

@@ -2,7 +2,7 @@
 
 from geneseed_loop import disk
 from geneseed_loop.engine.events import AdoptChanges
-from geneseed_loop.evidence import programs
+from geneseed_loop.evidence import git_watch, programs
 from geneseed_loop.execute.logs import excerpt
 from geneseed_loop.session.session import Session
 
@@ -11,6 +11,7 @@ SIZE = 4000
 
 def gather(session: Session, names: tuple[str, ...], file: str) -> None:
     scene = session.scene
+    git_watch.require_unchanged(scene)
     was_accounted_for = scene.snapshot.tree == session.state.unit.seen
     text = "".join(f"\n\nOutput of `{name}`{_output(session, name)}" for name in names)
     if was_accounted_for:

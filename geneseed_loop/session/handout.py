@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from typing import TYPE_CHECKING
 
 from geneseed_loop import disk, replies
@@ -63,12 +62,13 @@ def _add_feedback(reply: Reply, feedback: str) -> None:
 
 
 def _by_hand(line: str, local: Local) -> str:
-    """A check as an agent can run it. Without the paths, an editable install would test another checkout."""
+    """A check as an agent can run it. Without the variables, an editable install would test another checkout."""
+    import shlex
+
+    from geneseed_loop.execute.job import PYTHON_START
     from geneseed_loop.signals.secret import mask
 
     line = mask(line.replace(JUNIT, os.devnull))
-    plain_folders = [folder for folder in local.python_path if re.fullmatch(r"[\w./-]+", folder)]
-    if not plain_folders:
+    if not local.has_python:
         return line
-    paths = ":".join(os.path.normpath(f"$PWD/{folder}") for folder in plain_folders)
-    return f'export PYTHONPATH="{paths}"; {line}'
+    return f'export PYTHONPATH={shlex.quote(PYTHON_START)} LOOP_WORKTREE="$PWD"; {line}'

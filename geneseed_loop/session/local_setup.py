@@ -9,15 +9,16 @@ from geneseed_loop.catalog import models
 from geneseed_loop.catalog.catalog import Catalog
 from geneseed_loop.catalog.models import Settings
 from geneseed_loop.engine import notes
+from geneseed_loop.engine.graph import Graph
+from geneseed_loop.evidence import git_watch
 from geneseed_loop.evidence.scene import Scene
-from geneseed_loop.git.command import Git
 from geneseed_loop.store import registry
 from geneseed_loop.store.local_state import Local, Program
 from geneseed_loop.store.store import Store
 
 CONTEXT_SECONDS = 60
-PYTHON_PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
-NOT_INSTALLED = {"examples", "example", "samples", "docs", "tests", "test", "fixtures", "templates", "benchmarks"}
+# These belong to one kind of work, and so are no part of the final proof unless the settings say so.
+SPECIAL_CHECKS = {"audit", "flake", "goal", "mutation"}
 
 
 def for_clone(scene: Scene) -> None:
@@ -34,13 +35,17 @@ def set_up(scene: Scene, settings_root: str, settings: Settings, commands: Mappi
         for name in brick.context:
             if name in available:
                 local.context[name] = _program(available[name], CONTEXT_SECONDS)
+    local.preparation = _prepare(settings)
+    local.prepared_tree = store.state.unit.start
+    local.included = tuple(settings.worktree_include)
     if is_bare:
-        local.prepare = _prepare(settings)
+        local.prepare = local.preparation
     if settings.push:
         local.remote = "origin" if settings.push is True else settings.push
-    if store.checkout.is_linked:
-        local.python_path = _python_sources(scene.git)
+    local.has_python = store.checkout.is_linked and bool(scene.git("ls-files", "*.py"))
     store.local = local
+    disk.remove(store.files.git_set_up)
+    git_watch.accept(scene, by_a_person=True)
     _set_commands(store, commands, settings)
     whole_notes = "".join(f"{notes.label(note)}\n\n" for note in store.state.notes)
     disk.write(store.files.notes, whole_notes.encode())
@@ -58,19 +63,30 @@ def settings_of(store: Store) -> Settings:
 def refresh(store: Store, commands: Mapping[str, str]) -> None:
     settings = settings_of(store)
     _set_commands(store, commands, settings)
-    # A `prepare` that has not yet succeeded follows the settings, so that a wrong one can be mended.
-    if store.local.prepare:
-        store.local.prepare = _prepare(settings)
+    local = store.local
+    # Until work can begin, `prepare` follows the settings, so that a wrong or missing one can be mended.
+    configured = _prepare(settings)
+    if local.prepare or (store.state.untried and configured != local.preparation):
+        local.prepare = local.preparation = configured
 
 
 def _set_commands(store: Store, given: Mapping[str, str], settings: Settings) -> None:
     """A check keeps its command unless a person gives another; the settings fill the gaps."""
     known = {name: _program(command, settings.check_timeout) for name, command in settings.checks.items()}
+    known.update(store.local.final_checks)
     known.update(store.local.checks)
     for name, line in given.items():
         earlier = known.get(name, Program(line, settings.check_timeout))
         known[name] = earlier._replace(line=line)
     store.local.checks = {name: known[name] for name in store.state.checks if name in known}
+    store.local.final_checks = {name: known[name] for name in known if _is_general(name, store.state.graph, settings)}
+
+
+def _is_general(check: str, graph: Graph, settings: Settings) -> bool:
+    if settings.final_checks is not None:
+        return check in settings.final_checks
+    is_repeated = any(brick.repeat and brick.check == check for brick in graph.bricks.values())
+    return check not in SPECIAL_CHECKS and not is_repeated
 
 
 def _program(given: str | models.TimedCommand, usual_timeout: float) -> Program:
@@ -83,18 +99,3 @@ def _prepare(settings: Settings) -> Program | None:
     if settings.prepare is None:
         return None
     return _program(settings.prepare, settings.check_timeout)
-
-
-def _python_sources(git: Git) -> tuple[str, ...]:
-    """The folders that an editable install of this repository's Python projects would point at."""
-    globs = (f":(glob){depth}{name}" for depth in ("", "*/", "*/*/") for name in PYTHON_PROJECT_FILES)
-    projects = {os.path.dirname(path) or "." for path in git.fields("ls-files", "-z", *globs)}
-    sources = []
-    for project in sorted(projects):
-        if not NOT_INSTALLED.isdisjoint(project.split("/")):
-            continue
-        for name in ("src", "lib", "python"):
-            if os.path.isdir(f"{git.root}/{project}/{name}"):
-                sources.append(f"{project}/{name}")
-        sources.append(project)
-    return tuple(sources)

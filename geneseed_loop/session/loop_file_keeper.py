@@ -123,6 +123,8 @@ class LoopFileKeeper:
     def _was_closed_by_hand(self) -> bool:
         git = self._git
         base = self._store.local.base
+        if self._store.state.status not in ("done", "stopped"):
+            return False
         if self._store.loop_file() is not None or git.has_loop_file("HEAD") or git.head() == base:
             return False
         if git.is_ancestor(base, "HEAD") and git.has_loop_file(base):

@@ -6,10 +6,11 @@ from contextlib import contextmanager
 from geneseed_loop.engine import machine
 from geneseed_loop.engine.effects import Commit
 from geneseed_loop.engine.errors import LoopError
-from geneseed_loop.engine.events import Event, FailCommit, Score
-from geneseed_loop.engine.facts import Lacking, NeedCheck
+from geneseed_loop.engine.events import Event, FailCommit, NoticeGitChange, Score
+from geneseed_loop.engine.facts import Lacking, NeedCheck, NeedCleanRun
 from geneseed_loop.engine.happenings import Happening
 from geneseed_loop.engine.state import State
+from geneseed_loop.evidence.git_watch import GitChanged
 from geneseed_loop.evidence.inquiry import Inquiry
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.execute.logs import excerpt
@@ -59,6 +60,15 @@ class Session:
             raise
         self.keeper.save()
 
+    @contextmanager
+    def watching_git(self) -> Iterator[list[Happening]]:
+        """A change to git's set-up ends the block, and the loop waits. Yields a list for what happens in it."""
+        happened: list[Happening] = []
+        try:
+            yield happened
+        except GitChanged as changed:
+            happened += self.apply(NoticeGitChange(changed.what))
+
     def apply(self, event: Event) -> list[Happening]:
         """For any event but `Score`."""
         self._happened = []
@@ -91,7 +101,7 @@ class Session:
             except Lacking as lacking:
                 need = lacking.need
             # A check can take long. Readers see the loop meanwhile, and a person may edit LOOP.md.
-            takes_long = isinstance(need, NeedCheck)
+            takes_long = isinstance(need, NeedCheck | NeedCleanRun)
             if takes_long:
                 self.keeper.save()
             inquiry.learn(need)

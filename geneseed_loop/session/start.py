@@ -8,21 +8,24 @@ from typing import NamedTuple
 from geneseed_loop import disk, protocol
 from geneseed_loop.catalog import bricks, settings
 from geneseed_loop.catalog.catalog import Catalog
+from geneseed_loop.catalog.models import Settings
 from geneseed_loop.engine import risk
 from geneseed_loop.engine.errors import LoopError, did_you_mean
 from geneseed_loop.engine.graph import Graph
-from geneseed_loop.engine.standing import check_flag
-from geneseed_loop.engine.state import At, State, Unit
+from geneseed_loop.engine.standing import check_flag, standing
+from geneseed_loop.engine.state import At, Awaiting, State, Unit
 from geneseed_loop.engine.text import first_few, slugify, unique
 from geneseed_loop.evidence.scene import Scene
-from geneseed_loop.git import history
+from geneseed_loop.git import furnish, history
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.locate import Checkout, checkout_at
 from geneseed_loop.git.names import LOOP_FILE, PREFIX
 from geneseed_loop.git.status import Status
 from geneseed_loop.session import local_setup, turns
-from geneseed_loop.session.readiness import get_ready
+from geneseed_loop.session.walking import settle
 from geneseed_loop.store.store import Store
+
+GENERAL_CHECKS = ("test", "lint", "types")  # any loop takes these, for its final proof
 
 
 class Request(NamedTuple):
@@ -44,11 +47,12 @@ def start(request: Request) -> protocol.Started:
     configured = catalog.settings()
     template, graph = catalog.template(request.template, Path(request.folder))
     preset = risk.parse_preset(request.preset or configured.preset)
-    _require_known_checks(request.commands, graph)
+    _require_known_checks(request.commands, graph, configured)
     with_commands = {*request.commands, *configured.checks}
     # Two `init`s at once must not both find the place free.
     with disk.lock(f"{origin.common_dir}/loop-init.lock"):
         _require_room(origin, request.in_worktree)
+        base_branch = _base_branch(origin)
         store = _empty_store(_make_branch(origin, slugify(request.title), request.in_worktree))
         scene = Scene(store)
         tree = scene.git.content("HEAD")
@@ -68,27 +72,36 @@ def start(request: Request) -> protocol.Started:
             policy=settings.policy(configured, template),
             checks=tuple(name for name in graph.checks() if name in with_commands),
             subject=configured.subject,
+            base_branch=base_branch,
+            untried=True,
         )
+        warnings = []
+        if request.in_worktree:
+            warnings += furnish.add_submodules(origin.root, store.checkout.root)
+            furnish.copy_included(origin.root, store.checkout.root, configured.worktree_include)
         local_setup.set_up(scene, origin.root, configured, request.commands, is_bare=request.in_worktree)
         store.save(show=store.state)
     with turns.writing(store.checkout) as session:
-        get_ready(session)
+        settle(session)
+    warnings += _warnings(graph, with_commands, catalog.root)
+    if isinstance(session.state.at, Awaiting):
+        warnings.append(str(standing(session.state)))
     started: protocol.Started = {
         "file": store.checkout.loop_file,
         "graph": graph.name,
         "preset": preset,
         "status": session.state.status,
         "branch": store.branch,
-        "warnings": list(_warnings(graph, with_commands, catalog.root)),
+        "warnings": warnings,
     }
     if request.in_worktree:
         started["worktree"] = store.checkout.root
     return started
 
 
-def _require_known_checks(commands: Mapping[str, str], graph: Graph) -> None:
+def _require_known_checks(commands: Mapping[str, str], graph: Graph, configured: Settings) -> None:
     for name in commands:
-        if name != "test" and name not in graph.checks():
+        if name not in (*GENERAL_CHECKS, *graph.checks(), *configured.checks):
             raise LoopError(f"`{graph.name}` has no check `{name}`; {did_you_mean(name, graph.checks())}")
 
 
@@ -129,6 +142,11 @@ def _require_room_in_place(checkout: Checkout, git: Git) -> None:
     changed = Status(git).tracked
     if changed:
         raise LoopError(f"Uncommitted changes to {first_few(changed)}. Commit or stash them, or use --worktree.")
+
+
+def _base_branch(origin: Checkout) -> str:
+    branch = origin.branch()
+    return "" if branch.startswith(PREFIX) else branch
 
 
 def _make_branch(checkout: Checkout, slug: str, in_worktree: bool) -> Checkout:

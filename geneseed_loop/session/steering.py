@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from geneseed_loop import protocol, replies
 from geneseed_loop.engine import events, happenings
 from geneseed_loop.engine.standing import out_of_order
-from geneseed_loop.engine.state import Done, Stopped
+from geneseed_loop.engine.state import Awaiting, Done, Stopped
+from geneseed_loop.evidence import git_watch
 from geneseed_loop.session import turns
 from geneseed_loop.session.readiness import get_ready
 from geneseed_loop.session.session import Session
 from geneseed_loop.session.terms import change_terms
+from geneseed_loop.session.walking import settle
 
 MOST_LISTED = 20
 
@@ -30,14 +32,19 @@ def resume(session: Session, iterations: int, commands: Mapping[str, str]) -> No
     change_terms(store, events.Equip(checks=tuple(commands)))
     local_setup.refresh(store, commands)
     turns.require_commands(store)
-    get_ready(session)
+    if isinstance(at, Awaiting) and at.kind != "git":
+        git_watch.accept(session.scene, by_a_person=True)
+    with session.watching_git():
+        get_ready(session)
     # Last, so that a call that was refused and is made again does not add them twice.
     change_terms(store, events.Equip(iterations))
-    if isinstance(at, Stopped):
+    if isinstance(session.state.at, Stopped):
         session.apply(events.Resume())
+        settle(session)
 
 
 def rewind(session: Session, iteration: int) -> protocol.Rewound:
+    git_watch.require_unchanged(session.scene)
     happened = session.apply(events.Rewind(iteration))
     session.local.feedback = ""
     state = session.state

@@ -8,11 +8,12 @@ from geneseed_loop import disk, replies
 from geneseed_loop.engine import machine, notes
 from geneseed_loop.engine.card import Card
 from geneseed_loop.engine.errors import LoopError
-from geneseed_loop.engine.events import Decide, Declare, Event, Report
-from geneseed_loop.engine.happenings import Happening
+from geneseed_loop.engine.events import Decide, Declare, Event, NoticeGitChange, Report
+from geneseed_loop.engine.happenings import Happening, Resumed, VerdictStale
 from geneseed_loop.engine.standing import out_of_order, standing
 from geneseed_loop.engine.state import Awaiting, Note, Verify
 from geneseed_loop.engine.text import one_line
+from geneseed_loop.evidence import git_watch
 from geneseed_loop.evidence.scene import Numstat
 from geneseed_loop.session import handout
 from geneseed_loop.session.readiness import get_ready
@@ -25,8 +26,23 @@ ANSWERS_KEPT = 32
 
 
 def send(session: Session, event: Event) -> list[Happening]:
-    get_ready(session)
-    return session.apply(event)
+    with session.watching_git() as happened:
+        get_ready(session)
+        happened += session.apply(event)
+    return happened
+
+
+def _score(session: Session, by_caller: bool = False) -> list[Happening]:
+    with session.watching_git() as happened:
+        get_ready(session)
+        happened += session.score(by_caller)
+    return happened
+
+
+def settle(session: Session) -> None:
+    """Get ready now, so that the loop waits at once if it must."""
+    with session.watching_git():
+        get_ready(session)
 
 
 def record(session: Session, step: str, report: Report) -> protocol.Event:
@@ -73,8 +89,7 @@ def score_diff(session: Session, by_caller: bool, piped: Numstat) -> protocol.Ev
     if not isinstance(session.state.at, Verify):
         raise out_of_order(session.state)
     session.scene.piped = piped
-    get_ready(session)
-    reply = replies.event(session.score(by_caller))
+    reply = replies.event(_score(session, by_caller))
     if not local.journal:
         local.last_score = {"serial": session.state.serial, "reply": reply}
     return reply
@@ -86,12 +101,33 @@ def decide(session: Session, verdict: Decide, wait_id: str | None, via: str) -> 
         raise out_of_order(session.state)
     if wait_id not in (None, replies.wait_id(session.state, wait)):
         raise LoopError("The loop has moved on since that was shown. Look again: `loop decide`.")
-    name = session.git.maybe("config", "user.name") or session.git.identity("AUTHOR")
-    happened = send(session, verdict._replace(by=f"{one_line(name)} via {via}"))
+    if wait.kind == "git":
+        happened = _decide_on_git_change(session, verdict, wait)
+    else:
+        git_watch.accept(session.scene, by_a_person=True)
+        happened = send(session, verdict._replace(by=f"{session.local.approver} via {via}"))
     _keep_whole(session, "person", verdict.note)
     if isinstance(wait.at, Verify) and isinstance(session.state.at, Verify):
-        happened += session.score()
+        happened += _score(session)
+    elif session.state.untried and session.state.brick:
+        settle(session)
+    if not session.state.brick:
+        happened = [happening for happening in happened if not isinstance(happening, Resumed)]
     return replies.event(happened)
+
+
+def _decide_on_git_change(session: Session, verdict: Decide, wait: Awaiting) -> list[Happening]:
+    """The verdict covers what the wait names. Nothing of it runs before the verdict is in."""
+    if verdict.verdict == "no":
+        return session.apply(verdict)
+    try:
+        git_watch.require_unchanged(session.scene)
+    except git_watch.GitChanged as changed:
+        if not wait.reason.endswith(f": {changed.what}"):
+            return [VerdictStale(), *session.apply(NoticeGitChange(changed.what))]
+    happened = session.apply(verdict)
+    git_watch.accept(session.scene)
+    return happened
 
 
 def _advance(session: Session) -> list[protocol.Event]:
@@ -100,8 +136,9 @@ def _advance(session: Session) -> list[protocol.Event]:
     while True:
         state = session.state
         if isinstance(state.at, Verify):
-            get_ready(session)
-            events.append(replies.event(session.score(), brief=True))
+            events.append(replies.event(_score(session), brief=True))
+        elif state.untried and state.brick:
+            settle(session)
         elif state.must_declare and state.card:
             events.append(replies.event(send(session, Declare()), brief=True))
         elif state.engine_runs_node:
@@ -115,7 +152,8 @@ def hand_out(session: Session) -> protocol.Reply:
     if lacking:
         from geneseed_loop.session import context
 
-        context.gather(session, lacking, handout.context_file(session.store))
+        with session.watching_git():
+            context.gather(session, lacking, handout.context_file(session.store))
     return handout.next_step(session.store)
 
 

@@ -14,6 +14,8 @@ class LoopFiles:
         self.message = f"{folder}/message"
         self.damaged = f"{folder}/damaged-LOOP.md"
         self.report = f"{folder}/junit.xml"
+        self.git_set_up = f"{folder}/git-set-up.json"  # git's hooks and settings, as last accepted
+        self.scratch = f"{folder}/scratch"  # the root of a clean checkout, for as long as there is one
         self.tests = f"{folder}/tests"
         self.logs = f"{folder}/logs"
         # Those of `loop run`

@@ -46,9 +46,14 @@ class Local:
     unit_began: int
     checks: dict[str, Program] = field(default_factory=dict)
     context: dict[str, Program] = field(default_factory=dict)
-    prepare: Program | None = None  # until it has run
+    final_checks: dict[str, Program] = field(default_factory=dict)  # the project's general checks
+    prepare: Program | None = None  # until it has first run
+    preparation: Program | None = None  # the same, for whenever it is needed again
+    prepared_tree: str = ""
+    included: tuple[str, ...] = ()  # patterns of the ignored files that a new checkout is given
+    approver: str = ""
     remote: str | None = None
-    python_path: tuple[str, ...] = ()
+    has_python: bool = True
     baselines: dict[str, str] = field(default_factory=dict)  # for each check, the tree that runs are compared with
     feedback: str = ""  # the output of what failed last, for the next node
     answers: dict[str, str] = field(default_factory=dict)  # a checksum of the answer to each recent step

@@ -1,0 +1,52 @@
+"""Noticing a change to git's hooks or settings before git gets to run any of it."""
+
+import json
+
+from geneseed_loop import disk
+from geneseed_loop.engine.errors import LoopError
+from geneseed_loop.engine.text import first_few, one_line
+from geneseed_loop.evidence.scene import Scene
+from geneseed_loop.git import set_up
+from geneseed_loop.git.set_up import SetUp
+
+NAME = "user.name"
+
+
+class GitChanged(LoopError):
+    def __init__(self, changes: list[str]) -> None:
+        self.what = one_line(first_few(changes, 10), 400)
+        super().__init__(f"Git's own set-up has changed: {self.what}. `loop next --advance` asks for a verdict on it.")
+
+
+def _accepted(scene: Scene) -> SetUp | None:
+    stored = disk.read(scene.files.git_set_up)
+    return SetUp(*json.loads(stored)) if stored else None
+
+
+def _read(scene: Scene) -> SetUp:
+    return set_up.read(scene.git, scene.store.checkout, pushes=bool(scene.local.remote))
+
+
+def _keep(scene: Scene, accepted: SetUp) -> None:
+    disk.replace(scene.files.git_set_up, json.dumps(accepted).encode())
+
+
+def require_unchanged(scene: Scene) -> None:
+    accepted = _accepted(scene)
+    if accepted and accepted.is_untouched():
+        return
+    now = _read(scene)
+    changes = accepted.differences(now) if accepted else []
+    if changes:
+        raise GitChanged(changes)
+    _keep(scene, now)
+
+
+def accept(scene: Scene, by_a_person: bool = False) -> None:
+    """Take the set-up as it is now. Only where a person made the change does the approver's name follow it."""
+    accepted = _accepted(scene)
+    now = _read(scene)
+    _keep(scene, now)
+    is_renamed = accepted is None or NAME in accepted.differences(now)
+    if by_a_person and (is_renamed or not scene.local.approver):
+        scene.local.approver = one_line(scene.git.maybe("config", NAME) or scene.git.identity("AUTHOR"))

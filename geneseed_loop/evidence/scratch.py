@@ -1,0 +1,77 @@
+"""A clean checkout in a temporary folder, furnished and prepared as a new worktree is."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from geneseed_loop import disk
+from geneseed_loop.evidence import programs
+from geneseed_loop.evidence.scene import Scene
+from geneseed_loop.git import furnish
+from geneseed_loop.git.command import GitError
+from geneseed_loop.git.locate import first_line
+
+FOLDER_PREFIX = "loop-clean-"
+
+
+class CannotPrepare(Exception):
+    def __init__(self, log: str) -> None:
+        self.log = log
+
+
+def start_commit(scene: Scene) -> str:
+    """The commit that the loop began on."""
+    if not scene.state.has_commits:
+        return scene.local.base
+    from geneseed_loop.git import history
+
+    commits = history.newest_loop(scene.git.root, scene.local.base)
+    return commits[0].base if commits else scene.local.base
+
+
+def commit_of(scene: Scene, tree: str) -> str:
+    """A commit on no branch, so that tools which read the history find it."""
+    identity = ("-c", "user.name=loop", "-c", "user.email=")
+    return scene.git(*identity, "commit-tree", tree, "-p", "HEAD", "-m", "To be checked")
+
+
+@contextmanager
+def clean_checkout(scene: Scene, commit: str) -> Iterator[str]:
+    """Yields its root. It is a worktree of the repository, as a check may look for the first checkout through git."""
+    _remove_last(scene)
+    holder = os.path.realpath(tempfile.mkdtemp(prefix=FOLDER_PREFIX))
+    root = f"{holder}/{os.path.basename(scene.git.root)}"
+    disk.replace(scene.files.scratch, os.fsencode(root))
+    try:
+        scene.git("-c", f"core.hooksPath={os.devnull}", "worktree", "add", "-q", "--detach", root, commit)
+        _make_ready(scene, root, commit)
+        yield root
+    finally:
+        _remove_last(scene)
+
+
+def _make_ready(scene: Scene, root: str, commit: str) -> None:
+    local = scene.local
+    list(furnish.add_submodules(scene.git.root, root))
+    if os.path.isdir(local.settings_root):
+        furnish.copy_included(local.settings_root, root, local.included)
+    if local.preparation:
+        name = f"{scene.state.serial}-clean-{commit[:8]}-prepare"
+        run = programs.run(scene, "prepare", local.preparation, name, root)
+        if run.ending != 0:
+            raise CannotPrepare(run.log)
+
+
+def _remove_last(scene: Scene) -> None:
+    """Also one that a killed call has left."""
+    root = first_line(scene.files.scratch)
+    holder = os.path.dirname(root)
+    if not os.path.basename(holder).startswith(FOLDER_PREFIX):
+        return
+    shutil.rmtree(holder, ignore_errors=True)
+    # Twice forced, as git locks a worktree while it makes it. It fails if it never got that far.
+    with suppress(GitError):
+        scene.git("worktree", "remove", "--force", "--force", root)
+    disk.remove(scene.files.scratch)

@@ -1,0 +1,22 @@
+"""The branch that a loop was started from. Its commits, and only those, need no score."""
+
+from collections.abc import Sequence
+
+from geneseed_loop.git.command import Git
+
+USUAL_NAMES = ("main", "master")
+
+
+def tips(git: Git, name: str) -> list[str]:
+    """Here and on each remote. Where the name is not known, those of the default branch."""
+    names = (name,) if name else USUAL_NAMES
+    refs = [ref for name in names for ref in (f"refs/heads/{name}", f"refs/remotes/*/{name}")]
+    return git("for-each-ref", "--format=%(objectname)", *refs, "refs/remotes/origin/HEAD").split()
+
+
+def is_clean_merge(git: Git, commit: str, trusted: Sequence[str]) -> bool:
+    """Whether a commit merges one that is trusted, and adds nothing of its own."""
+    parents = git("rev-parse", f"{commit}^@").split()
+    if len(parents) != 2 or git("rev-list", "-1", parents[1], "--not", *trusted):
+        return False
+    return not git("show", "--remerge-diff", "--no-show-signature", "--format=", "--name-only", commit)

@@ -1,0 +1,67 @@
+"""Giving a new worktree what git does not: its submodules, and the ignored files that the project names."""
+
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+
+from geneseed_loop.git.command import Git, GitError, nul_joined
+
+INCLUDE_FILE = ".worktreeinclude"
+
+
+def add_submodules(origin: str, root: str) -> Iterator[str]:
+    """Yields a warning for each that cannot be had."""
+    if not os.path.exists(f"{root}/.gitmodules"):
+        return
+    git = Git(root)
+    git.env["GIT_TERMINAL_PROMPT"] = "0"
+    settings = git.maybe("config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
+    for setting in filter(None, settings.split("\0")):
+        key, _, path = setting.partition("\n")
+        if not os.path.isdir(f"{root}/{path}"):  # outside a sparse checkout
+            continue
+        try:
+            _add_submodule(git, key.removesuffix(".path"), path, f"{origin}/{path}")
+        except GitError as error:
+            yield f"The submodule {path} is not checked out. {error}"
+        else:
+            yield from add_submodules(f"{origin}/{path}", f"{root}/{path}")
+
+
+def _add_submodule(git: Git, section: str, path: str, source: str) -> None:
+    update = ("submodule", "update", "-q", "--init", "--checkout", "--", path)
+    if not os.path.exists(f"{source}/.git"):
+        git(*update)
+        return
+    # The first checkout's copy needs no network, and has the commits that were never pushed.
+    git("-c", "protocol.file.allow=always", "-c", f"{section}.url={source}", *update)
+    url = Git(source).maybe("remote", "get-url", "origin")
+    if url:
+        Git(f"{git.root}/{path}")("remote", "set-url", "--", "origin", url)
+
+
+def copy_included(origin: str, root: str, patterns: Sequence[str]) -> list[str]:
+    """The patterns, like those of the file, are written as in .gitignore. Returns what was copied."""
+    copied = []
+    for path in _included(Git(origin), patterns):
+        target = f"{root}/{path}"
+        if not os.path.lexists(target):
+            os.makedirs(os.path.dirname(target), exist_ok=True)
+            shutil.copy2(f"{origin}/{path}", target, follow_symlinks=False)
+            copied.append(path)
+    return copied
+
+
+def _included(git: Git, patterns: Sequence[str]) -> list[str]:
+    rules = [f"--exclude={pattern}" for pattern in patterns]
+    if os.path.isfile(f"{git.root}/{INCLUDE_FILE}"):
+        rules.append(f"--exclude-from={INCLUDE_FILE}")
+    if not rules:
+        return []
+    named = git.fields("ls-files", "-z", "--others", "--ignored", *rules)
+    files = (f"./{path}" for path in named if not path.endswith("/"))  # that would be another repository
+    try:
+        ignored = git.fields("check-ignore", "-z", "--stdin", feed=nul_joined(files))
+    except GitError:  # it fails where nothing matches
+        return []
+    return [path.removeprefix("./") for path in ignored]
