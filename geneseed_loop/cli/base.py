@@ -4,7 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import click
 
@@ -12,6 +12,7 @@ from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.text import printable, safe_json
 
 Speaks = Literal["json", "json when piped", "text"]
+T = TypeVar("T")
 
 
 def directory_option() -> click.Option:
@@ -19,16 +20,22 @@ def directory_option() -> click.Option:
         if folder:
             os.chdir(folder)
 
-    path = click.Path(exists=True, file_okay=False)
-    usage = "Run as if started in DIR."
     return click.Option(
-        ["-C"], type=path, metavar="DIR", callback=change, expose_value=False, is_eager=True, help=usage
+        ["-C"],
+        type=click.Path(exists=True, file_okay=False),
+        metavar="DIR",
+        callback=change,
+        expose_value=False,
+        is_eager=True,
+        help="Run as if started in DIR.",
     )
 
 
 def print_json(reply: object) -> None:
-    layout: dict[str, Any] = {"indent": 2} if sys.stdout.isatty() else {"separators": (",", ":")}
-    text = json.dumps(reply, ensure_ascii=False, **layout)
+    if sys.stdout.isatty():
+        text = json.dumps(reply, ensure_ascii=False, indent=2)
+    else:
+        text = json.dumps(reply, ensure_ascii=False, separators=(",", ":"))
     sys.stdout.buffer.write(safe_json(text) + b"\n")
     sys.stdout.flush()
 
@@ -41,16 +48,25 @@ def wants_json() -> bool:
     return bool(click.get_current_context().meta["json"])
 
 
-def answer(reply: Any, as_text: Callable[[Any], object]) -> None:
-    (print_json if wants_json() else as_text)(reply)
+def answer(reply: T, as_text: Callable[[T], object]) -> None:
+    if wants_json():
+        print_json(reply)
+    else:
+        as_text(reply)
 
 
-class Command(click.Command):
+class JsonOrTextCommand(click.Command):
+    """A command that settles whether it prints JSON or text, and reports its failures in the same form."""
+
     def __init__(self, *args: Any, speaks: Speaks, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.speaks = speaks
         as_json = click.Option(
-            ["--json"], is_flag=True, expose_value=False, hidden=speaks == "json", help="Print JSON."
+            ["--json"],
+            is_flag=True,
+            expose_value=False,
+            hidden=speaks == "json",
+            help="Print JSON.",
         )
         self.params += [as_json, directory_option()]
 
@@ -60,40 +76,46 @@ class Command(click.Command):
         try:
             return super().parse_args(ctx, args)
         except click.UsageError as error:
-            self._misused(ctx, error)
+            _exit_misused_as_json(ctx, error)
             raise
 
-    def _misused(self, ctx: click.Context, error: click.UsageError) -> None:
-        if ctx.meta["json"]:
-            print_json({"error": f"{error.format_message()} See `{ctx.command_path} --help`."})
-            ctx.exit(2)
-
     def invoke(self, ctx: click.Context) -> None:
-        if form := ctx.params.get("form"):
+        form = ctx.params.get("form")
+        if form:
             ctx.meta["json"] = form == "json"
         try:
             super().invoke(ctx)
-            return
         except click.UsageError as error:
-            self._misused(ctx, error)
+            _exit_misused_as_json(ctx, error)
             raise
         except LoopError as error:
-            message = str(error)
+            _exit_failed(ctx, str(error))
         except BrokenPipeError:
             raise
         except OSError as error:
-            message = f"{error.strerror}: {error.filename or 'a file'}. Mend that and run this again; nothing is lost."
+            file = error.filename or "a file"
+            _exit_failed(ctx, f"{error.strerror}: {file}. Mend that and run this again; nothing is lost.")
         except KeyboardInterrupt:
-            message = "Interrupted. Nothing is lost: run the command again to go on."
-        if ctx.meta["json"]:
-            print_json({"error": message})
-        else:
-            say(f"Error: {message}", err=True)
-        ctx.exit(1)
+            _exit_failed(ctx, "Interrupted. Nothing is lost: run the command again to go on.")
 
 
-def command(name: str, speaks: Speaks = "text") -> Callable[[Callable[..., None]], Command]:
-    return click.command(name, cls=Command, speaks=speaks)
+def _exit_misused_as_json(ctx: click.Context, error: click.UsageError) -> None:
+    """In text, click reports the error itself."""
+    if ctx.meta["json"]:
+        print_json({"error": f"{error.format_message()} See `{ctx.command_path} --help`."})
+        ctx.exit(2)
+
+
+def _exit_failed(ctx: click.Context, message: str) -> None:
+    if ctx.meta["json"]:
+        print_json({"error": message})
+    else:
+        say(f"Error: {message}", err=True)
+    ctx.exit(1)
+
+
+def command(name: str, speaks: Speaks = "text") -> Callable[[Callable[..., None]], JsonOrTextCommand]:
+    return click.command(name, cls=JsonOrTextCommand, speaks=speaks)
 
 
 def missing_extra(extra: str) -> LoopError:

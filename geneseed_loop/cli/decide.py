@@ -1,58 +1,48 @@
-"""`decide`: a person's verdict, from flags or after a look at what waits."""
+"""Asking a person at a terminal for a verdict."""
+
+from __future__ import annotations
 
 import os
 import sys
 from collections.abc import Iterator
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import click
 
-from geneseed_loop.cli import options
-from geneseed_loop.cli.base import answer, command, say
-from geneseed_loop.cli.steer import say_next
-from geneseed_loop.engine.events import VERDICTS
+from geneseed_loop.cli.base import say
+from geneseed_loop.cli.hint import say_next
 from geneseed_loop.engine.standing import out_of_order
 from geneseed_loop.loop import Loop
-from geneseed_loop.untyped import Reply
+
+if TYPE_CHECKING:
+    from geneseed_loop.protocol import Awaiting, LoopStatus, Reply
+    from geneseed_loop.review.patch import Patch
 
 
 def at_terminal() -> bool:
     return sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
 
 
-@command("decide", "json when piped")
-@click.option(
-    "--verdict",
-    metavar="ok|no|amend",
-    shell_complete=options.among(VERDICTS),
-    help="Answer without a prompt.",
-)
-@click.option("--note", default="", help="For the agent; `amend` needs one.")
-@click.option("--wait", metavar="ID", help="Refuse unless this is still the wait's id.")
-@click.option("--no-verify", is_flag=True, help="After a refused commit: skip the hooks for it.")
-@options.advance
-def decide_command(verdict: str | None, note: str, wait: str | None, no_verify: bool, advance: bool) -> None:
-    """Give a verdict. With no flags, on a terminal, it shows what waits and asks."""
-    loop = Loop()
-    if verdict is not None:
-        reply = loop.decide(
-            verdict,
-            note,
-            wait=wait,
-            via="terminal" if at_terminal() else "script",
-            no_verify=no_verify,
-            advance=advance,
-        )
-        answer(reply, lambda reply: _tell(loop, reply))
-    elif note or wait or no_verify or advance or not at_terminal():
-        loop.view()
-        raise click.UsageError("Give --verdict ok, no or amend. With no flags, on a terminal, it asks.")
-    else:
-        while ask(loop) and loop.status()["awaiting"]:
-            pass
+def ask(loop: Loop) -> bool:
+    """Show what waits and take a verdict. False if the person leaves it for later."""
+    view = loop.view()
+    status = view.status()
+    wait = status["awaiting"]
+    if not wait:
+        raise out_of_order(view.state)
+    os.environ.setdefault("LESS", "-FRX")
+    click.echo_via_pager(_pages(status, view.waiting_patch()), color=True)
+    verdict = _ask_verdict(wait)
+    if verdict == "later":
+        return False
+    note = _ask_note(verdict)
+    reply = loop.decide(verdict, note, wait=wait["id"], via="terminal")
+    say_outcome(loop, reply)
+    return True
 
 
-def _tell(loop: Loop, reply: Reply) -> None:
+def say_outcome(loop: Loop, reply: Reply) -> None:
     if "committed" in reply:
         say(f"Committed {reply['committed'][:8]}.")
     if "setAside" in reply:
@@ -60,34 +50,30 @@ def _tell(loop: Loop, reply: Reply) -> None:
     say_next(loop)
 
 
-def ask(loop: Loop) -> bool:
-    """Show what waits and take a verdict. False if the person leaves it for later."""
+def _pages(status: LoopStatus, patch: Patch) -> Iterator[str]:
     from rich.text import Text
 
     from geneseed_loop.cli import terminal
 
-    store = loop.view()
-    status = store.status()
-    if not (wait := status["awaiting"]):
-        raise out_of_order(store.state)
     screen = terminal.console()
+    summary = [terminal.heading(status), terminal.waiting(status)]
+    for part in chain(summary, terminal.diff(patch)):
+        with screen.capture() as captured:
+            screen.print(part, soft_wrap=isinstance(part, Text))
+        yield captured.get()
 
-    def pages() -> Iterator[str]:
-        for part in chain([terminal.heading(status), terminal.waiting(status)], terminal.diff(store.waiting_patch())):
-            with screen.capture() as captured:
-                screen.print(part, soft_wrap=isinstance(part, Text))
-            yield captured.get()
 
-    os.environ.setdefault("LESS", "-FRX")
-    click.echo_via_pager(pages(), color=True)
+def _ask_verdict(wait: Awaiting) -> str:
+    from geneseed_loop.cli.terminal import fields, plain, show
+
     choices = {**wait["verdicts"], "later": "leave it waiting"}
-    terminal.show(terminal.plain(f"Waiting: {wait['reason']}", "bold yellow"))
-    terminal.show(terminal.fields(*((verdict, terminal.plain(meaning)) for verdict, meaning in choices.items())))
-    verdict = click.prompt("Verdict", type=click.Choice(list(choices), case_sensitive=False))
-    if verdict == "later":
-        return False
-    note = (
-        click.prompt("Note") if verdict == "amend" else click.prompt("Note (optional)", default="", show_default=False)
-    )
-    _tell(loop, loop.decide(verdict, note, wait=wait["id"], via="terminal"))
-    return True
+    rows = [(verdict, plain(meaning)) for verdict, meaning in choices.items()]
+    show(plain(f"Waiting: {wait['reason']}", "bold yellow"))
+    show(fields(rows))
+    return str(click.prompt("Verdict", type=click.Choice(list(choices), case_sensitive=False)))
+
+
+def _ask_note(verdict: str) -> str:
+    if verdict == "amend":
+        return str(click.prompt("Note"))
+    return str(click.prompt("Note (optional)", default="", show_default=False))

@@ -4,49 +4,96 @@ from collections.abc import Iterator
 
 from geneseed_loop.engine.graph import CLOSE, STOP, Graph
 
+ENDS = (CLOSE, STOP)
+
 
 def _bound(graph: Graph) -> str:
     return f"At most {graph.most_calls()} agent calls between two verdicts, every retry included."
 
 
+def _outside(graph: Graph) -> list[str]:
+    inside = set(graph.iteration.nodes)
+    return [node for node in graph.bricks if node not in inside]
+
+
 def text(graph: Graph) -> Iterator[str]:
-    budgets, inside = graph.budgets(), set(graph.iteration.nodes)
-    width = max(map(len, graph.bricks))
-
-    def line(node: str) -> str:
-        brick = graph.bricks[node]
-        edges = ", ".join(f"{on}{' (gate)' * (on in brick.gate_on)} → {to}" for on, to in graph.edges[node].items())
-        return f"{node:{width}}  {brick.effect:6}  ×{budgets[node]:<2}  {edges}"
-
-    yield from (f"  {line(node)}" for node in graph.bricks if node not in inside)
-    yield f"╭ {graph.iteration.name}: up to {graph.iteration.max} times, one commit each"
-    yield from (f"│ {line(node)}" for node in graph.iteration.nodes)
+    rows = _rows(graph)
+    iteration = graph.iteration
+    for node in _outside(graph):
+        yield f"  {rows[node]}"
+    yield f"╭ {iteration.name}: up to {iteration.max} times, one commit each"
+    for node in iteration.nodes:
+        yield f"│ {rows[node]}"
     yield "╰"
     for ring in graph.rings:
         if not ring.iteration:
             yield f"↺ {ring.name}: {' → '.join(ring.nodes)}, max {ring.max}"
-    yield from ("", f"Starts at {graph.start}. ×N is a node's budget in one unit.")
-    yield f"Checks: {', '.join(graph.checks()) or 'none'}."
+    yield ""
+    yield f"Starts at {graph.start}. ×N is a node's budget in one unit."
+    checks = ", ".join(graph.checks()) or "none"
+    yield f"Checks: {checks}."
     yield _bound(graph)
-    yield from (f"Rule: {rule}" for rule in graph.rules)
+    for rule in graph.rules:
+        yield f"Rule: {rule}"
+
+
+def _rows(graph: Graph) -> dict[str, str]:
+    budgets = graph.budgets()
+    width = max(map(len, graph.bricks))
+    rows = {}
+    for node, brick in graph.bricks.items():
+        edges = ", ".join(_edges(graph, node))
+        rows[node] = f"{node:{width}}  {brick.effect:6}  ×{budgets[node]:<2}  {edges}"
+    return rows
+
+
+def _edges(graph: Graph, node: str) -> Iterator[str]:
+    for outcome, target in graph.edges[node].items():
+        if outcome in graph.bricks[node].gate_on:
+            yield f"{outcome} (gate) → {target}"
+        else:
+            yield f"{outcome} → {target}"
 
 
 def mermaid(graph: Graph) -> Iterator[str]:
-    def label(words: str) -> str:
-        return '"' + "".join(char if char.isalnum() or char in " -,×$" else f"#{ord(char)};" for char in words) + '"'
-
-    ids = {node: f"n{index}" for index, node in enumerate((*graph.bricks, CLOSE, STOP))}
-    budgets, inside = graph.budgets(), set(graph.iteration.nodes)
-    rings: dict[str, str] = {}
-    for ring in graph.rings:
-        rings.update({} if ring.iteration else {n: f"{rings.get(n, '')}, {ring.name}" for n in ring.nodes})
-    boxes = {node: f"{ids[node]}[{label(f'{node} ×{budgets[node]}' + rings.get(node, ''))}]" for node in graph.bricks}
-    yield from ("flowchart TD", f"  %% {_bound(graph)}")
-    yield from (f"  {box}" for node, box in boxes.items() if node not in inside)
-    yield f"  subgraph iteration[{label(f'{graph.iteration.name}, max {graph.iteration.max}')}]"
-    yield from (*(f"    {boxes[node]}" for node in graph.iteration.nodes), "  end")
+    ids = {node: f"n{index}" for index, node in enumerate([*graph.bricks, *ENDS])}
+    captions = _captions(graph)
+    boxes = {node: f"{ids[node]}[{_label(captions[node])}]" for node in graph.bricks}
+    iteration = graph.iteration
+    yield "flowchart TD"
+    yield f"  %% {_bound(graph)}"
+    for node in _outside(graph):
+        yield f"  {boxes[node]}"
+    title = _label(f"{iteration.name}, max {iteration.max}")
+    yield f"  subgraph iteration[{title}]"
+    for node in iteration.nodes:
+        yield f"    {boxes[node]}"
+    yield "  end"
     for node, edges in graph.edges.items():
         for outcome, target in edges.items():
-            yield f"  {ids[node]} -->|{label(outcome)}| {ids[target]}" + f"([{label(target)}])" * (
-                target in (CLOSE, STOP)
-            )
+            arrow = f"  {ids[node]} -->|{_label(outcome)}| {ids[target]}"
+            if target in ENDS:
+                arrow += f"([{_label(target)}])"
+            yield arrow
+
+
+def _captions(graph: Graph) -> dict[str, str]:
+    """Each node's name and budget, and the inner rings that hold it."""
+    budgets = graph.budgets()
+    captions = {node: f"{node} ×{budgets[node]}" for node in graph.bricks}
+    for ring in graph.rings:
+        if not ring.iteration:
+            for node in set(ring.nodes):
+                captions[node] += f", {ring.name}"
+    return captions
+
+
+def _label(words: str) -> str:
+    escaped = "".join(map(_escape, words))
+    return f'"{escaped}"'
+
+
+def _escape(char: str) -> str:
+    if char.isalnum() or char in " -,×$":
+        return char
+    return f"#{ord(char)};"

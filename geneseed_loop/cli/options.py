@@ -14,14 +14,21 @@ Complete = Callable[[click.Context, click.Parameter, str], list[str]]
 
 def among(words: Iterable[str]) -> Complete:
     """Completes words, and leaves it to the engine to refuse others with its own message."""
-    return lambda ctx, param, typed: [word for word in words if word.startswith(typed)]
+
+    def complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
+        return [word for word in words if word.startswith(typed)]
+
+    return complete
 
 
 def catalogued(*kinds: str) -> Complete:
     def complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
-        from geneseed_loop.cli.author import catalog
+        from geneseed_loop.cli.catalog import nearest_catalog
 
-        names = (name for kind, entries in catalog().entries.items() if kind in kinds for name in entries)
+        names: list[str] = []
+        for kind, entries in nearest_catalog().entries.items():
+            if kind in kinds:
+                names.extend(entries)
         return among(sorted(names))(ctx, param, typed)
 
     return complete
@@ -32,19 +39,48 @@ def listed(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) 
 
 
 def checks_from(test: str | None, others: tuple[str, ...]) -> dict[str, str]:
+    commands = {}
     for pair in others:
-        if "=" not in pair:
+        name, equals, line = pair.partition("=")
+        if not equals:
             raise click.UsageError(f"--check takes NAME=CMD, and `{pair}` has no `=`.")
-    return dict(pair.split("=", 1) for pair in others) | ({} if test is None else {"test": test})
+        commands[name] = line
+    if test is not None:
+        commands["test"] = test
+    return commands
 
 
 def checks(function: F) -> F:
-    function = click.option("--check", "others", multiple=True, metavar="NAME=CMD", help="Any other check.")(function)
-    return click.option("--test", metavar="CMD", help="The command that runs the tests.")(function)
+    test = click.option("--test", metavar="CMD", help="The command that runs the tests.")
+    others = click.option("--check", "others", multiple=True, metavar="NAME=CMD", help="Any other check.")
+    return test(others(function))
+
+
+def hosts(function: F) -> F:
+    from geneseed_loop.hosts import names
+
+    option = click.option(
+        "--host",
+        "names",
+        multiple=True,
+        type=click.Choice(names()),
+        help="By default, all that are installed.",
+    )
+    return option(function)
 
 
 preset = click.option("--preset", metavar="|".join(PRESETS), shell_complete=among(PRESETS), help="How far to trust.")
 contracts = click.option(
-    "--contracts", multiple=True, callback=listed, metavar="GLOBS", help="Files that others rely on."
+    "--contracts",
+    multiple=True,
+    callback=listed,
+    metavar="GLOBS",
+    help="Files that others rely on.",
 )
 advance = click.option("--advance", is_flag=True, help="Go on through all that the engine can do alone.")
+ci_format = click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "json", "github"]),
+    help="github prints annotations.",
+)

@@ -1,20 +1,33 @@
 """Drawing loops with rich. Other people's text enters only through `plain`, so none of it is markup."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from geneseed_loop.engine.text import clip, one_line, printable
-from geneseed_loop.review.patch import Patch
-from geneseed_loop.untyped import Reply
+from geneseed_loop.protocol import Awaiting, LoopStatus
+from geneseed_loop.review.patch import File, Line, Patch
 
+# By decision, and by a loop's status.
 STYLES = {
-    **{"silent": "green", "soft": "yellow", "blocking": "red", "blocking (amended)": "red"},
-    **{"running": "cyan", "awaiting": "bold yellow", "stopped": "red", "done": "green", "closed": "dim"},
+    "silent": "green",
+    "soft": "yellow",
+    "blocking": "red",
+    "blocking (amended)": "red",
+    "running": "cyan",
+    "awaiting": "bold yellow",
+    "stopped": "red",
+    "done": "green",
+    "closed": "dim",
 }
 SIGNS = {"+": "green", "-": "red", "@": "cyan", " ": ""}
+TICKS = {"silent": "·", "soft": "─", "blocking": "━"}
+GAUGE_STEPS = 20
+
+Field = tuple[str, Text]
 
 
 def console(stderr: bool = False) -> Console:
@@ -30,14 +43,16 @@ def show(*parts: RenderableType) -> None:
     with screen.capture() as captured:
         for part in parts:
             screen.print(part)
-    screen.file.write("".join(f"{line.rstrip()}\n" for line in captured.get().splitlines()))
+    lines = captured.get().splitlines()
+    screen.file.write("".join(f"{line.rstrip()}\n" for line in lines))
 
 
 def plain(text: object, style: str = "") -> Text:
     return Text(printable(str(text)), style=style)
 
 
-def fields(*rows: tuple[str, RenderableType | None]) -> Table:
+def fields(rows: Iterable[Field]) -> Table:
+    """Labels beside their values. One with an empty value is left out."""
     grid = Table.grid(padding=(0, 2))
     grid.add_column(style="dim", no_wrap=True)
     grid.add_column(overflow="fold")
@@ -47,81 +62,118 @@ def fields(*rows: tuple[str, RenderableType | None]) -> Table:
     return grid
 
 
-def heading(status: Reply) -> Text:
-    return Text.assemble(plain(status["title"], "bold"), "  ", plain(status["status"], STYLES[status["status"]]))
+def heading(status: LoopStatus) -> Text:
+    title = plain(status["title"], "bold")
+    tag = plain(status["status"], STYLES[status["status"]])
+    return Text.assemble(title, "  ", tag)
 
 
-def card(status: Reply) -> Text | None:
-    if not (given := status["card"]):
-        return None
-    scope = one_line(f"{', '.join(given['actions'])} in {', '.join(given['writeSet'])}", 400)
+def card(status: LoopStatus) -> Text:
+    given = status["card"]
+    if not given:
+        return Text()
+    actions = ", ".join(given["actions"])
+    write_set = ", ".join(given["writeSet"])
+    scope = one_line(f"{actions} in {write_set}", 400)
     return Text.assemble(plain(given["intent"]), "\n", plain(scope, "dim"))
 
 
-def checks(status: Reply) -> Text:
-    lines = (
-        plain(f"{name}: {result}", "green" if result == "pass" else "") for name, result in status["checks"].items()
-    )
-    return Text("\n").join(lines) or plain("none: the agent's word stands", "yellow")
-
-
-def gauge(score: float, status: Reply) -> Text:
-    """The score on a scale from 0 to 1 that shows the preset's bands."""
-    silent, soft = status["threshold"]
-    bar = Text()
-    for tick in range(21):
-        band = "silent" if tick <= silent * 20 else "soft" if tick <= soft * 20 else "blocking"
-        bar.append(
-            "●" if tick == round(score * 20) else {"silent": "·", "soft": "─", "blocking": "━"}[band],
-            STYLES[band],
-        )
-    return Text.assemble((f"{score} ", "bold"), bar, (f" {status['preset']}: blocks above {soft}", "dim"))
-
-
-def findings(wait: Reply) -> Text:
-    lines = (
-        plain(
-            one_line(reason, 400) + " (approved with the card)" * found["covered"],
-            "dim" if found["covered"] else "",
-        )
-        for reason, found in zip(wait.get("reasons", ()), wait.get("findings", ()), strict=True)
-    )
+def checks(status: LoopStatus) -> Text:
+    if not status["checks"]:
+        return plain("none: the agent's word stands", "yellow")
+    lines = []
+    for name, result in status["checks"].items():
+        style = "green" if result == "pass" else ""
+        lines.append(plain(f"{name}: {result}", style))
     return Text("\n").join(lines)
 
 
-def waiting(status: Reply) -> Table:
+def risk_fields(wait: Awaiting, status: LoopStatus) -> Iterator[Field]:
+    if "score" in wait:
+        yield "Score", _gauge(wait["score"], status)
+    yield "Findings", _findings(wait)
+
+
+def _gauge(score: float, status: LoopStatus) -> Text:
+    """The score on a scale from 0 to 1 that shows the preset's bands."""
+    silent, soft = status["threshold"]
+    needle = round(score * GAUGE_STEPS)
+    bar = Text()
+    for tick in range(GAUGE_STEPS + 1):
+        if tick <= silent * GAUGE_STEPS:
+            band = "silent"
+        elif tick <= soft * GAUGE_STEPS:
+            band = "soft"
+        else:
+            band = "blocking"
+        mark = "●" if tick == needle else TICKS[band]
+        bar.append(mark, STYLES[band])
+    legend = f" {status['preset']}: blocks above {soft}"
+    return Text.assemble((f"{score} ", "bold"), bar, (legend, "dim"))
+
+
+def _findings(wait: Awaiting) -> Text:
+    reasons = wait.get("reasons", [])
+    findings = wait.get("findings", [])
+    lines = []
+    for reason, finding in zip(reasons, findings, strict=True):
+        line = one_line(reason, 400)
+        if finding["covered"]:
+            lines.append(plain(f"{line} (approved with the card)", "dim"))
+        else:
+            lines.append(plain(line))
+    return Text("\n").join(lines)
+
+
+def waiting(status: LoopStatus) -> Table:
     """What was asked, what was done, and why it stopped."""
     wait = status["awaiting"]
-    notes = [note for note in status["notes"] if note["source"] != "engine"][-2:]
-    return fields(
-        ("Asked", plain(clip(status["requirement"], 600))),
-        ("Card", card(status)),
-        *(
-            (f"From {note['source']}", plain(clip(note["text"], 3000 if wait["kind"] == "gate" else 400)))
-            for note in notes
-        ),
-        ("Waits", plain(f"iteration {wait['iteration']}: {wait['reason']}", "bold yellow")),
-        ("Score", gauge(wait["score"], status) if "score" in wait else None),
-        ("Findings", findings(wait)),
-        ("Checks", checks(status)),
-        ("Output", plain(status["output"]) if wait["kind"] == "error" else None),
-    )
+    assert wait is not None
+    return fields(_waiting_fields(wait, status))
+
+
+def _waiting_fields(wait: Awaiting, status: LoopStatus) -> Iterator[Field]:
+    yield "Asked", plain(clip(status["requirement"], 600))
+    yield "Card", card(status)
+    # At a gate, the notes are what the person judges.
+    longest_note = 3000 if wait["kind"] == "gate" else 400
+    notes = [note for note in status["notes"] if note["source"] != "engine"]
+    for note in notes[-2:]:
+        yield f"From {note['source']}", plain(clip(note["text"], longest_note))
+    yield "Waits", plain(f"iteration {wait['iteration']}: {wait['reason']}", "bold yellow")
+    yield from risk_fields(wait, status)
+    yield "Checks", checks(status)
+    if wait["kind"] == "error":
+        yield "Output", plain(status["output"])
 
 
 def diff(patch: Patch) -> Iterator[Text]:
     """File by file, with each finding under its line."""
     for file in patch.files():
-        name = file.path if file.path == file.old_path else f"{file.old_path} → {file.path}"
-        text = Text.assemble("\n", plain(one_line(name, 400), "bold"), (f"  +{file.added} -{file.deleted}\n", "dim"))
-        lines, flags = list(patch.lines(file)), patch.about(file)
-        numbers = {line.number for line in lines}
-        at_line: dict[int | None, list[str]] = {}
-        for flag in flags:
-            shown_at = flag.line if flag.line in numbers else None
-            at_line.setdefault(shown_at, []).append(f"    ▶ {flag.rule} ({flag.score}): {one_line(flag.reason)}\n")
-        text.append("".join(at_line.pop(None, ())), "bold yellow")
+        lines = list(patch.lines(file))
+        flags = _flags_by_line(patch, file, lines)
+        text = _file_heading(file)
+        text.append(flags.pop(None, ""), "bold yellow")
         for line in lines:
             text.append(f"{line.number or '':>5} ", "dim")
-            text.append(f"{line.sign.strip('@')}{line.text}\n", SIGNS[line.sign])
-            text.append("".join(at_line.get(line.number, ())), "bold yellow")
+            text.append(f"{line}\n", SIGNS[line.sign])
+            text.append(flags.get(line.number, ""), "bold yellow")
         yield text
+
+
+def _file_heading(file: File) -> Text:
+    name = file.path
+    if file.old_path != file.path:
+        name = f"{file.old_path} → {file.path}"
+    counts = f"  +{file.added} -{file.deleted}\n"
+    return Text.assemble("\n", plain(one_line(name, 400), "bold"), (counts, "dim"))
+
+
+def _flags_by_line(patch: Patch, file: File, lines: list[Line]) -> dict[int | None, str]:
+    """A finding on no line that is shown stands under None."""
+    numbers = {line.number for line in lines}
+    flags: dict[int | None, str] = defaultdict(str)
+    for finding in patch.about(file):
+        number = finding.line if finding.line in numbers else None
+        flags[number] += f"    ▶ {finding.rule} ({finding.score}): {one_line(finding.reason)}\n"
+    return flags

@@ -1,108 +1,208 @@
 """The geometry of the console's two drawings. The templates turn it into SVG."""
 
+from collections.abc import Iterator
 from math import atan2, cos, hypot, pi, sin
-from typing import Any
+from typing import NamedTuple
 
 from geneseed_loop.engine.graph import CLOSE, STOP, Graph
-from geneseed_loop.untyped import Reply
+from geneseed_loop.protocol import Iteration, LoopStatus
 
-Point = tuple[float, float]
 MOST_NODES = 40
 HALF_HEIGHT = 14
-CHART_WIDTH, CHART_HEIGHT = 400, 200
+ARROW_GAP = 3
+ROW_HEIGHT = 64
+COLUMN_GAP = 80
+CHART_WIDTH = 400
+CHART_HEIGHT = 200
+MOST_LABELS = 12
 
 
-def _half_width(name: str) -> float:
-    return 12 + 3.7 * len(name)
+class Point(NamedTuple):
+    x: float
+    y: float
+
+    def __str__(self) -> str:
+        return f"{self.x:.0f} {self.y:.0f}"
 
 
-def _rim(name: str, centre: Point, towards: Point) -> Point:
-    """Where a line from a node's centre leaves its box."""
-    angle = atan2(towards[1] - centre[1], towards[0] - centre[0])
-    reach = min((_half_width(name) + 3) / (abs(cos(angle)) or 1e-9), (HALF_HEIGHT + 3) / (abs(sin(angle)) or 1e-9))
-    return centre[0] + reach * cos(angle), centre[1] + reach * sin(angle)
+class Node(NamedTuple):
+    name: str
+    x: float
+    y: float
+    half_width: float
+    lit: bool
 
 
-def _onward(graph: Graph, node: str) -> str:
-    ways = [graph.edges[node].get(outcome, STOP) for outcome in graph.bricks[node].outcomes]
-    return next((way for way in ways if way not in (CLOSE, STOP)), STOP)
+class Edge(NamedTuple):
+    path: str
+    back: bool
+    title: str
 
 
-def rings(graph: Graph, current: str | None) -> dict[str, Any] | None:
+class Rings(NamedTuple):
+    nodes: list[Node]
+    edges: list[Edge]
+    radius: int
+    view_box: str
+
+
+class Risk(NamedTuple):
+    iteration: int
+    declared: float
+    actual: float
+
+
+class Band(NamedTuple):
+    name: str
+    top: float
+    height: float
+    highest_score: float
+
+
+class Mark(NamedTuple):
+    risk: Risk
+    x: float
+    declared_y: float
+    actual_y: float
+    labelled: bool
+
+
+class Chart(NamedTuple):
+    bands: list[Band]
+    marks: list[Mark]
+
+
+def rings(graph: Graph, current: str | None) -> Rings | None:
     """The iteration on a circle with its head on top, what comes before it to the left, and the ends to the right."""
     if len(graph.bricks) > MOST_NODES:
         return None
-    # The circle is the way that an iteration takes when all goes well.
-    inside = [graph.head]
-    while (onward := _onward(graph, inside[-1])) in graph.iteration.nodes and onward not in inside:
-        inside.append(onward)
-    radius = max(100, 24 * len(inside))
-    places: dict[str, Point] = {
-        node: (radius * sin(2 * pi * at / len(inside)), -radius * cos(2 * pi * at / len(inside)))
-        for at, node in enumerate(inside)
-    }
-    after = graph.unit_from(graph.head)
-    before = [node for node in graph.bricks if node not in places and node not in after]
-    later = [*(node for node in graph.bricks if node not in places and node in after), CLOSE]
-    places |= {node: (-radius - 80, -radius - 64 * at) for at, node in enumerate(reversed(before))}
-    places |= {node: (radius + 80, -radius - 64 * at) for at, node in enumerate(later)}
-    edges = []
+    circle = _circle(graph)
+    radius = max(100, 24 * len(circle))
+    nodes = {}
+    for name, place in _places(graph, circle, radius).items():
+        half_width = 12 + 3.7 * len(name)
+        nodes[name] = Node(name, place.x, place.y, half_width, lit=name == current)
+    drawn = list(nodes.values())
+    edges = list(_edges(graph, nodes, circle))
+    return Rings(drawn, edges, radius, _view_box(drawn, radius))
+
+
+def _circle(graph: Graph) -> list[str]:
+    """The way that an iteration takes when all goes well."""
+    circle = [graph.head]
+    node = _onward(graph, graph.head)
+    while node in graph.iteration.nodes and node not in circle:
+        circle.append(node)
+        node = _onward(graph, node)
+    return circle
+
+
+def _onward(graph: Graph, node: str) -> str:
+    for outcome in graph.bricks[node].outcomes:
+        target = graph.edges[node].get(outcome, STOP)
+        if target not in (CLOSE, STOP):
+            return target
+    return STOP
+
+
+def _places(graph: Graph, circle: list[str], radius: int) -> dict[str, Point]:
+    places = {}
+    for index, node in enumerate(circle):
+        angle = 2 * pi * index / len(circle)
+        places[node] = Point(radius * sin(angle), -radius * cos(angle))
+    after_head = graph.unit_from(graph.head)
+    others = [node for node in graph.bricks if node not in circle]
+    left = [node for node in reversed(others) if node not in after_head]
+    right = [node for node in others if node in after_head]
+    for row, node in enumerate(left):
+        places[node] = Point(-radius - COLUMN_GAP, -radius - ROW_HEIGHT * row)
+    for row, node in enumerate([*right, CLOSE]):
+        places[node] = Point(radius + COLUMN_GAP, -radius - ROW_HEIGHT * row)
+    return places
+
+
+def _edges(graph: Graph, nodes: dict[str, Node], circle: list[str]) -> Iterator[Edge]:
     for source, targets in graph.edges.items():
+        first_outcome = graph.bricks[source].outcomes[0]
         for outcome, target in targets.items():
             if target == STOP:
                 continue
-            (x1, y1), (x2, y2) = start, end = places[source], places[target]
-            if source == target:
-                path = f"M{x1 - _half_width(source):.0f} {y1 - 6:.0f}c-30 -16 -30 28 -3 12"
-            else:
-                bend = 0.2 if source in inside and target in inside else 16 / hypot(x2 - x1, y2 - y1)
-                control = ((x1 + x2) / 2 + (y2 - y1) * bend, (y1 + y2) / 2 - (x2 - x1) * bend)
-                points = (_rim(source, start, control), control, _rim(target, end, control))
-                path = "M{:.0f} {:.0f}Q{:.0f} {:.0f} {:.0f} {:.0f}".format(
-                    *(value for point in points for value in point)
-                )
-            back = outcome != graph.bricks[source].outcomes[0] and target != CLOSE
-            edges.append({"path": path, "back": back, "title": f"{source}: {outcome} → {target}"})
-    nodes = [
-        {"name": name, "x": x, "y": y, "half": _half_width(name), "lit": name == current}
-        for name, (x, y) in places.items()
-    ]
-    left = min(x - _half_width(name) for name, (x, _) in places.items()) - 30
-    right = max(x + _half_width(name) for name, (x, _) in places.items()) + 10
-    top = min(y for _, y in places.values()) - 30
-    return {
-        "nodes": nodes,
-        "edges": edges,
-        "radius": radius,
-        "box": f"{left} {top} {right - left} {radius + 44 - top}",
-    }
+            on_circle = source in circle and target in circle
+            yield Edge(
+                path=_path(nodes[source], nodes[target], on_circle),
+                back=outcome != first_outcome and target != CLOSE,
+                title=f"{source}: {outcome} → {target}",
+            )
 
 
-def chart(iterations: list[Reply], status: Reply) -> dict[str, Any]:
+def _path(source: Node, target: Node, on_circle: bool) -> str:
+    if source == target:
+        start = Point(source.x - source.half_width, source.y - 6)
+        return f"M{start}c-30 -16 -30 28 -3 12"
+    across = target.x - source.x
+    down = target.y - source.y
+    bend = 0.2 if on_circle else 16 / hypot(across, down)
+    middle = Point((source.x + target.x) / 2, (source.y + target.y) / 2)
+    control = Point(middle.x + down * bend, middle.y - across * bend)
+    return f"M{_rim(source, control)}Q{control} {_rim(target, control)}"
+
+
+def _rim(node: Node, towards: Point) -> Point:
+    """Where a line from a node's centre leaves its box."""
+    angle = atan2(towards.y - node.y, towards.x - node.x)
+    across = cos(angle)
+    down = sin(angle)
+    to_side = (node.half_width + ARROW_GAP) / (abs(across) or 1e-9)
+    to_top = (HALF_HEIGHT + ARROW_GAP) / (abs(down) or 1e-9)
+    reach = min(to_side, to_top)
+    return Point(node.x + reach * across, node.y + reach * down)
+
+
+def _view_box(nodes: list[Node], radius: int) -> str:
+    left = min(node.x - node.half_width for node in nodes) - 30
+    right = max(node.x + node.half_width for node in nodes) + 10
+    top = min(node.y for node in nodes) - 30
+    bottom = radius + 44
+    return f"{left} {top} {right - left} {bottom - top}"
+
+
+def chart(iterations: list[Iteration], status: LoopStatus) -> Chart:
     """Declared and actual risk for each commit, and for what waits, over the preset's bands."""
-    rows = [row for row in iterations if row["commit"]]
-    if (wait := status["awaiting"]) and "score" in wait:
-        rows.append({"iteration": wait["iteration"], "declared": status["declared"], "actual": wait["score"]})
-
-    def height(score: float) -> float:
-        return round(CHART_HEIGHT * (1 - score), 1)
-
     silent, soft = status["threshold"]
-    spans = (("silent", 0, silent), ("soft", silent, soft), ("blocking", soft, 1))
-    every = len(rows) // 12 + 1
-    return {
-        "bands": [
-            {"name": name, "top": height(high), "height": height(low) - height(high), "to": high}
-            for name, low, high in spans
-        ],
-        "points": [
-            {
-                **row,
-                "x": round(CHART_WIDTH * (at + 0.5) / len(rows), 1),
-                "low": height(row["declared"]),
-                "high": height(row["actual"]),
-                "labelled": at % every == 0,
-            }
-            for at, row in enumerate(rows)
-        ],
-    }
+    bands = [
+        _band("silent", 0, silent),
+        _band("soft", silent, soft),
+        _band("blocking", soft, 1),
+    ]
+    risks = list(_risks(iterations, status))
+    return Chart(bands, list(_marks(risks)))
+
+
+def _risks(iterations: list[Iteration], status: LoopStatus) -> Iterator[Risk]:
+    for row in iterations:
+        if row["commit"]:
+            yield Risk(row["iteration"], row["declared"], row["actual"])
+    wait = status["awaiting"]
+    if wait and "score" in wait:
+        yield Risk(wait["iteration"], status["declared"], wait["score"])
+
+
+def _marks(risks: list[Risk]) -> Iterator[Mark]:
+    label_every = len(risks) // MOST_LABELS + 1
+    for index, risk in enumerate(risks):
+        yield Mark(
+            risk=risk,
+            x=round(CHART_WIDTH * (index + 0.5) / len(risks), 1),
+            declared_y=_y_of(risk.declared),
+            actual_y=_y_of(risk.actual),
+            labelled=index % label_every == 0,
+        )
+
+
+def _band(name: str, lowest: float, highest: float) -> Band:
+    top = _y_of(highest)
+    return Band(name, top, height=_y_of(lowest) - top, highest_score=highest)
+
+
+def _y_of(score: float) -> float:
+    return round(CHART_HEIGHT * (1 - score), 1)

@@ -36,9 +36,11 @@ def create_app(token: str, port: int) -> Flask:
         if request.headers.get("Host") not in (f"{HOST}:{port}", f"localhost:{port}"):
             abort(403, "This console answers only at its own address.")
         origin = request.headers.get("Origin")
-        if origin != f"http://{request.host}" and (origin or request.method == "POST"):
+        needs_origin = origin or request.method == "POST"
+        if needs_origin and origin != f"http://{request.host}":
             abort(403, "This request came from another site.")
-        if not secrets.compare_digest(request.args.get("token", "").encode(), token.encode()):
+        given = request.args.get("token", "")
+        if not secrets.compare_digest(given.encode(), token.encode()):
             abort(403, "Open the address that `loop web` printed: it holds the token.")
 
     # The token travels in every link. A cookie would also go to every other port of this host.
@@ -55,7 +57,10 @@ def create_app(token: str, port: int) -> Flask:
 
 
 def _as_text(value: object) -> object:
-    return printable(value) if type(value) is str else value
+    """The templates' own markup is a subclass of str, and stays as it is."""
+    if type(value) is str:
+        return printable(value)
+    return value
 
 
 def serve(port: int, announce: Callable[[str], None], open_browser: bool) -> None:
@@ -64,10 +69,13 @@ def serve(port: int, announce: Callable[[str], None], open_browser: bool) -> Non
     except OSError as error:
         cause = str(error.strerror).partition(" (")[0]
         raise LoopError(f"Port {port} cannot be used ({cause}). Choose another: `loop web --port N`.") from None
-    port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
+    _, port = listener.getsockname()
+    token = secrets.token_urlsafe(24)
     logging.getLogger("werkzeug").setLevel(logging.ERROR)  # its log of requests would hold the token
-    server = make_server(HOST, port, create_app(token, port), threaded=True, fd=listener.fileno())
-    announce(url := f"http://{HOST}:{port}/?token={token}")
+    app = create_app(token, port)
+    server = make_server(HOST, port, app, threaded=True, fd=listener.fileno())
+    url = f"http://{HOST}:{port}/?token={token}"
+    announce(url)
     if open_browser:
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
     server.serve_forever()

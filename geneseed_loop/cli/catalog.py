@@ -1,0 +1,18 @@
+"""The catalogue that a command sees from the current folder."""
+
+from pathlib import Path
+
+from geneseed_loop.catalog.catalog import Catalog
+from geneseed_loop.review import project
+
+
+def nearest_catalog() -> Catalog:
+    """The project's root is the repository's, or with no repository the nearest folder that has a catalogue."""
+    root = project.root_of(".")
+    if root is not None:
+        return Catalog(root)
+    here = Path.cwd()
+    for folder in (here, *here.parents):
+        if (folder / ".geneseed").is_dir():
+            return Catalog(folder)
+    return Catalog(here)

@@ -1,0 +1,44 @@
+"""`loop list`: every open loop of this user."""
+
+import os
+import shlex
+
+from rich.text import Text
+
+from geneseed_loop.cli import terminal
+from geneseed_loop.cli.base import answer, command
+from geneseed_loop.engine.text import clip, one_line
+from geneseed_loop.loop import Loop
+from geneseed_loop.protocol import Listed
+
+INDENT = " " * 9
+
+
+@command("list")
+def list_command() -> None:
+    loops = Loop.all()
+    answer({"loops": loops}, lambda _: _show_loops(loops))
+
+
+def _show_loops(loops: list[Listed]) -> None:
+    text = Text()
+    for loop in loops:
+        status = loop["status"]
+        title = one_line(loop["title"], 68)
+        where = clip(one_line(loop["where"]), 70)
+        worktree = one_line(_as_typed(loop["worktree"]), 4096)
+        text.append(status.ljust(len(INDENT)), terminal.STYLES[status])
+        text.append(f"{title}\n", "bold")
+        text.append(f"{INDENT}{where}\n")
+        text.append(f"{INDENT}{worktree}\n", "dim")
+    if not loops:
+        text.append("No loops are open. `loop run` or `loop init` starts one.\n")
+    terminal.console().print(text, end="", soft_wrap=True)
+
+
+def _as_typed(path: str) -> str:
+    """As one would type it in a shell."""
+    home = os.path.expanduser("~/")
+    if path.startswith(home):
+        return "~/" + shlex.quote(path.removeprefix(home))
+    return shlex.quote(path)

@@ -1,0 +1,168 @@
+"""`loop log`: each iteration and what to review, for a terminal or a pull request."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import click
+from rich.cells import cell_len, set_cell_size
+from rich.text import Text
+
+from geneseed_loop.cli import terminal
+from geneseed_loop.cli.base import answer, command, say
+from geneseed_loop.cli.terminal import STYLES, plain
+from geneseed_loop.engine.text import escape_markdown, one_line
+from geneseed_loop.loop import Loop
+from geneseed_loop.protocol import Iteration, Log
+
+
+class Row(NamedTuple):
+    iteration: str
+    intent: str
+    risk: str = ""
+    decision: str = ""
+    tests: str = ""
+    commit: str = ""
+
+
+HEADINGS = Row("#", "intent", "risk", "decision", "tests", "commit")
+GAP = "  "
+NARROWEST_INTENT = 20
+
+
+@command("log")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "markdown", "json"]),
+    help="markdown suits a pull request.",
+)
+def log_command(form: str | None) -> None:
+    log = Loop().log()
+    if form == "markdown":
+        say("\n".join(_markdown(log)))
+    else:
+        answer(log, _show_log)
+
+
+def _row(entry: Iteration) -> Row:
+    number = str(entry["iteration"])
+    decision = str(entry["decision"])
+    if not entry["commit"]:
+        return Row(number, entry["intent"], decision=decision)
+    tests = str(entry["tests"])
+    if tests != "n/a" and not entry["verified"]:
+        tests += " (claimed)"
+    return Row(
+        iteration=number,
+        intent=one_line(entry["intent"]),
+        risk=f"{entry['declared']}→{entry['actual']}",
+        decision=one_line(decision),
+        tests=one_line(tests),
+        commit=entry["commit"][:8],
+    )
+
+
+def _show_log(log: Log) -> None:
+    screen = terminal.console()
+    text = Text.assemble(
+        plain(log["title"], "bold"),
+        plain(f"  {log['branch']}\n\n", "dim"),
+        _table(log, screen.width),
+    )
+    if log["review"]:
+        text.append("\nTo review, riskiest first\n", "bold")
+    for item in log["review"]:
+        score = item.get("score", "!")
+        line = f"{score} · iteration {item['iteration']}: {item['intent']}"
+        text.append(one_line(line, 400) + "\n")
+    if log["setAside"]:
+        text.append("\nSet aside\n", "bold")
+    for aside in log["setAside"]:
+        line = f"iteration {aside['iteration']}: {aside['reason']}"
+        text.append(one_line(line, 400) + "\n")
+        text.append(f"  get it back: {one_line(aside['restore'])}\n", "dim")
+    screen.print(text, end="", soft_wrap=True)
+
+
+def _table(log: Log, screen_width: int) -> Text:
+    """Laid out by hand: rich's tables take a millisecond a row."""
+    rows = [_row(entry) for entry in log["iterations"]]
+    widths = _widths([HEADINGS, *rows], screen_width)
+    text = Text()
+    _append_row(text, HEADINGS, widths, style="dim", decision_style="dim")
+    for row in rows:
+        _append_row(text, row, widths, style="", decision_style=STYLES.get(row.decision, "dim"))
+    return text
+
+
+def _widths(rows: list[Row], screen_width: int) -> dict[str, int]:
+    """By column. The intent gives way where the screen is narrow."""
+    columns = zip(*rows, strict=True)
+    widths = {name: max(map(cell_len, cells)) for name, cells in zip(Row._fields, columns, strict=True)}
+    gaps = len(GAP) * (len(widths) - 1)
+    others = sum(widths.values()) - widths["intent"]
+    room = max(NARROWEST_INTENT, screen_width - others - gaps)
+    widths["intent"] = min(widths["intent"], room)
+    return widths
+
+
+def _append_row(text: Text, row: Row, widths: dict[str, int], style: str, decision_style: str) -> None:
+    iteration, intent, risk, decision, tests, commit = map(_fit, row, widths.values())
+    text.append(GAP.join([iteration, intent, risk]) + GAP, style)
+    text.append(decision, decision_style)
+    text.append(GAP + GAP.join([tests, commit]) + "\n", style)
+
+
+def _fit(cell: str, width: int) -> str:
+    if cell_len(cell) > width:
+        return set_cell_size(cell, width - 1) + "…"
+    return set_cell_size(cell, width)
+
+
+def _markdown(log: Log) -> Iterator[str]:
+    yield f"## {_escape(log['title'])}"
+    yield ""
+    for line in log["requirement"].splitlines():
+        yield f"> {_escape(line)}"
+    yield ""
+    yield f"| {' | '.join(HEADINGS)} |"
+    yield "|---" * len(HEADINGS) + "|"
+    for entry in log["iterations"]:
+        cells = map(_escape, _row(entry))
+        yield f"| {' | '.join(cells)} |"
+    yield ""
+    yield "Risk is declared→actual, from 0 to 1. A `blocking` iteration waited for a person; `soft` ones did not."
+    yield from _section("To review, riskiest first", _to_review(log))
+    yield from _section("Approved", _approved(log))
+    yield from _section("Set aside", _set_aside(log))
+
+
+def _section(title: str, items: Iterator[str]) -> list[str]:
+    lines = list(items)
+    if not lines:
+        return []
+    return ["", f"### {title}", "", *lines]
+
+
+def _to_review(log: Log) -> Iterator[str]:
+    for item in log["review"]:
+        intent = one_line(item["intent"], 400)
+        yield f"- [ ] Iteration {item['iteration']}: {_escape(intent)}"
+
+
+def _approved(log: Log) -> Iterator[str]:
+    for entry in log["iterations"]:
+        approver = entry.get("approved")
+        if approver:
+            yield f"- Iteration {entry['iteration']}, by {_escape(approver)}"
+
+
+def _set_aside(log: Log) -> Iterator[str]:
+    for aside in log["setAside"]:
+        reason = one_line(aside["reason"], 400)
+        yield f"- Iteration {aside['iteration']}: {_escape(reason)}"
+
+
+def _escape(text: str) -> str:
+    """In a pull request, an `@` would also mention someone."""
+    return escape_markdown(text).replace("@", "&#64;")
