@@ -29,9 +29,11 @@ from workbench import (
 )
 
 from geneseed_loop import Loop
+from geneseed_loop.engine.happenings import DiffPassed
 from geneseed_loop.engine.risk import Policy
 from geneseed_loop.evidence import assessment
 from geneseed_loop.git.command import Git
+from geneseed_loop.runner.profiles import Choice
 from geneseed_loop.runner.runner import Runner
 
 LOOP = BIN / "loop"
@@ -240,11 +242,11 @@ def runner():
     resident = []
 
     def watch(event):
-        if "committed" in event and event["iteration"] in (20, 200):
+        if isinstance(event, DiffPassed) and event.iteration in (20, 200):
             resident.append(int(run("ps", "-o", "rss=", "-p", os.getpid())))
 
     calls = 600
-    report = Runner(Loop(root), agent_command=agent, budgets={"max_calls": calls}, tell=watch).run()
+    report = Runner(root, Choice(command=agent), budgets={"max_calls": calls}, tell=watch).run()
     in_agents = sum(node["seconds"] for node in report["byNode"].values())
     own_time = (report["seconds"] - in_agents) / calls
     show("the runner's own time for a node, engine and commits included", own_time * 1000, "ms", 50)

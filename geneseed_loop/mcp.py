@@ -8,12 +8,12 @@ from typing import Annotated, Literal, ParamSpec
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from pydantic import ConfigDict, TypeAdapter, WithJsonSchema, with_config
-from pydantic.json_schema import JsonSchemaValue
+from pydantic import ConfigDict, WithJsonSchema, with_config
 
+from geneseed_loop.card_schema import card_schema
 from geneseed_loop.catalog.catalog import Catalog
 from geneseed_loop.engine.errors import LoopError
-from geneseed_loop.engine.risk import WEIGHTS, Preset
+from geneseed_loop.engine.risk import Preset
 from geneseed_loop.engine.text import safe_json
 from geneseed_loop.loop import Loop
 from geneseed_loop.protocol import Card
@@ -28,16 +28,9 @@ server = MCPServer(
 )
 
 
-def _card_schema() -> JsonSchemaValue:
-    """With the actions listed. It is the engine that refuses others, in its own words."""
-    schema = TypeAdapter(Card).json_schema()
-    schema["properties"]["actions"]["items"]["enum"] = list(WEIGHTS)
-    return schema
-
-
 # Pydantic would drop an unknown key in silence.
 with_config(ConfigDict(extra="forbid"))(Card)
-GivenCard = Annotated[Card, WithJsonSchema(_card_schema())]
+GivenCard = Annotated[Card, WithJsonSchema(card_schema())]
 
 
 def tool(function: Callable[P, object]) -> None:

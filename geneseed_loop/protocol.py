@@ -330,3 +330,31 @@ class GateOpinion(TypedDict):
 
 
 # The runner
+
+RunOutcome = Literal["done", "waiting", "stopped", "budget", "error"]
+
+
+class Spent(TypedDict):
+    """Tokens are None until a call reports some. The cost is None once a call has reported none."""
+
+    calls: int
+    tokensIn: int | None
+    tokensOut: int | None
+    cost: float | None
+    seconds: float
+
+
+class RunEnding(TypedDict):
+    """All that is reported of a run that failed before it began, or whose loop cannot be read."""
+
+    outcome: RunOutcome
+    reason: str
+
+
+class RunReport(RunEnding, Spent):
+    title: str
+    branch: str
+    worktree: str
+    commits: list[str]
+    byNode: dict[str, Spent]
+    byModel: dict[str, Spent]

@@ -8,9 +8,10 @@ import sys
 import pytest
 
 from geneseed_loop import Loop
-from geneseed_loop.cli.demo import REQUIREMENT
 from geneseed_loop.cli.root import COMMANDS
 from geneseed_loop.demo import stand_in
+from geneseed_loop.demo.story import REQUIREMENT
+from geneseed_loop.runner.profiles import Choice
 from geneseed_loop.runner.runner import Runner
 from tests.support import PROJECT, Repo, cli
 
@@ -128,7 +129,7 @@ def test_the_example_loop_file_is_real_output(shop):
         graph="bugfix",
         checks={"test": "python -m unittest"},
     )
-    Runner(Loop(shop.path), agent_command=f"python -I {stand_in.__file__}").run()
+    Runner(shop.path, Choice(command=f"python -I {stand_in.__file__}")).run()
     written = shop.read("LOOP.md")
     example = PROJECT / "LOOP.example.md"
     if WRITE_EXAMPLE:

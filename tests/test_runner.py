@@ -9,8 +9,11 @@ from typing import NamedTuple
 import pytest
 
 from geneseed_loop import hosts
+from geneseed_loop.cli.progress import Progress
+from geneseed_loop.engine.happenings import CheckRan
 from geneseed_loop.hosts.common import output
-from geneseed_loop.runner import calls
+from geneseed_loop.runner import calls, judges
+from geneseed_loop.runner.answers import Answer
 from tests.support import GREEN_UNLESS_BROKEN, PROJECT, Repo, eventually, is_running
 
 AGENT = """
@@ -282,3 +285,44 @@ def test_a_loop_can_be_stopped_whatever_the_agent_left(repo, agent):
     littering = agent("subprocess.run(['git', 'init', '-q', 'inner'])")
     assert "inner" in repo.error("run", "--agent-command", littering)
     assert "stopped" in repo.loop("stop")
+
+
+# Put together here, so that no scanner takes this file for a leak.
+TOKEN_BODY = "q7Zk2Lm9Xw4Rt8Vb1Nc6Hd3Jf5Gs0Py7Ua2E"
+TOKEN = "ghp_" + TOKEN_BODY
+PART_OF_TOKEN = TOKEN_BODY[:10].lower()
+
+
+def test_a_secret_is_masked_before_the_title_is_cut(repo, agent):
+    result = report(repo, agent(), "refactor", f"Stop logging in with the token {TOKEN} please", "--test", "true")
+    assert result["title"].startswith("Stop logging in with")
+    assert PART_OF_TOKEN not in result["branch"]
+    assert PART_OF_TOKEN not in Repo(result["worktree"]).read("LOOP.md").lower()
+
+
+def test_a_secret_is_masked_before_a_bad_answer_is_cut(repo, agent):
+    repo.init()
+    outcome = f"{'x' * 260} {TOKEN}"
+    result = report(repo, agent(f"say(outcome={outcome!r})"), code=3)
+    assert "x" * 260 in result["reason"]
+    assert PART_OF_TOKEN not in repo.read("LOOP.md").lower()
+
+
+def test_a_secret_is_masked_before_the_note_of_a_judge_is_cut():
+    vote = Answer("pass", f"{'x' * 1460} {TOKEN} {'y' * 100}", card=None)
+    answer = judges.tally({"a": vote, "b": vote}, "pass", quorum=2)
+    assert "x" * 1460 in answer.note
+    assert PART_OF_TOKEN not in answer.note.lower()
+
+
+def test_text_that_looks_like_a_placeholder_reaches_the_agent_as_it_is(repo, agent):
+    report(repo, agent(), "refactor", "Charge $5 for $node and ${diff}", "--test", "true")
+    assert "## Requirement\nCharge $5 for $node and ${diff}\n" in agent.calls()[0].prompt
+
+
+def test_progress_shows_a_check_that_nothing_follows_and_ignores_an_unknown_happening(capsys):
+    progress = Progress(quiet=False)
+    with progress.live(lambda: None):
+        progress.tell(CheckRan("test", "error"))
+        progress.tell(object())
+    assert capsys.readouterr().out == "  the engine ran `test`: error\n"

@@ -1,79 +1,126 @@
 """Telling a person what `loop run` is doing: a live line on a terminal, and plain lines that stay."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 
 from rich.live import Live
 from rich.text import Text
 
 from geneseed_loop.cli import terminal
+from geneseed_loop.engine import happenings
 from geneseed_loop.engine.text import one_line, plural
+from geneseed_loop.protocol import Spent
+from geneseed_loop.runner import events
 from geneseed_loop.runner.ledger import Ledger
-from geneseed_loop.untyped import Reply
+
+LONGEST_LINE = 500
 
 
-def spent(seconds: float, total: Reply) -> str:
-    cost = "cost unknown" if total["cost"] is None else f"${total['cost']:.2f}"
-    return f"{int(seconds // 60)}:{int(seconds % 60):02}, {plural(total['calls'], 'call')}, {cost}"
-
-
-def _lines(event: Reply) -> Iterator[tuple[str, str]]:
-    match event:
-        case {"event": "node", "validate": False}:
-            yield f"iteration {event['iteration']}: {event['node']}", "bold"
-        case {"event": "unusable"}:
-            yield f"  {event['node']}: {event['reason']}", "yellow"
-        case {"event": "outage"}:
-            yield f"  {event['agent']} is not available: {event['reason']}", "yellow"
-        case {"event": "pause"}:
-            yield f"  trying again in {event['seconds']:g} s", "yellow"
-        case {"event": "stall"}:
-            yield "  stalled: the same failure on the same files", "red"
-        case {"committed": commit}:
-            scored = f"risk {event['score']}, {event['decision']}"
-            yield f"  committed {commit[:8]}: {scored}", terminal.STYLES[event["decision"]]
-        case {"decision": decision}:
-            yield (
-                f"  the {'diff' if 'commit' in event else 'card'} scores {event['score']}: {decision}",
-                "dim",
-            )
-        case {"check": check, "result": result}:
-            expected = ", as a reproduction must" if result == "fail" and event.get("outcome", "fail") != "fail" else ""
-            yield (
-                f"  the engine ran `{check}`: {result}{expected}",
-                "red" if result != "pass" and not expected else "green",
-            )
-        case {"outcome": outcome} if outcome != "pass":
-            yield f"  reported {outcome}", "dim"
-    for key, label in (
-        ("refused", "refused:"),
-        ("setAside", "set aside under"),
-        ("pushError", "the push failed:"),
-    ):
-        if key in event:
-            yield f"  {label} {event[key]}", "yellow"
+def spent(seconds: float, total: Spent) -> str:
+    minutes, rest = divmod(int(seconds), 60)
+    cost = "cost unknown"
+    if total["cost"] is not None:
+        cost = f"${total['cost']:.2f}"
+    return f"{minutes}:{rest:02}, {plural(total['calls'], 'call')}, {cost}"
 
 
 class Progress:
     def __init__(self, quiet: bool) -> None:
-        self._screen, self._now, self._commits = terminal.console(stderr=quiet), "starting", 0
+        self._screen = terminal.console(stderr=quiet)
+        self._now = "starting"
+        self._commits = 0
+        # These two are held back, because what happens next completes their lines.
+        self._check: happenings.CheckRan | None = None
+        self._diff: happenings.DiffPassed | None = None
 
-    def tell(self, event: Reply) -> None:
-        self._commits += "committed" in event
-        if event["event"] == "node":
-            self._now = f"iteration {event['iteration']}: {event['node']}"
-        for text, style in _lines(event):
-            self.line("  " * text.startswith(" ") + one_line(text, 500), style)
+    def tell(self, event: events.Event) -> None:
+        """An event of any other kind shows nothing."""
+        match event:
+            case events.NodeBegan():
+                self._begin_node(event)
+            case events.AnswerRefused(node=node, reason=reason):
+                self._detail(f"{node}: {reason}", "yellow")
+            case events.Outage(agent=agent, reason=reason):
+                self._detail(f"{agent} is not available: {reason}", "yellow")
+            case events.Paused(seconds=seconds):
+                self._detail(f"trying again in {seconds:g} s", "yellow")
+            case events.Stalled():
+                self._detail("stalled: the same failure on the same files", "red")
+            case events.NotifyFailed(output=output):
+                self._detail(f"notify: {output}", "yellow")
+            case happenings.CardScored(score=score, decision=decision):
+                self._detail(f"the card scores {score}: {decision}", "dim")
+            case happenings.CheckRan():
+                self._show_check()
+                self._check = event
+            case happenings.DebtUnpaid() if self._check:
+                self._check = self._check._replace(result="fail")
+            case happenings.Concluded(outcome=outcome):
+                self._conclude(outcome)
+            case happenings.Refused(reason=reason):
+                self._detail(f"refused: {reason}", "yellow")
+            case happenings.DiffHeld(score=score, decision=decision):
+                self._check = None
+                self._detail(f"the diff scores {score}: {decision}", "dim")
+            case happenings.DiffPassed():
+                self._check = None
+                self._diff = event
+            case happenings.Committed(commit=commit):
+                self._commit(commit)
+            case happenings.WorkSetAside(ref=ref):
+                self._detail(f"set aside under {ref}", "yellow")
+            case happenings.Pushed(error=str() as error):
+                self._detail(f"the push failed: {error}", "yellow")
 
     def line(self, text: str, style: str = "") -> None:
+        self._show_check()
         self._screen.print(terminal.plain(text, style), soft_wrap=True)
 
     @contextmanager
-    def live(self, ledger: Callable[[], Ledger | None]) -> Iterator[None]:
-        def footer() -> Text:
-            so_far = spent(book.seconds, book.total) if (book := ledger()) else ""
-            return terminal.plain(f"… {self._now} · {so_far} · {plural(self._commits, 'commit')}", "cyan")
-
-        shown = Live(console=self._screen, get_renderable=footer, transient=True)
-        with shown if self._screen.is_terminal else nullcontext():
+    def live(self, get_ledger: Callable[[], Ledger | None]) -> Iterator[None]:
+        with ExitStack() as stack:
+            if self._screen.is_terminal:
+                footer = Live(console=self._screen, get_renderable=lambda: self._footer(get_ledger()), transient=True)
+                stack.enter_context(footer)
+            stack.callback(self._show_check)
             yield
+
+    def _footer(self, ledger: Ledger | None) -> Text:
+        so_far = ""
+        if ledger:
+            so_far = spent(ledger.seconds, ledger.total)
+        return terminal.plain(f"… {self._now} · {so_far} · {plural(self._commits, 'commit')}", "cyan")
+
+    def _detail(self, text: str, style: str) -> None:
+        self.line(f"  {one_line(text, LONGEST_LINE)}", style)
+
+    def _begin_node(self, began: events.NodeBegan) -> None:
+        self._show_check()
+        self._now = f"iteration {began.iteration}: {began.node}"
+        if not began.declares:
+            self.line(self._now, "bold")
+
+    def _conclude(self, outcome: str) -> None:
+        if self._check:
+            self._show_check(may_fail=outcome != "fail")
+        elif outcome != "pass":
+            self._detail(f"reported {outcome}", "dim")
+
+    def _show_check(self, may_fail: bool = False) -> None:
+        ran = self._check
+        if ran is None:
+            return
+        self._check = None
+        text = f"the engine ran `{ran.check}`: {ran.result}"
+        if ran.result == "pass":
+            self._detail(text, "green")
+        elif ran.result == "fail" and may_fail:
+            self._detail(f"{text}, as a reproduction must", "green")
+        else:
+            self._detail(text, "red")
+
+    def _commit(self, commit: str) -> None:
+        diff = self._diff
+        assert diff
+        self._commits += 1
+        self._detail(f"committed {commit[:8]}: risk {diff.score}, {diff.decision}", terminal.STYLES[diff.decision])

@@ -5,7 +5,6 @@ import shlex
 import signal
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -16,10 +15,11 @@ from geneseed_loop.cli.progress import Progress, spent
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.text import one_line, plural
 from geneseed_loop.loop import Loop
+from geneseed_loop.protocol import RunEnding, RunReport, Started
 from geneseed_loop.runner.ledger import Budgets
-from geneseed_loop.runner.profiles import Profiles
+from geneseed_loop.runner.profiles import Choice, Profiles
 from geneseed_loop.runner.runner import Runner
-from geneseed_loop.untyped import Reply
+from geneseed_loop.signals.secret import mask
 
 EXITS = {"done": 0, "waiting": 3, "stopped": 4, "budget": 4}
 NEXT = {
@@ -28,6 +28,7 @@ NEXT = {
     "stopped": "loop status",
     "budget": "loop run",
 }
+TITLE_SIZE = 60
 POSITIVE = click.FloatRange(0, min_open=True)
 
 
@@ -45,76 +46,124 @@ POSITIVE = click.FloatRange(0, min_open=True)
 @click.option("--max-minutes", type=POSITIVE, metavar="N", help=f"Time in all.  [{Budgets().max_minutes}]")
 @click.option("--max-cost", type=POSITIVE, metavar="USD", help="Cost in all.")
 @click.option("--node-timeout", type=POSITIVE, metavar="SECONDS", help=f"For one call.  [{Budgets().node_timeout}]")
-@click.option("--report", type=click.Path(dir_okay=False, path_type=Path), help="Write what happened, as JSON.")
-def run_command(template: str | None, requirement: str | None, report: Path | None, **given: Any) -> None:
+@click.option(
+    "--report", "report_file", type=click.Path(dir_okay=False, path_type=Path), help="Write what happened, as JSON."
+)
+def run_command(
+    template: str | None,
+    requirement: str | None,
+    title: str | None,
+    preset: str | None,
+    contracts: list[str],
+    test: str | None,
+    others: tuple[str, ...],
+    agent: str | None,
+    agent_command: str | None,
+    model: str | None,
+    report_file: Path | None,
+    **limits: float | None,
+) -> None:
     """Start TEMPLATE on REQUIREMENT in a new worktree, or go on with the loop that is here.
 
     Exits 0 when done, 3 when waiting, 4 when stopped or out of budget, and 1 on an error.
     """
     progress = Progress(quiet=wants_json())
-    agents = {key: given[key] for key in ("agent", "agent_command", "model")}
-    if report and not report.absolute().parent.is_dir():
-        raise click.UsageError(f"The folder of --report {report} does not exist.")
+    choice = Choice(agent, agent_command, model)
+    if report_file and not report_file.absolute().parent.is_dir():
+        raise click.UsageError(f"The folder of --report {report_file} does not exist.")
     if template and requirement:
-        loop = _start(template, requirement, given, agents, progress)
+        _require_agents(template, choice)
+        started = Loop.init(
+            title=title or _title_from(requirement),
+            requirement=requirement,
+            graph=template,
+            preset=preset,
+            contracts=contracts,
+            checks=options.checks_from(test, others),
+            worktree=True,
+        )
+        _show_start(started, progress)
+        loop = Loop(started["worktree"])
+        go_there = f"cd {shlex.quote(loop.root)} && "
     elif template:
         raise click.UsageError(f'Say what is to be done: loop run {template} "the requirement".')
-    elif any(given[key] for key in ("title", "preset", "contracts", "test", "others")):
+    elif title or preset or contracts or test or others:
         raise click.UsageError("That option is for a new loop. Edit LOOP.md, or use `loop resume --test CMD`.")
     else:
         loop = Loop()
-    budgets = {key: given[key] for key in Budgets._fields if given[key] is not None}
-    runner = Runner(loop, **agents, budgets=budgets, tell=progress.tell)
+        go_there = ""
+    budgets = _budgets_among(limits)
+    runner = Runner(loop.root, choice, budgets, progress.tell)
     for permission in runner.permissions:
         progress.line(permission, "dim")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    there = f"cd {shlex.quote(loop.root)} && " if template else ""
-    result = _drive(runner, loop, progress, report, there)
-
-    def as_text(result: Reply) -> None:
-        progress.line(f"{result['reason']}.", "bold")
-        progress.line(
-            f"{plural(len(result['commits']), 'commit')} on {result['branch']} ({spent(result['seconds'], result)})"
-        )
-        progress.line(f"Next: {there}{NEXT[result['outcome']]}")
-
-    answer(result, as_text)
-    click.get_current_context().exit(EXITS[result["outcome"]])
+    try:
+        report = _drive(runner, loop, progress)
+    except (LoopError, KeyboardInterrupt) as error:
+        reason = str(error) or f"Interrupted. Nothing is lost; go on with: {go_there}loop run"
+        _write_report(report_file, _report_of_error(runner, reason))
+        raise LoopError(reason) from None
+    _write_report(report_file, report)
+    answer(report, lambda _: _show_report(report, progress, go_there))
+    click.get_current_context().exit(EXITS[report["outcome"]])
 
 
-def _start(template: str, requirement: str, given: Reply, agents: Reply, progress: Progress) -> Loop:
+def _require_agents(template: str, choice: Choice) -> None:
+    """A missing agent is found out before a branch and a worktree are made."""
     catalog = Catalog(Loop().root)
-    # A missing agent is found out before a branch and a worktree are made.
-    Profiles(catalog.settings(), *agents.values()).permissions(list(catalog.template(template).graph.bricks.values()))
-    started = Loop.init(
-        title=given["title"] or one_line(requirement.strip().partition("\n")[0], 60),
-        requirement=requirement,
-        graph=template,
-        preset=given["preset"],
-        contracts=given["contracts"],
-        checks=options.checks_from(given["test"], given["others"]),
-        worktree=True,
-    )
+    profiles = Profiles(catalog.settings(), choice)
+    profiles.permissions(catalog.template(template).graph)
+
+
+def _title_from(requirement: str) -> str:
+    # A secret that is cut short is no longer known as one, so the masking comes first.
+    masked = mask(requirement).strip()
+    first_line, _, _ = masked.partition("\n")
+    return one_line(first_line, TITLE_SIZE)
+
+
+def _budgets_among(limits: dict[str, float | None]) -> dict[str, float]:
+    """Those that were given, in a fixed order. The others stay as the last run left them."""
+    budgets = {}
+    for name in Budgets._fields:
+        limit = limits[name]
+        if limit is not None:
+            budgets[name] = limit
+    return budgets
+
+
+def _drive(runner: Runner, loop: Loop, progress: Progress) -> RunReport:
+    """A person at the terminal is asked for each verdict, and then the run goes on."""
+    can_ask = decide.at_terminal() and not wants_json()
+    while True:
+        with progress.live(lambda: runner.ledger):
+            report = runner.run()
+        if report["outcome"] != "waiting" or not can_ask:
+            return report
+        if not decide.ask(loop):
+            return report
+
+
+def _report_of_error(runner: Runner, reason: str) -> RunEnding:
+    if runner.ledger:
+        with suppress(LoopError):
+            return runner.report("error", reason)
+    return {"outcome": "error", "reason": reason}
+
+
+def _write_report(file: Path | None, report: RunEnding) -> None:
+    if file:
+        file.write_text(json.dumps(report, indent=2) + "\n")
+
+
+def _show_start(started: Started, progress: Progress) -> None:
     progress.line(f"Working on {started['branch']} in {started['worktree']}")
     for warning in started["warnings"]:
         progress.line(warning, "yellow")
-    return Loop(started["worktree"])
 
 
-def _drive(runner: Runner, loop: Loop, progress: Progress, report: Path | None, there: str) -> Reply:
-    result = None
-    try:
-        while True:
-            with progress.live(lambda: runner.ledger):
-                result = runner.run()
-            if result["outcome"] != "waiting" or wants_json() or not decide.at_terminal() or not decide.ask(loop):
-                return result
-    except (LoopError, KeyboardInterrupt) as error:
-        reason = str(error) or f"Interrupted. Nothing is lost; go on with: {there}loop run"
-        result = {"outcome": "error", "reason": reason}
-        with suppress(LoopError):
-            result = runner.report("error", reason) if runner.ledger else result
-        raise LoopError(reason) from None
-    finally:
-        if report and result:
-            report.write_text(json.dumps(result, indent=2) + "\n")
+def _show_report(report: RunReport, progress: Progress, go_there: str) -> None:
+    commits = plural(len(report["commits"]), "commit")
+    progress.line(f"{report['reason']}.", "bold")
+    progress.line(f"{commits} on {report['branch']} ({spent(report['seconds'], report)})")
+    progress.line(f"Next: {go_there}{NEXT[report['outcome']]}")

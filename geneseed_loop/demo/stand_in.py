@@ -9,6 +9,7 @@ BUGGY = "return sum(int(price * 100) for price in prices)"
 WRONG = "return int(sum(prices) * 100)"
 RIGHT = "return sum(round(price * 100) for price in prices)"
 UNUSED = "\n\ndef total_dollars(prices):\n    return total_cents(prices) / 100\n"
+EDITS = {BUGGY: WRONG, WRONG: RIGHT, UNUSED: ""}  # one for each `apply`, in this order
 PROJECT = {
     "shop.py": f"def total_cents(prices):\n    {BUGGY}\n{UNUSED}",
     "test_shop.py": """\
@@ -33,7 +34,8 @@ def card(intent: str, file: str) -> dict[str, Any]:
 
 
 def work(step: dict[str, Any]) -> dict[str, Any]:
-    shop, tests = Path("shop.py"), Path("test_shop.py")
+    shop = Path("shop.py")
+    tests = Path("test_shop.py")
     source = shop.read_text()
     match step["node"]:
         case "reproduce" if step["validate"]:
@@ -48,10 +50,12 @@ def work(step: dict[str, Any]) -> dict[str, Any]:
         case "identify":
             return {"outcome": "done"}
         case "apply":
-            old, new = next(edit for edit in ((BUGGY, WRONG), (WRONG, RIGHT), (UNUSED, "")) if edit[0] in source)
-            shop.write_text(source.replace(old, new))
+            old = next(text for text in EDITS if text in source)
+            shop.write_text(source.replace(old, EDITS[old]))
     return {"outcome": "pass"}
 
 
 if __name__ == "__main__":
-    print(json.dumps(work(json.loads(Path(os.environ["LOOP_STEP_FILE"]).read_text()))))
+    step_file = Path(os.environ["LOOP_STEP_FILE"])
+    answer = work(json.loads(step_file.read_text()))
+    print(json.dumps(answer))

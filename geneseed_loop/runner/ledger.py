@@ -1,20 +1,21 @@
 """What a loop has spent under `loop run`, and its budgets. Both outlast a restart."""
 
 import json
+import math
 import threading
 import time
-from contextlib import suppress
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple, TypedDict
 
 from geneseed_loop import disk
-from geneseed_loop.hosts.common.record import Said
-from geneseed_loop.untyped import Reply
+from geneseed_loop.hosts.common.record import Failure, Said
+from geneseed_loop.protocol import Spent
 
 
 class Budgets(NamedTuple):
-    max_calls: float = float("inf")
+    max_calls: float = math.inf
     max_minutes: float = 480
-    max_cost: float = float("inf")
+    max_cost: float = math.inf
     node_timeout: float = 1800
 
 
@@ -22,27 +23,47 @@ class OutOfBudget(Exception):
     pass
 
 
-def _empty() -> Reply:
-    return {"calls": 0, "tokensIn": None, "tokensOut": None, "cost": 0.0, "seconds": 0.0}
+class Entry(TypedDict, total=False):
+    """One line of the file."""
+
+    # A run begins, and changes these budgets.
+    budgets: dict[str, float]
+    # A call starts.
+    starts: bool
+    # A call has ended.
+    node: str
+    model: str
+    seconds: float
+    failure: Failure | None
+    tokensIn: int | None
+    tokensOut: int | None
+    cost: float | None
+    # Every line ends with the seconds that all runs have taken so far. The last line of a run has no more.
+    at: float
 
 
 class Ledger:
     """An append-only file. A call is entered before it starts, so one that a crash cuts short is counted."""
 
-    def __init__(self, folder: str, given: dict[str, float]) -> None:
-        self._file, self._lock = f"{folder}/ledger.jsonl", threading.Lock()
-        self.budgets, self.total = Budgets(), _empty()
-        self.by: dict[str, dict[str, Reply]] = {"node": {}, "model": {}}
-        self.known_cost = self._spent_seconds = 0.0
-        self.started = self._outages = 0
-        self._unpriced: str | None = None
-        for line in (disk.read(self._file) or b"").splitlines():
-            with suppress(ValueError):  # a crash can cut the last line short
-                self._count(json.loads(line))
-        if self.started > self.total["calls"]:
+    def __init__(self, file: str, budgets: Mapping[str, float]) -> None:
+        self.budgets = Budgets()
+        self.total = _nothing_spent()
+        self.by_node: dict[str, Spent] = {}
+        self.by_model: dict[str, Spent] = {}
+        self._file = file
+        self._lock = threading.Lock()
+        self._started_calls = 0
+        self._free_calls = 0
+        self._known_cost = 0.0
+        self._unpriced_model: str | None = None
+        earlier_seconds = 0.0
+        for entry in _entries_in(file):
+            self._count(entry)
+            earlier_seconds = entry["at"]
+        if self._started_calls > self.total["calls"]:
             self.total["cost"] = None
-        self._began = time.monotonic() - self._spent_seconds
-        self.enter(budgets=given)
+        self._began = time.monotonic() - earlier_seconds
+        self._enter({"budgets": dict(budgets)})
 
     @property
     def seconds(self) -> float:
@@ -52,28 +73,6 @@ class Ledger:
     def seconds_left(self) -> float:
         return self.budgets.max_minutes * 60 - self.seconds
 
-    def enter(self, **entry: Any) -> None:
-        entry["at"] = round(self.seconds, 3)
-        disk.append(self._file, f"\n{json.dumps(entry)}".encode())
-        self._count(entry)
-
-    def _count(self, entry: Reply) -> None:
-        self._spent_seconds = entry["at"]
-        self.budgets = self.budgets._replace(**entry.get("budgets", {}))
-        self.started += "starts" in entry
-        if "node" not in entry:
-            return
-        self._outages += entry["failure"] in ("outage", "key")
-        self.known_cost += entry["cost"] or 0
-        if entry["cost"] is None and entry["failure"] is None:
-            self._unpriced = entry["model"]
-        for sums in (self.total, *(self.by[key].setdefault(entry[key], _empty()) for key in self.by)):
-            sums["calls"] += 1
-            sums["seconds"] = round(sums["seconds"] + entry["seconds"], 3)
-            sums["cost"] = None if None in (sums["cost"], entry["cost"]) else round(sums["cost"] + entry["cost"], 6)
-            for key in ("tokensIn", "tokensOut"):
-                sums[key] = sums[key] if entry[key] is None else (sums[key] or 0) + entry[key]
-
     def require_time(self) -> None:
         if self.seconds_left <= 0:
             raise OutOfBudget(f"{self.budgets.max_minutes:g} minutes are used; raise --max-minutes")
@@ -81,17 +80,84 @@ class Ledger:
     def start_call(self) -> int:
         """The call's number. A call that met an outage or a bad key spends nothing."""
         with self._lock:
+            budgets = self.budgets
             self.require_time()
-            if self.started - self._outages >= self.budgets.max_calls:
-                raise OutOfBudget(f"{self.budgets.max_calls:g} calls are used; raise --max-calls")
-            if self.known_cost >= self.budgets.max_cost:
-                raise OutOfBudget(f"${self.known_cost:.2f} is spent; raise --max-cost")
-            if self._unpriced and self.budgets.max_cost != float("inf"):
-                raise OutOfBudget(f"{self._unpriced} reports no cost; use --max-cost inf with --max-calls")
-            self.enter(starts=True)
-            return self.started
+            if self._started_calls - self._free_calls >= budgets.max_calls:
+                raise OutOfBudget(f"{budgets.max_calls:g} calls are used; raise --max-calls")
+            if self._known_cost >= budgets.max_cost:
+                raise OutOfBudget(f"${self._known_cost:.2f} is spent; raise --max-cost")
+            if self._unpriced_model and budgets.max_cost != math.inf:
+                raise OutOfBudget(f"{self._unpriced_model} reports no cost; use --max-cost inf with --max-calls")
+            self._enter({"starts": True})
+            return self._started_calls
 
     def end_call(self, node: str, model: str, seconds: float, said: Said) -> None:
-        spent = {"tokensIn": said.tokens_in, "tokensOut": said.tokens_out, "cost": said.cost}
+        call: Entry = {
+            "node": node,
+            "model": model,
+            "seconds": seconds,
+            "failure": said.failure,
+            "tokensIn": said.tokens_in,
+            "tokensOut": said.tokens_out,
+            "cost": said.cost,
+        }
         with self._lock:
-            self.enter(node=node, model=model, seconds=seconds, failure=said.failure, **spent)
+            self._enter(call)
+
+    def end_run(self) -> None:
+        self._enter({})
+
+    def _enter(self, entry: Entry) -> None:
+        entry["at"] = round(self.seconds, 3)
+        disk.append(self._file, f"\n{json.dumps(entry)}".encode())
+        self._count(entry)
+
+    def _count(self, entry: Entry) -> None:
+        if "budgets" in entry:
+            self.budgets = self.budgets._replace(**entry["budgets"])
+        elif "starts" in entry:
+            self._started_calls += 1
+        elif "node" in entry:
+            self._count_call(entry)
+
+    def _count_call(self, call: Entry) -> None:
+        if call["failure"] in ("outage", "key"):
+            self._free_calls += 1
+        if call["cost"] is not None:
+            self._known_cost += call["cost"]
+        elif call["failure"] is None:
+            self._unpriced_model = call["model"]
+        of_node = self.by_node.setdefault(call["node"], _nothing_spent())
+        of_model = self.by_model.setdefault(call["model"], _nothing_spent())
+        for spent in (self.total, of_node, of_model):
+            _add(spent, call)
+
+
+def _entries_in(file: str) -> Iterator[Entry]:
+    content = disk.read(file) or b""
+    for line in content.splitlines():
+        try:
+            yield json.loads(line)
+        except ValueError:  # a crash can cut a line short
+            continue
+
+
+def _nothing_spent() -> Spent:
+    return {"calls": 0, "tokensIn": None, "tokensOut": None, "cost": 0.0, "seconds": 0.0}
+
+
+def _add(spent: Spent, call: Entry) -> None:
+    spent["calls"] += 1
+    spent["seconds"] = round(spent["seconds"] + call["seconds"], 3)
+    spent["tokensIn"] = _add_tokens(spent["tokensIn"], call["tokensIn"])
+    spent["tokensOut"] = _add_tokens(spent["tokensOut"], call["tokensOut"])
+    if spent["cost"] is None or call["cost"] is None:
+        spent["cost"] = None
+    else:
+        spent["cost"] = round(spent["cost"] + call["cost"], 6)
+
+
+def _add_tokens(so_far: int | None, more: int | None) -> int | None:
+    if more is None:
+        return so_far
+    return (so_far or 0) + more

@@ -1,32 +1,117 @@
 """Which agent works which node."""
 
+import json
 import shutil
+from collections.abc import Mapping
+from typing import NamedTuple, TypeVar
 
-from geneseed_loop import hosts
+from geneseed_loop import disk, hosts
 from geneseed_loop.catalog.models import Assignment, Profile, Settings
 from geneseed_loop.engine.errors import LoopError, did_you_mean
-from geneseed_loop.engine.graph import Brick
+from geneseed_loop.engine.graph import Brick, Graph
 
-Named = tuple[str, Profile]
+T = TypeVar("T")
+GIVEN_COMMAND = "command"  # the name of the profile that --agent-command makes
+
+
+class Choice(NamedTuple):
+    """The default agent, as a person named it."""
+
+    agent: str | None = None
+    command: str | None = None
+    model: str | None = None
+
+    def or_earlier(self, file: str) -> "Choice":
+        """The agent that was named once goes on with the loop, until another is."""
+        stored = disk.read(file)
+        if self.agent or self.command or not stored:
+            return self
+        agent, command, model = json.loads(stored)
+        return Choice(agent, command, self.model or model)
+
+    def save(self, file: str) -> None:
+        disk.replace(file, json.dumps([self.agent, self.command, self.model]).encode())
+
+
+class Agent(NamedTuple):
+    name: str
+    profile: Profile
+
+    @property
+    def model_label(self) -> str:
+        """What its calls are summed under."""
+        if not self.profile.model:
+            return self.name
+        return f"{self.profile.host or self.name}/{self.profile.model}"
+
+    @property
+    def permission(self) -> str:
+        if self.profile.host:
+            may = hosts.named(self.profile.host).call.may
+            return f"{self.name} may {may}; read nodes get its read-only mode."
+        return f"{self.name} runs as you, with no limits of ours; a change during a read node waits for you."
+
+
+Chain = list[Agent]  # an agent, then those that stand in for it during an outage
+
+
+class Panel(NamedTuple):
+    """Who answers for a brick, and how many of them must give its first outcome."""
+
+    judges: list[Chain]
+    quorum: int
 
 
 class Profiles:
-    def __init__(self, settings: Settings, agent: str | None, command: str | None, model: str | None) -> None:
+    def __init__(self, settings: Settings, choice: Choice) -> None:
         self._settings = settings
         self._known = {name: Profile.model_validate({"host": name}) for name in hosts.names()}
         for name, profile in settings.profiles.items():
-            self._known[name] = (
-                profile if profile.command or profile.host else profile.model_copy(update={"host": name})
-            )
-        if command:
-            self._known[agent := "command"] = Profile.model_validate({"command": command})
-        agent = agent or settings.agent or next(iter(hosts.installed()), None)
-        if agent is None:
-            known = ", ".join(hosts.names())
-            raise LoopError(f"No agent is installed ({known}). Install one, or give --agent-command CMD.")
-        self._default = self.named(agent, model)
+            if not profile.command and not profile.host:
+                profile = profile.model_copy(update={"host": name})
+            self._known[name] = profile
+        if choice.command:
+            self._known[GIVEN_COMMAND] = Profile.model_validate({"command": choice.command})
+            default = GIVEN_COMMAND
+        else:
+            default = choice.agent or settings.agent or _first_installed()
+        self._default = self._agent(default, choice.model)
 
-    def named(self, name: str, model: str | None = None) -> Named:
+    def panel(self, brick: Brick) -> Panel:
+        judges = _set_for(brick, self._settings.judges)
+        if judges is None or brick.mutates:
+            chain = self._with_fallbacks(self._assigned(brick))
+            return Panel([chain], quorum=1)
+        chains = [self._with_fallbacks(self._agent(name)) for name in judges.profiles]
+        return Panel(chains, judges.quorum or len(chains))
+
+    def permissions(self, graph: Graph) -> list[str]:
+        """What each agent that may be called is allowed. Also finds a wrong profile before any work starts."""
+        by_name: dict[str, str] = {}
+        for brick in graph.bricks.values():
+            for chain in self.panel(brick).judges:
+                for agent in chain:
+                    by_name[agent.name] = agent.permission
+        return list(by_name.values())
+
+    def _assigned(self, brick: Brick) -> Agent:
+        assigned = _set_for(brick, self._settings.assign)
+        if isinstance(assigned, Assignment):
+            return self._agent(assigned.profile, assigned.model)
+        if assigned:
+            return self._agent(assigned)
+        return self._default
+
+    def _with_fallbacks(self, first: Agent) -> Chain:
+        chain = {first.name: first}
+        fallback = first.profile.fallback
+        while fallback and fallback not in chain:
+            agent = self._agent(fallback)
+            chain[agent.name] = agent
+            fallback = agent.profile.fallback
+        return list(chain.values())
+
+    def _agent(self, name: str, model: str | None = None) -> Agent:
         if name not in self._known:
             raise LoopError(f"There is no agent profile `{name}`; {did_you_mean(name, list(self._known))}")
         profile = self._known[name]
@@ -34,32 +119,21 @@ class Profiles:
             raise LoopError(f"The profile `{name}` needs `host` or `command`. Add one in loop.yaml.")
         if profile.host and not shutil.which(profile.host):
             raise LoopError(f"The profile `{name}` needs `{profile.host}`, which is not on PATH. Install it.")
-        return name, profile.model_copy(update={"model": model}) if model else profile
+        if model:
+            profile = profile.model_copy(update={"model": model})
+        return Agent(name, profile)
 
-    def panel(self, brick: Brick) -> tuple[list[Named], int]:
-        """Who answers for a brick, and how many of them must give its first outcome."""
-        keys = (brick.name, brick.agent or "")
-        judges = next((self._settings.judges[key] for key in keys if key in self._settings.judges), None)
-        if judges and brick.effect == "read":
-            return [self.named(name) for name in judges.profiles], judges.quorum or len(judges.profiles)
-        assigned = next((self._settings.assign[key] for key in keys if key in self._settings.assign), None)
-        if isinstance(assigned, Assignment):
-            return [self.named(assigned.profile, assigned.model)], 1
-        return [self.named(assigned) if assigned else self._default], 1
 
-    def with_fallbacks(self, first: Named) -> list[Named]:
-        chain = dict([first])
-        while (name := first[1].fallback) and name not in chain:
-            first = self.named(name)
-            chain[name] = first[1]
-        return list(chain.items())
+def _first_installed() -> str:
+    installed = hosts.installed()
+    if not installed:
+        known = ", ".join(hosts.names())
+        raise LoopError(f"No agent is installed ({known}). Install one, or give --agent-command CMD.")
+    return installed[0]
 
-    def permissions(self, bricks: list[Brick]) -> list[str]:
-        """What each agent that may be called is allowed. Also finds a wrong profile before any work starts."""
-        used = {n: p for brick in bricks for named in self.panel(brick)[0] for n, p in self.with_fallbacks(named)}
-        return [
-            f"{name} may {hosts.named(profile.host).call.may}; read nodes get its read-only mode."
-            if profile.host
-            else f"{name} runs as you, with no limits of ours; a change during a read node waits for you."
-            for name, profile in used.items()
-        ]
+
+def _set_for(brick: Brick, setting: Mapping[str, T]) -> T | None:
+    """What is set under the brick's name, or else under its role."""
+    if brick.name in setting:
+        return setting[brick.name]
+    return setting.get(brick.agent or "")

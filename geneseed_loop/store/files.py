@@ -25,6 +25,9 @@ class LoopFiles:
     def log(self, name: str) -> str:
         return f"{self.logs}/{name}"
 
+    def read_only_policy(self, host: str) -> str:
+        return f"{self.folder}/{host}-read-only.toml"
+
     def make_folders(self) -> None:
         os.makedirs(self.folder, mode=0o700, exist_ok=True)
         os.makedirs(self.logs, exist_ok=True)

@@ -1,0 +1,59 @@
+"""What the demo shows, from the bug to the closed loop."""
+
+from __future__ import annotations
+
+import shlex
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+from geneseed_loop import protocol
+from geneseed_loop.demo import stand_in
+from geneseed_loop.engine.errors import LoopError
+from geneseed_loop.loop import Loop
+from geneseed_loop.review.view import LoopView
+from geneseed_loop.runner.events import Tell
+from geneseed_loop.runner.profiles import Choice
+from geneseed_loop.runner.runner import Runner
+
+if TYPE_CHECKING:
+    import git
+
+REQUIREMENT = "An order for $19.99 is charged 1998 cents. Totals must keep every cent."
+OPENING = "A script stands in for the agent and for you. The bug, the tests, git and the engine are real."
+NARRATOR = "cyan"
+PLAIN = ""
+
+
+class Display(NamedTuple):
+    line: Callable[[str, str], None]  # a text and its style
+    tell: Tell
+    show_wait: Callable[[LoopView], None] | None
+
+
+def play(repository: git.Repo, display: Display) -> protocol.Log:
+    root = repository.working_dir
+    display.line(OPENING, NARRATOR)
+    display.line(f"The bug: {REQUIREMENT}\n", PLAIN)
+    test = shlex.join([sys.executable, "-m", "unittest"])
+    Loop.init(root, title="Lost cent", requirement=REQUIREMENT, graph="bugfix", checks={"test": test})
+
+    script = shlex.join([sys.executable, "-I", stand_in.__file__])
+    runner = Runner(root, Choice(command=script), tell=display.tell)
+    report = runner.run()
+    if report["outcome"] != "waiting":
+        raise LoopError(f"The demo took a wrong turn. {report['reason']}.")
+
+    loop = Loop(root, listener=display.tell)
+    if display.show_wait:
+        display.line("\nThe card said `logic`, but the diff does more. This is what `loop decide` shows:\n", NARRATOR)
+        display.show_wait(loop.view())
+    display.line("$ loop decide --verdict ok", NARRATOR)
+    loop.decide("ok")
+    runner.run()
+
+    loop.close()
+    display.line("\n$ loop close && git log --reverse main..", NARRATOR)
+    history = repository.git.log("main..", reverse=True, format="%h %s%n%w(0,8,8)%b")
+    display.line(history.rstrip() + "\n", PLAIN)
+    return loop.log()

@@ -1,0 +1,38 @@
+"""What a runner tells its listener: the engine's happenings, and these of its own."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from geneseed_loop.engine.happenings import Happening
+
+
+class NodeBegan(NamedTuple):
+    iteration: int
+    node: str
+    declares: bool  # the agent is asked for its card, and not yet for the work
+
+
+class AnswerRefused(NamedTuple):
+    node: str
+    reason: str
+
+
+class Outage(NamedTuple):
+    agent: str
+    reason: str
+
+
+class Paused(NamedTuple):
+    seconds: float
+
+
+class Stalled(NamedTuple):
+    pass
+
+
+class NotifyFailed(NamedTuple):
+    output: str
+
+
+Event = Happening | NodeBegan | AnswerRefused | Outage | Paused | Stalled | NotifyFailed
+Tell = Callable[[Event], None]
