@@ -1,7 +1,9 @@
 """`loop run`, with scripted agents that behave and that do not."""
 
 import json
+import os
 import signal
+import subprocess
 import sys
 import textwrap
 from typing import NamedTuple
@@ -326,3 +328,12 @@ def test_progress_shows_a_check_that_nothing_follows_and_ignores_an_unknown_happ
         progress.tell(CheckRan("test", "error"))
         progress.tell(object())
     assert capsys.readouterr().out == "  the engine ran `test`: error\n"
+
+
+def test_the_demo_minds_neither_a_dollar_in_its_path_nor_the_formats_that_the_user_prefers(tmp_path):
+    folder = tmp_path / "$HOME"
+    folder.mkdir()
+    env = {**os.environ, "TMPDIR": str(folder), "GIT_DEFAULT_HASH": "sha256", "GIT_DEFAULT_REF_FORMAT": "reftable"}
+    shown = subprocess.check_output(["loop", "demo"], text=True, env=env, cwd=tmp_path)
+    assert "Loop-Approved" in shown
+    assert list(folder.iterdir()) == []

@@ -29,6 +29,7 @@ NEXT = {
     "budget": "loop run",
 }
 TITLE_SIZE = 60
+FILE = click.Path(dir_okay=False, path_type=Path)
 POSITIVE = click.FloatRange(0, min_open=True)
 
 
@@ -46,9 +47,7 @@ POSITIVE = click.FloatRange(0, min_open=True)
 @click.option("--max-minutes", type=POSITIVE, metavar="N", help=f"Time in all.  [{Budgets().max_minutes}]")
 @click.option("--max-cost", type=POSITIVE, metavar="USD", help="Cost in all.")
 @click.option("--node-timeout", type=POSITIVE, metavar="SECONDS", help=f"For one call.  [{Budgets().node_timeout}]")
-@click.option(
-    "--report", "report_file", type=click.Path(dir_okay=False, path_type=Path), help="Write what happened, as JSON."
-)
+@click.option("--report", "report_file", type=FILE, help="Write what happened, as JSON.")
 def run_command(
     template: str | None,
     requirement: str | None,

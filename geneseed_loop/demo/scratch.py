@@ -58,9 +58,12 @@ def _new_repository(root: Path) -> git.Repo:
     root.mkdir()
     for name, text in stand_in.PROJECT.items():
         (root / name).write_text(text)
-    # `Repo.init` would expand a `$NAME` in the path, whatever it is told.
-    git.Git(root).init(initial_branch="main")
+    # The client that a `Repo` makes for itself expands a `$NAME` in the path, and so runs git somewhere else.
+    client = git.Git(root)
+    client.init(initial_branch="main")
     repository = git.Repo(root, expand_vars=False)
+    repository.git = client
+    repository.odb = git.GitCmdObjectDB(root / ".git/objects", client)
     with repository.config_writer() as config:
         config.set_value("user", "name", NAME)
         config.set_value("user", "email", EMAIL)
