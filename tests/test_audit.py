@@ -159,3 +159,15 @@ def test_a_rebase_may_rename_a_file_but_hides_no_change(repo, lines, ok, code):
     repo.commit({"long.txt": None, "renamed.txt": original})
     repo.git("rebase", "main", "loop/task")
     assert repo.loop("audit", "--json", code=code)["ok"] == ok
+
+
+@pytest.mark.parametrize("how", ["replace", "grafts"])
+def test_a_graft_hides_no_commit(branch, how):
+    last_iteration = branch.head
+    smuggled = branch.commit({"app.txt": "by hand\n"})
+    branch.commit({"app.txt": "and more\n"})
+    if how == "replace":
+        branch.git("replace", "--graft", "HEAD", last_iteration)
+    else:
+        branch.write({".git/info/grafts": f"{branch.head} {last_iteration}\n"})
+    assert smuggled in [commit for commit, _ in failure(branch)]

@@ -1,5 +1,7 @@
 """Units, budgets, the ceiling, and the ways in which a loop stops."""
 
+import pytest
+
 from tests.support import NO_CHECKS, plain_template, template
 
 
@@ -141,3 +143,14 @@ def test_an_edge_to_stop_stops_and_resume_asks_the_node_again(repo):
     repo.init(*NO_CHECKS, graph="refactor")
     assert "baseline-green" in repo.record("fail")["stopped"]
     assert repo.loop("resume", "--json")["node"] == "baseline-green"
+
+
+@pytest.mark.parametrize("is_stopped", [False, True])
+def test_resume_takes_more_iterations_and_a_command_at_once(repo, is_stopped):
+    repo.init(*NO_CHECKS)
+    if is_stopped:
+        repo.loop("stop")
+    repo.loop("resume", "--extend", "5", "--test", "true")
+    assert repo.state["ceiling"] == 25
+    assert repo.state["checks"] == ["test"]
+    assert repo.state["status"] == "running"

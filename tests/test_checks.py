@@ -252,3 +252,15 @@ def test_a_file_that_a_check_made_is_work_once_the_agent_edits_it(repo):
     repo.answer("pass")
     repo.answer("pass")
     assert repo.git("show", "HEAD:snaps/a") == "right"
+
+
+@pytest.mark.parametrize("writes", ["report.out", "app.txt"])
+@pytest.mark.parametrize("flags", [(), ("--advance",)])
+def test_what_a_context_command_writes_is_not_blamed_on_the_agent(repo, writes, flags):
+    head = brick("identify", outcomes="more, done", context="survey")
+    settings = f"context:\n  survey: echo surveyed > {writes}\n"
+    repo.commit({".geneseed/loop.yaml": settings, ".geneseed/bricks/identify.md": head})
+    repo.init()
+    repo.loop("next", *flags)
+    assert repo.read(writes) == "surveyed\n"
+    assert repo.begin()["node"] == "apply"

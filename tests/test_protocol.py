@@ -225,7 +225,7 @@ def test_an_agents_calls_import_only_click_of_the_libraries(repo):
     loaded |= imported("score", "--diff")
     assert repo.trailers()["Loop-Iteration"] == "1"
     assert "click" in loaded
-    assert loaded & {"pydantic", "git", "ruamel", "jsonschema", "rich"} == set()
+    assert loaded & {"pydantic", "git", "ruamel", "jsonschema", "rich", "typing_extensions"} == set()
 
 
 def test_no_command_hangs_on_an_idle_stdin(repo):
@@ -301,3 +301,18 @@ def test_the_python_api_gives_the_same_replies(repo):
     assert loop.next() == repo.loop("next")
     with pytest.raises(LoopError, match="no outcome"):
         loop.record("nonsense")
+
+
+@pytest.mark.parametrize("how", ["api", "file"])
+def test_a_preset_tightened_before_the_callers_commit_stays(repo, how):
+    repo.init()
+    repo.to_verify({"app.txt": "two\n"})
+    reply = repo.loop("score", "--diff", "--no-commit")
+    if how == "api":
+        Loop(repo.path).retune("prudent")
+    else:
+        repo.edit_loop_file('"preset": "balanced"', '"preset": "prudent"')
+    repo.git("add", "-A")
+    repo.git("commit", "-F", reply["message_file"])
+    assert repo.begin()["awaiting"]["kind"] == "declared"
+    assert repo.state["preset"] == "prudent"

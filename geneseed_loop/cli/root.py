@@ -44,7 +44,6 @@ SECTIONS = {
     },
 }
 COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in section.items()}
-OUTSIDE_COMMANDS_FOLDER = ("demo", "run")
 
 
 class Root(click.Group):
@@ -70,8 +69,6 @@ class Root(click.Group):
 
 def _load(name: str) -> click.Command:
     module = f"geneseed_loop.cli.commands.{name}"
-    if name in OUTSIDE_COMMANDS_FOLDER:
-        module = f"geneseed_loop.cli.{name}"
     __import__(module)
     command: click.Command = getattr(sys.modules[module], f"{name}_command")
     summary, example = COMMANDS[name]

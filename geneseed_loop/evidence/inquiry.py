@@ -9,9 +9,13 @@ from geneseed_loop.engine.text import first_few, one_line
 from geneseed_loop.evidence.scene import Scene
 
 
+def module_for(kind: type[Need[Any]]) -> str:
+    words = re.findall("[A-Z][a-z]*", kind.__name__.removeprefix("Need"))
+    return f"geneseed_loop.evidence.{'_'.join(words).lower()}"
+
+
 def find(need: Need[Fact], scene: Scene) -> Fact:
-    words = re.findall("[A-Z][a-z]*", type(need).__name__.removeprefix("Need"))
-    module = import_module(f"geneseed_loop.evidence.{'_'.join(words).lower()}")
+    module = import_module(module_for(type(need)))
     return cast(Fact, module.find(need, scene))
 
 
