@@ -32,6 +32,20 @@ def find(need: NeedCheck, scene: Scene) -> Result:
     return result
 
 
+def judge(scene: Scene, check: str, program: Program, run: Run) -> Result:
+    """What one finished run shows, wherever it ran. It leaves the baselines as they are."""
+    if run.ending in CANNOT_START:
+        return Result("error", f"the check `{check}` could not start; see its output in `loop status`")
+    if run.ending == 0:
+        return Result("pass")
+    return Result("fail", _fault(run, program), still_red=True)
+
+
+def explain(scene: Scene, check: str, program: Program, run: Run, result: Result) -> str:
+    """Why a run is not green, for an agent. Ask before the next run, which replaces the report."""
+    return _feedback(check, scene, run, result, result.detail or _fault(run, program))
+
+
 def _run_until_one_differs(need: NeedCheck, scene: Scene) -> list[Run]:
     runs: list[Run] = []
     for attempt in range(need.repeat or 1):
