@@ -60,6 +60,7 @@ class FinalProof(TypedDict):
     passed: list[str]
     knownFailures: str
     lacking: list[str]
+    text: str
 
 
 class Summary(TypedDict):
@@ -67,6 +68,7 @@ class Summary(TypedDict):
     review: list[ToReview]
     notes: list[str]
     setAside: list[SetAside]
+    finalProof: NotRequired[FinalProof]
 
 
 class Event(TypedDict, total=False):

@@ -122,7 +122,12 @@ def _check_ran(ran: CheckRan) -> protocol.Event:
 
 
 def final_proof(proof: FinalProof) -> protocol.FinalProof:
-    return {"passed": list(proof.passed), "knownFailures": proof.known, "lacking": list(proof.lacking)}
+    return {
+        "passed": list(proof.passed),
+        "knownFailures": proof.known,
+        "lacking": list(proof.lacking),
+        "text": str(proof),
+    }
 
 
 def as_reply(told: protocol.Event) -> protocol.Reply:
@@ -187,9 +192,6 @@ def to_review(state: State) -> list[protocol.ToReview]:
     if isinstance(state.at, Stopped | Done):
         for debt in state.debts:
             items.append({"iteration": state.iteration, "intent": f"the check `{debt.check}` is still red"})
-    if state.final_proof:
-        for reason in state.final_proof.lacking:
-            items.append({"iteration": state.iteration, "intent": f"no final proof: {reason}"})
     unseen = [row for row in state.history if row.decision == "soft" or row.unseen]
     for row in sorted(unseen, key=lambda row: -row.actual):
         items.append({"iteration": row.iteration, "intent": row.intent, "score": row.actual})
@@ -205,12 +207,15 @@ def set_aside(state: State) -> list[protocol.SetAside]:
 
 
 def summary(state: State) -> protocol.Summary:
-    return {
+    told: protocol.Summary = {
         "iterations": sum(row.iteration > 0 for row in state.history),
         "review": to_review(state),
         "notes": [notes.label(note) for note in state.notes],
         "setAside": set_aside(state),
     }
+    if state.final_proof:
+        told["finalProof"] = final_proof(state.final_proof)
+    return told
 
 
 # What comes next

@@ -170,4 +170,4 @@ def test_a_graft_hides_no_commit(branch, how):
         branch.git("replace", "--graft", "HEAD", last_iteration)
     else:
         branch.write({".git/info/grafts": f"{branch.head} {last_iteration}\n"})
-    assert smuggled in [commit for commit, _ in failure(branch)]
+    assert smuggled in [problem["commit"] for problem in problems(branch)]

@@ -129,9 +129,7 @@ class Settings(Risk):
     deletion_threshold: int = Field(20, ge=0)
     checks: dict[Word, Line | TimedCommand] = {}
     check_timeout: Seconds = 900
-    prepare: Line | TimedCommand | None = Field(
-        None, description="Runs in a new worktree, and again when a manifest changes."
-    )
+    prepare: Line | TimedCommand | None = Field(None, description="Runs in a new worktree, and as manifests change.")
     worktree_include: Globs = Field([], description="Ignored files that a new worktree gets a copy of.")
     final_checks: Words | None = Field(None, description="The checks of the final proof; all general ones by default.")
     context: dict[Word, Line | TimedCommand] = Field({}, description="Commands that bricks may name.")

@@ -57,6 +57,8 @@ class Progress:
                 self._check = self._check._replace(result="fail")
             case happenings.Concluded(outcome=outcome):
                 self._conclude(outcome)
+            case happenings.Proven(proof=proof):
+                self._detail(str(proof), "yellow" if proof.lacking else "green")
             case happenings.Refused(reason=reason):
                 self._detail(f"refused: {reason}", "yellow")
             case happenings.DiffHeld(score=score, decision=decision):
@@ -112,6 +114,8 @@ class Progress:
             return
         self._check = None
         text = f"the engine ran `{ran.check}`: {ran.result}"
+        if ran.known:
+            text += f" (known failures: {ran.known})"
         if ran.result == "pass":
             self._detail(text, "green")
         elif ran.result == "fail" and may_fail:

@@ -95,6 +95,15 @@ class FinalProof(NamedTuple):
     known: str = ""  # the names of the known failures
     lacking: tuple[str, ...] = ()  # for each check that has no such proof, why
 
+    def __str__(self) -> str:
+        sentences = []
+        if self.passed:
+            sentences.append(f"Final proof: {', '.join(self.passed)} passed in a clean checkout.")
+        if self.known:
+            sentences.append(f"Known failures: {self.known}.")
+        sentences += (f"No final proof: {reason}." for reason in self.lacking)
+        return " ".join(sentences)
+
 
 class Note(NamedTuple):
     iteration: int

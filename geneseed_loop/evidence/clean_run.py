@@ -69,10 +69,8 @@ def _run_all(scene: Scene, commit: str, chosen: Mapping[str, Program]) -> dict[s
         with scratch.clean_checkout(scene, commit) as root:
             return {name: _run(scene, name, program, commit, root) for name, program in chosen.items()}
     except scratch.CannotPrepare as failure:
-        result = Result("error", "`prepare` fails")
-        return dict.fromkeys(
-            chosen, Judged(result, f"`prepare` fails. Whole log: {failure.log}\n{excerpt(failure.log)}")
-        )
+        feedback = f"`prepare` fails. Whole log: {failure.log}\n{excerpt(failure.log)}"
+        return dict.fromkeys(chosen, Judged(Result("error", "`prepare` fails"), feedback))
 
 
 def _run(scene: Scene, name: str, program: Program, commit: str, root: str) -> Judged:

@@ -75,7 +75,7 @@ def start(request: Request) -> protocol.Started:
             base_branch=base_branch,
             untried=True,
         )
-        warnings = []
+        warnings: list[str] = []
         if request.in_worktree:
             warnings += furnish.add_submodules(origin.root, store.checkout.root)
             furnish.copy_included(origin.root, store.checkout.root, configured.worktree_include)

@@ -52,6 +52,8 @@ def _facts(state: State) -> Iterator[str]:
         actions = ", ".join(state.card.actions)
         files = one_line(", ".join(state.card.write_set), 400)
         yield f"- Card: {escape(state.card.intent)} ({actions}; {escape(files)})"
+    if state.final_proof:
+        yield f"- {escape(str(state.final_proof))}"
     yield f"- Next: `{standing(state).command}`"
 
 
@@ -75,7 +77,10 @@ def _row(row: Row) -> str:
     scores = f"{row.declared} | {row.actual}"
     if row.decision == EMPTY:
         scores = " | "
-    return f"| {row.iteration} | {escape(row.intent)} | {scores} | {row.decision} | {row.tests} |"
+    tests = row.tests
+    if row.known:
+        tests += f": {escape(row.known)}"
+    return f"| {row.iteration} | {escape(row.intent)} | {scores} | {row.decision} | {tests} |"
 
 
 def _remark(remark: Remark) -> str:

@@ -20,6 +20,8 @@ def close_command(no_verify: bool) -> None:
 
 def _say_closed(loop: Loop, closed: Closed) -> None:
     say("The loop is closed.")
+    if "finalProof" in closed["summary"]:
+        say(closed["summary"]["finalProof"]["text"])
     _say_review(closed["summary"]["review"])
     if closed["uncommitted"]:
         say(f"Left uncommitted in the worktree: {first_few(closed['uncommitted'])}")

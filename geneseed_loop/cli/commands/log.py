@@ -13,6 +13,7 @@ from geneseed_loop.cli.terminal import STYLES, plain
 from geneseed_loop.engine.text import escape_markdown, one_line
 from geneseed_loop.loop import Loop
 from geneseed_loop.protocol import Iteration, Log
+from geneseed_loop.review.evidence import evidence_lines
 
 
 class Row(NamedTuple):
@@ -50,8 +51,10 @@ def _row(entry: Iteration) -> Row:
     if not entry["commit"]:
         return Row(number, entry["intent"], decision=decision)
     tests = str(entry["tests"])
-    if tests != "n/a" and not entry["verified"]:
+    if entry["claimed"]:
         tests += " (claimed)"
+    elif entry["reproduced"] and tests == "n/a":
+        tests = "reproduced"
     return Row(
         iteration=number,
         intent=one_line(entry["intent"]),
@@ -69,6 +72,11 @@ def _show_log(log: Log) -> None:
         plain(f"  {log['branch']}\n\n", "dim"),
         _table(log, screen.width),
     )
+    evidence = list(evidence_lines(log))
+    if evidence:
+        text.append("\nEvidence\n", "bold")
+    for line in evidence:
+        text.append(one_line(line, 1500) + "\n")
     if log["review"]:
         text.append("\nTo review, riskiest first\n", "bold")
     for item in log["review"]:
@@ -132,6 +140,7 @@ def _markdown(log: Log) -> Iterator[str]:
         yield f"| {' | '.join(cells)} |"
     yield ""
     yield "Risk is declared→actual, from 0 to 1. A `blocking` iteration waited for a person; `soft` ones did not."
+    yield from _section("Evidence", (f"- {_escape(line)}" for line in evidence_lines(log)))
     yield from _section("To review, riskiest first", _to_review(log))
     yield from _section("Approved", _approved(log))
     yield from _section("Set aside", _set_aside(log))

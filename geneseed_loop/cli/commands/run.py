@@ -103,6 +103,7 @@ def run_command(
         _write_report(report_file, _report_of_error(runner, reason))
         raise LoopError(reason) from None
     _write_report(report_file, report)
+    _show_cause(loop, progress)
     answer(report, lambda _: _show_report(report, progress, go_there))
     click.get_current_context().exit(EXITS[report["outcome"]])
 
@@ -159,6 +160,12 @@ def _show_start(started: Started, progress: Progress) -> None:
     progress.line(f"Working on {started['branch']} in {started['worktree']}")
     for warning in started["warnings"]:
         progress.line(warning, "yellow")
+
+
+def _show_cause(loop: Loop, progress: Progress) -> None:
+    status = loop.status()
+    if status["awaiting"] and status["awaiting"]["kind"] == "error" and status["output"]:
+        progress.line(status["output"], "dim")
 
 
 def _show_report(report: RunReport, progress: Progress, go_there: str) -> None:
