@@ -2,9 +2,14 @@
 
 import fcntl
 import os
+import sys
+import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+
+QUIET_SECONDS = 0.5  # a wait for a lock that is shorter is not worth a line
+RETRY_SECONDS = 0.01
 
 
 def read(path: str) -> bytes | None:
@@ -66,19 +71,28 @@ def lock(path: str, wait: bool = True) -> Iterator[int | None]:
     """Yields the lock's descriptor, or None if it is taken and `wait` is false."""
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
-        yield _take(descriptor, wait)
+        if wait:
+            _wait_for(descriptor, path)
+        yield descriptor if _try(descriptor) else None
     finally:
-        # Children inherit the lock so that it outlives a crash; a daemon among them must not keep it now.
+        # A job's keeper and git share the lock so that it outlives a crash; none of them may keep it now.
         fcntl.flock(descriptor, fcntl.LOCK_UN)
         os.close(descriptor)
 
 
-def _take(descriptor: int, wait: bool) -> int | None:
-    operation = fcntl.LOCK_EX
-    if not wait:
-        operation |= fcntl.LOCK_NB
+def _wait_for(descriptor: int, path: str) -> None:
+    began = time.monotonic()
+    while not _try(descriptor):
+        if time.monotonic() - began > QUIET_SECONDS:
+            print(f"Waiting for another `loop` command, or its check, which holds {path}", file=sys.stderr, flush=True)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            return
+        time.sleep(RETRY_SECONDS)
+
+
+def _try(descriptor: int) -> bool:
     try:
-        fcntl.flock(descriptor, operation)
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
-        return None
-    return descriptor
+        return False
+    return True

@@ -51,6 +51,7 @@ class Loop:
         contracts: Sequence[str] = (),
         checks: Mapping[str, str] | None = None,
         worktree: bool = False,
+        sandbox: bool = False,
     ) -> protocol.Started:
         from geneseed_loop.session import start
 
@@ -64,6 +65,7 @@ class Loop:
             contracts=contracts,
             commands=_commands(checks),
             in_worktree=worktree,
+            in_sandbox=sandbox,
         )
         return start.start(request)
 
@@ -230,6 +232,16 @@ class Loop:
         from geneseed_loop.session import local_setup
 
         return local_setup.settings_of(turns.read(self._checkout))
+
+    def use_sandbox(self, wanted: bool) -> None:
+        """For all programs of the loop from now on, whichever command starts them. Going without is remarked on."""
+        from geneseed_loop.session import sandboxing
+
+        with turns.writing(self._checkout) as session:
+            if wanted:
+                sandboxing.enter(session)
+            else:
+                sandboxing.leave(session)
 
     def agent_call(self) -> AbstractContextManager[None]:
         """While this lasts, no one can answer for the loop or loosen it."""

@@ -1,6 +1,7 @@
 """The formats that people write. The JSON Schemas are generated from these types."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+import os
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 from pydantic.alias_generators import to_camel
@@ -102,12 +103,35 @@ class TimedCommand(Model):
     timeout: Seconds | None = None
 
 
+class Widening(Model):
+    """What is allowed beyond the sandbox's defaults."""
+
+    write: Globs = Field([], description="Paths that may be written.")
+    read: Globs = Field([], description="Paths of credentials that may be read.")
+    variables: Words = Field([], description="Variables with credentials that are passed on; * stands for any text.")
+
+    def resolved(self, root: str) -> Self:
+        """With absolute paths. A relative one starts at `root`."""
+
+        def absolute(paths: list[str]) -> list[str]:
+            return [os.path.realpath(os.path.join(root, os.path.expanduser(path))) for path in paths]
+
+        return self.model_copy(update={"write": absolute(self.write), "read": absolute(self.read)})
+
+
+class Sandbox(Widening):
+    """What is allowed beyond the sandbox's defaults, to every program of a loop."""
+
+    git_hooks: bool = Field(True, description="Whether git's hooks run in the sandbox too.")
+
+
 class Profile(Model):
     host: Host | None = None
     command: Line | None = Field(None, description="Any other agent, as for --agent-command.")
     model: Text | None = None
     args: list[str] = Field([], description="Further arguments for the host.")
     fallback: Text | None = Field(None, description="The profile that takes over in an outage.")
+    sandbox: Widening = Field(default_factory=Widening.model_construct, description="For this profile alone.")
 
 
 class Assignment(Model):
@@ -140,6 +164,7 @@ class Settings(Risk):
     assign: dict[Text, Text | Assignment] = Field({}, description="From a brick or a role to a profile.")
     judges: dict[Text, Judges] = {}
     notify: Line | None = None
+    sandbox: Sandbox = Field(default_factory=Sandbox.model_construct)
 
     @field_validator("subject")
     @classmethod

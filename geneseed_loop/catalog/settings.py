@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from geneseed_loop.catalog.documents import Invalid, invalid, read_text
-from geneseed_loop.catalog.models import Risk, Settings
+from geneseed_loop.catalog.models import Risk, Sandbox, Settings
 from geneseed_loop.catalog.origins import SETTINGS
 from geneseed_loop.catalog.validation import validate
 from geneseed_loop.catalog.yaml_document import parse_yaml
@@ -43,6 +43,8 @@ def load(folders: Iterable[Path]) -> Settings:
         for key, value in settings.items():
             if isinstance(value, dict):
                 value = merged.get(key, {}) | value
+            if isinstance(value, Sandbox) and key in merged:
+                value = merged[key].model_copy(update=value.model_dump(exclude_unset=True))
             merged[key] = value
     if problems:
         raise Invalid(problems)

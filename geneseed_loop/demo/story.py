@@ -39,7 +39,8 @@ def play(repository: git.Repo, display: Display) -> protocol.Log:
     Loop.init(root, title="Lost cent", requirement=REQUIREMENT, graph="bugfix", checks={"test": test})
 
     script = shlex.join([sys.executable, "-I", stand_in.__file__])
-    runner = Runner(root, Choice(command=script), tell=display.tell)
+    # The agent and the project are our own, and the demo must work on any machine.
+    runner = Runner(root, Choice(command=script), tell=display.tell, sandbox=False)
     report = runner.run()
     if report["outcome"] != "waiting":
         raise LoopError(f"The demo took a wrong turn. {report['reason']}.")

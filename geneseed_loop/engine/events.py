@@ -93,6 +93,10 @@ class Stall(NamedTuple):
     reason: str
 
 
+class LeaveSandbox(NamedTuple):
+    """A run begins with no sandbox."""
+
+
 # From the session
 
 
@@ -135,6 +139,7 @@ Event = (
     | CloseByHand
     | GiveUp
     | Stall
+    | LeaveSandbox
     | TryTests
     | NoticeGitChange
     | FailCommit

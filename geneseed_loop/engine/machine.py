@@ -67,6 +67,7 @@ from geneseed_loop.engine.test_names import MOST_NAMED, is_named_in, name_tests
 from geneseed_loop.engine.text import first_few, one_line, unique
 
 MOST_IDLE = 2
+NO_SANDBOX = "agents and checks ran with no sandbox (`loop run --no-sandbox`)"
 # For each result of a check, the outcomes that can stand for it. A brick has at least one of each row.
 OUTCOME_WORDS: dict[CheckOutcome, tuple[str, ...]] = {
     "pass": ("pass", "stable"),
@@ -108,6 +109,8 @@ def step(state: State, event: Event, facts: Facts) -> Transition:
             draft.wait("error", reason, at)
         case events.Stall(reason), At() | Verify() as at:
             _abandon(draft, reason, at)
+        case events.LeaveSandbox(), _:
+            _note_no_sandbox(draft)
         case events.Stop(reason), At() | Verify() | Awaiting() as at:
             draft.move(Stopped(reason, at))
         case events.Stop(), Stopped():
@@ -169,6 +172,13 @@ def _cannot_begin(check: str, obstacle: str) -> str:
         f"`.worktreeinclude` bring what git does not) or the command (`loop resume {check_flag(check)}`), "
         "and answer `ok`. If mending it is the task, answer `amend` and say so"
     )
+
+
+def _note_no_sandbox(draft: Draft) -> None:
+    state = draft.state
+    is_noted = any(remark.text == NO_SANDBOX for remark in state.remarks)
+    if state.status == "running" and not is_noted:
+        draft.remark(NO_SANDBOX)
 
 
 def _hold_git_change(draft: Draft, at: At | Verify, what: str) -> None:

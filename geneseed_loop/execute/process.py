@@ -1,97 +1,75 @@
-"""Running a job so that it cannot outlive its time limit, or us."""
+"""Running a job so that nothing of it can outlive its end, its time limit, or us."""
 
 import os
-import signal
 import subprocess
-import threading
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import partial
 from typing import IO
 
 from geneseed_loop.disk import for_user_alone
-from geneseed_loop.execute.job import CutShort, Ending, Job, shell
+from geneseed_loop.execute import family
+from geneseed_loop.execute.job import CutShort, Ending, Job
+from geneseed_loop.execute.keeper import Charge, Keeper
 
-GRACE_SECONDS = 3
 POLL_SECONDS = 0.05
-# The shell's stdin is a pipe that only we hold. However we die it closes, and the watcher ends the group.
-WATCHED = """
-exec 9<&0 <"$1"; shift
-(trap '' TERM; read -r _ <&9; echo interrupted >&2; kill -TERM 0; sleep 1; kill -KILL 0) &
-ended=; trap ended=1 TERM
-"$@" 9<&-
-status=$?
-[ -z "$ended" ] || kill -KILL 0
-kill -KILL $!; wait $! 2>/dev/null
-exit $status
-"""
+Launch = Callable[[], AbstractContextManager[subprocess.Popen[bytes]]]
 
 
 def run(job: Job) -> Ending:
     """Output goes to files that only the user can read."""
+    if job.fence is None:
+        return _run(job, partial(_launch, job))
+    from geneseed_loop.execute.sandbox import enclosure, refusals
+
+    @contextmanager
+    def launch_inside() -> Iterator[subprocess.Popen[bytes]]:
+        with enclosure.around(job) as (enclosed, restrict), _launch(enclosed, restrict) as process:
+            yield process
+
+    enclosure.require_system()
+    ending = _run(job, launch_inside)
+    if ending != 0:
+        refusals.explain_in_log(job)
+    return ending
+
+
+@contextmanager
+def _launch(job: Job, restrict: Callable[[], None] | None = None) -> Iterator[subprocess.Popen[bytes]]:
+    env = {**job.env, **family.mark()}
+    yield subprocess.Popen(job.argv, cwd=job.cwd, env=env, start_new_session=True, preexec_fn=restrict)
+
+
+def _run(job: Job, launch: Launch) -> Ending:
     with ExitStack() as stack:
+        stdin = stack.enter_context(open(job.stdin, "rb"))
         outputs = [stack.enter_context(open(job.log, "wb", opener=for_user_alone))]
         if job.errors:
             outputs.append(stack.enter_context(open(job.errors, "wb", opener=for_user_alone)))
-        process = subprocess.Popen(
-            (*shell(WATCHED), "loop", job.stdin, *job.argv),
-            cwd=job.cwd,
-            env=job.env,
-            stdin=subprocess.PIPE,
-            stdout=outputs[0],
-            stderr=outputs[-1],
-            pass_fds=job.locks,
-            start_new_session=True,
+        charge = Charge(
+            launch,
+            streams=(stdin.fileno(), outputs[0].fileno(), outputs[-1].fileno()),
+            locks=job.locks,
+            may_leave_helpers=job.role == "git",  # such as the agent that holds a signing key
         )
-        # On Ctrl-C this closes the pipe and waits, so the watcher ends the group then too.
-        stack.callback(process.wait)
-        stack.enter_context(process)
-        limits = _Limits(job, process.pid, outputs)
-        limits.start()
-        stack.callback(limits.stop)
-        status = process.wait()
-        # Git may leave a helper of the user's behind, such as the agent that holds a signing key.
-        if job.role != "git":
-            _signal_group(process.pid, signal.SIGKILL)
-    return limits.broken or status
+        keeper = Keeper(charge)
+        try:
+            broken = _watch(job, keeper, outputs)
+        finally:
+            status = keeper.end()
+    return broken or status
 
 
-class _Limits(threading.Thread):
-    """Ends a process group that breaks a limit of its job."""
-
-    def __init__(self, job: Job, group: int, outputs: Sequence[IO[bytes]]) -> None:
-        super().__init__(daemon=True)
-        self._job = job
-        self._group = group
-        self._outputs = outputs
-        self._deadline = time.monotonic() + job.timeout
-        self._finished = threading.Event()
-        self.broken: CutShort | None = None
-
-    def run(self) -> None:
-        while self.broken is None:
-            if self._finished.wait(POLL_SECONDS):
-                return
-            self.broken = self._broken_limit()
-        _signal_group(self._group, signal.SIGTERM)
-        if not self._finished.wait(GRACE_SECONDS):
-            _signal_group(self._group, signal.SIGKILL)
-
-    def stop(self) -> None:
-        self._finished.set()
-        self.join()
-
-    def _broken_limit(self) -> CutShort | None:
-        if time.monotonic() > self._deadline:
+def _watch(job: Job, keeper: Keeper, outputs: Sequence[IO[bytes]]) -> CutShort | None:
+    """Until the job ends or breaks a limit."""
+    deadline = time.monotonic() + job.timeout
+    while not keeper.has_ended(within=POLL_SECONDS):
+        if time.monotonic() > deadline:
             return "timeout"
-        written = sum(os.fstat(file.fileno()).st_size for file in self._outputs)
-        if written > self._job.most_output:
+        written = sum(os.fstat(file.fileno()).st_size for file in outputs)
+        if written > job.most_output:
             return "flood"
-        if self._job.cancel and self._job.cancel.is_set():
+        if job.cancel and job.cancel.is_set():
             return "cancelled"
-        return None
-
-
-def _signal_group(group: int, number: int) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(group, number)
+    return None

@@ -1,13 +1,15 @@
 """Changing the loop's branch: commits through `git commit`, so that the user's hooks and signing apply, and pushes."""
 
 import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 from geneseed_loop import disk
 from geneseed_loop.engine import trailers
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.execute import process
-from geneseed_loop.execute.job import Ending, Job
+from geneseed_loop.execute.job import Ending, Fence, Job
 from geneseed_loop.execute.logs import excerpt
 from geneseed_loop.git.names import LOOP_FILE
 from geneseed_loop.git.worktree import Snapshot, Worktree
@@ -20,14 +22,26 @@ Attempt = Literal["made", "refused", "failed"]
 
 
 class Branch:
-    def __init__(self, worktree: Worktree, message_file: str, log: str) -> None:
+    def __init__(self, worktree: Worktree, message_file: str, log: str, hook_fence: Callable[[], Fence | None]) -> None:
+        self._hook_fence = hook_fence
         self._worktree = worktree
         self._git = worktree.git
         self._edited_message = f"{worktree.checkout.git_dir}/COMMIT_EDITMSG"
         self.message_file = message_file
         self.log = log
+        self._stage = f"{message_file}.stage"  # holds the index during a commit, and nothing else, as hooks write it
 
     def _run(self, *args: str, seconds: int, **env: str) -> Ending:
+        fence = self._hook_fence()
+        if fence is None:
+            return self._run_git(args, seconds, env)
+        from geneseed_loop.execute import git_hooks
+
+        hooks = self._git("rev-parse", "--path-format=absolute", "--git-path", "hooks")
+        with git_hooks.fenced(hooks, fence._replace(write=(*fence.write, self._stage))) as stand_ins:
+            return self._run_git(("-c", f"core.hooksPath={stand_ins}", *args), seconds, env)
+
+    def _run_git(self, args: tuple[str, ...], seconds: int, env: dict[str, str]) -> Ending:
         git = self._git
         return process.run(Job("git", ("git", *args), git.root, git.env | env, seconds, self.log, locks=git.locks))
 
@@ -40,13 +54,23 @@ class Branch:
         if skip_hooks:
             options.append("--no-verify")
         disk.remove(self._edited_message)
-        ending = self._run(*COMMIT_CONFIG, "commit", *options, seconds=COMMIT_SECONDS, GIT_INDEX_FILE=index)
+        with self._on_stage(index) as staged:
+            ending = self._run(*COMMIT_CONFIG, "commit", *options, seconds=COMMIT_SECONDS, GIT_INDEX_FILE=staged)
         if ending == 0:
             return "made"
         # Git writes that file only once the pre-commit hook has passed.
         if ending == 1 and not os.path.exists(self._edited_message):
             return "refused"
         return "failed"
+
+    @contextmanager
+    def _on_stage(self, index: str) -> Iterator[str]:
+        staged = f"{self._stage}/index"
+        os.makedirs(self._stage, exist_ok=True)
+        disk.remove(f"{staged}.lock")
+        os.replace(index, staged)
+        yield staged
+        os.replace(staged, index)
 
     def commit_unit(self, snapshot: Snapshot, skip_hooks: bool) -> Attempt:
         """Commit a snapshot and LOOP.md, and make the user's index agree."""

@@ -1,7 +1,22 @@
 """Claude Code."""
 
+import os
+
+from geneseed_loop.hosts.common.belongings import Belongings, under
 from geneseed_loop.hosts.common.output import failed, objects, of_type
-from geneseed_loop.hosts.common.record import Call, CommandHook, Fault, Hook, Host, Places, Said, Tools, folder_from
+from geneseed_loop.hosts.common.record import (
+    Call,
+    CommandHook,
+    Fault,
+    Hook,
+    Host,
+    Places,
+    Said,
+    Tools,
+    folder_from,
+    google_logins,
+    in_home,
+)
 
 INPUT_TOKENS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
@@ -48,6 +63,30 @@ def _diagnose(root: str) -> Fault | None:
     return None
 
 
+def _belongings() -> Belongings:
+    folder = folder_from("CLAUDE_CONFIG_DIR", ".claude")
+    variables = ["ANTHROPIC_*", "CLAUDE_*"]
+    cloud_logins = []
+    if os.environ.get("CLAUDE_CODE_USE_BEDROCK"):
+        variables.append("AWS_*")
+        cloud_logins.append(in_home(".aws"))
+    if os.environ.get("CLAUDE_CODE_USE_VERTEX"):
+        variables.append("GOOGLE_APPLICATION_CREDENTIALS")
+        cloud_logins += google_logins()
+    return Belongings(
+        state=(folder,),
+        logins=(*under(folder, ".credentials.json settings.json backups"), _user_places().mcp),
+        cloud_logins=tuple(cloud_logins),
+        variables=tuple(variables),
+        temp_variables=("CLAUDE_CODE_TMPDIR",),
+        guarded=(
+            *under(folder, "settings.json settings.local.json CLAUDE.md hooks agents commands rules skills"),
+            *under(".claude", "settings.json settings.local.json"),
+            ".mcp.json",
+        ),
+    )
+
+
 HOST = Host(
     preference=10,
     call=Call(
@@ -70,4 +109,5 @@ HOST = Host(
         can_ask=True,
     ),
     diagnose=_diagnose,
+    belongings=_belongings,
 )

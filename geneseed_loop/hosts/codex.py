@@ -1,7 +1,9 @@
 """Codex."""
 
 import json
+from collections.abc import Sequence
 
+from geneseed_loop.hosts.common.belongings import Belongings, OwnSandbox, under
 from geneseed_loop.hosts.common.output import failed, objects, of_type
 from geneseed_loop.hosts.common.record import (
     HOOK_PROGRAM,
@@ -84,6 +86,36 @@ def _listings(printed: str) -> list[Json]:
     return [reply for reply in objects(printed) if reply.get("id") == LISTING_ID]
 
 
+def _belongings() -> Belongings:
+    folder = folder_from("CODEX_HOME", ".codex")
+    return Belongings(
+        state=(folder,),
+        logins=under(folder, "auth.json .credentials.json config.toml"),
+        variables=("OPENAI_*", "CODEX_*", *_provider_keys(f"{folder}/config.toml")),
+        guarded=(*under(folder, "config.toml hooks.json rules AGENTS.md"), ".codex/config.toml", ".codex/hooks.json"),
+    )
+
+
+def _provider_keys(settings_file: str) -> list[str]:
+    import tomllib
+
+    try:
+        with open(settings_file, "rb") as file:
+            providers = tomllib.load(file).get("model_providers", {})
+    except (OSError, ValueError):
+        return []
+    return [provider["env_key"] for provider in providers.values() if "env_key" in provider]
+
+
+def _permissions(readable: Sequence[str], writable: Sequence[str], hidden: Sequence[str]) -> list[str]:
+    """A permission profile, in which commands have no network."""
+    access = dict.fromkeys(readable, "read")
+    access |= dict.fromkeys(hidden, "deny")
+    access |= dict.fromkeys((":tmpdir", *writable), "write")
+    table = ", ".join(f'{json.dumps(path, ensure_ascii=False)} = "{right}"' for path, right in access.items())
+    return ["-c", "default_permissions=loop", "-c", f"permissions.loop.filesystem={{{table}}}"]
+
+
 HOST = Host(
     preference=20,
     call=Call(
@@ -105,4 +137,11 @@ HOST = Host(
     mcp=Mcp(table="mcp_servers"),
     setup_note="Codex skips a new hook until you trust it: open Codex and run /hooks.",
     diagnose=_diagnose,
+    belongings=_belongings,
+    own_sandbox=OwnSandbox(
+        flags=_permissions,
+        trial=("sandbox",),
+        # With no paths to keep, this mode needs no namespaces, and still cuts its commands off from the network.
+        nested_flags=("--enable", "use_legacy_landlock", *_permissions((), (":root",), ())),
+    ),
 )

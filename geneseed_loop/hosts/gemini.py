@@ -1,5 +1,8 @@
 """Gemini CLI."""
 
+import os
+
+from geneseed_loop.hosts.common.belongings import Belongings, under
 from geneseed_loop.hosts.common.output import failed, objects, total
 from geneseed_loop.hosts.common.record import (
     SHARED_SKILLS,
@@ -12,6 +15,7 @@ from geneseed_loop.hosts.common.record import (
     Said,
     Tools,
     folder_from,
+    google_logins,
     in_home,
 )
 
@@ -60,6 +64,25 @@ def _diagnose(root: str) -> Fault | None:
     return None
 
 
+def _belongings() -> Belongings:
+    folder = os.path.join(folder_from("GEMINI_CLI_HOME"), ".gemini")
+    variables = ["GEMINI_*", "GOOGLE_API_KEY"]
+    cloud_logins = []
+    if os.environ.get("GOOGLE_GENAI_USE_VERTEXAI"):
+        variables.append("GOOGLE_APPLICATION_CREDENTIALS")
+        cloud_logins += google_logins()
+    return Belongings(
+        state=(folder,),
+        logins=under(folder, "oauth_creds.json gemini-credentials.json mcp-oauth-tokens.json .env settings.json"),
+        cloud_logins=tuple(cloud_logins),
+        variables=tuple(variables),
+        guarded=(
+            *under(folder, "settings.json trustedFolders.json .env GEMINI.md policies extensions commands skills"),
+            ".gemini/settings.json",
+        ),
+    )
+
+
 HOST = Host(
     preference=30,
     call=Call(
@@ -89,4 +112,5 @@ HOST = Host(
         recognises=lambda event: event.get("hook_event_name") in (BEFORE_TOOL, AT_STOP),
     ),
     diagnose=_diagnose,
+    belongings=_belongings,
 )

@@ -1,5 +1,6 @@
 """OpenCode 1.x."""
 
+from geneseed_loop.hosts.common.belongings import PROVIDERS, Belongings, under
 from geneseed_loop.hosts.common.output import failed, objects, of_type, total
 from geneseed_loop.hosts.common.record import (
     SHARED_SKILLS,
@@ -74,6 +75,25 @@ def _diagnose(root: str) -> Fault | None:
     return Fault("only OpenCode 1.x runs this plugin", "Install opencode-ai 1.x.")
 
 
+def _belongings() -> Belongings:
+    config = f"{folder_from('XDG_CONFIG_HOME', '.config')}/opencode"
+    data = f"{folder_from('XDG_DATA_HOME', '.local/share')}/opencode"
+    cache = f"{folder_from('XDG_CACHE_HOME', '.cache')}/opencode"
+    state = f"{folder_from('XDG_STATE_HOME', '.local/state')}/opencode"
+    settings = under(config, "opencode.json opencode.jsonc config.json")
+    return Belongings(
+        state=(config, data, cache, state),
+        logins=(*under(data, "auth.json mcp-auth.json"), *settings),
+        variables=("OPENCODE_*", *PROVIDERS),
+        guarded=(
+            *settings,
+            *under(config, "AGENTS.md plugin plugins tool tools agent agents command commands skills"),
+            *under(".opencode", "plugin plugins"),
+            "opencode.json",
+        ),
+    )
+
+
 HOST = Host(
     preference=40,
     call=Call(
@@ -97,4 +117,5 @@ HOST = Host(
     ),
     mcp=Mcp(table="mcp", entry=lambda program: {"type": "local", "command": [program, "mcp"]}),
     diagnose=_diagnose,
+    belongings=_belongings,
 )

@@ -1,5 +1,6 @@
 """pi."""
 
+from geneseed_loop.hosts.common.belongings import PROVIDERS, Belongings, under
 from geneseed_loop.hosts.common.output import failed, objects, of_type, total
 from geneseed_loop.hosts.common.record import (
     SHARED_SKILLS,
@@ -72,6 +73,19 @@ def _mcp_entry(program: str) -> Json:
     return {**stdio_server(program), "exposure": "direct"}
 
 
+def _belongings() -> Belongings:
+    folder = folder_from("PI_CODING_AGENT_DIR", ".pi/agent")
+    return Belongings(
+        state=(folder,),
+        logins=under(folder, "auth.json models.json mcp.json"),
+        variables=("PI_*", *PROVIDERS),
+        guarded=(
+            *under(folder, "settings.json models.json mcp.json trust.json AGENTS.md SYSTEM.md extensions skills"),
+            *under(".pi", "settings.json mcp.json extensions"),
+        ),
+    )
+
+
 HOST = Host(
     preference=50,
     call=Call(
@@ -86,4 +100,5 @@ HOST = Host(
         tools=Tools(shell=("bash",), edit=("write", "edit"), path_keys=("path",)),
     ),
     mcp=Mcp(entry=_mcp_entry),
+    belongings=_belongings,
 )

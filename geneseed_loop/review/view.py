@@ -21,6 +21,8 @@ class LoopView:
         self.root = store.checkout.root
         self.in_own_worktree = store.checkout.is_linked
         self.files = store.files
+        self.sandbox = store.local.sandbox
+        self.settings_root = store.local.settings_root
 
     def status(self) -> LoopStatus:
         return status.status(self._store)

@@ -13,7 +13,7 @@ from geneseed_loop.execute.job import Job, shell
 from geneseed_loop.hosts.common import output
 from geneseed_loop.hosts.common.record import Said
 from geneseed_loop.review.view import LoopView
-from geneseed_loop.runner import events, prompt
+from geneseed_loop.runner import events, fence, prompt
 from geneseed_loop.runner.answers import Answer, NoAnswer, answer_in, quoted
 from geneseed_loop.runner.ledger import Ledger
 from geneseed_loop.runner.profiles import Agent, Chain
@@ -123,6 +123,7 @@ class Caller:
         argv, variables = self._command(profile, read_only)
         timeout = min(self._ledger.budgets.node_timeout, self._ledger.seconds_left)
         job = self._view.job("agent", argv, timeout, files.output)
+        job = fence.around(job, profile, read_only, self._view)
         return job._replace(
             env={**job.env, **variables, "LOOP_STEP_FILE": files.step},
             errors=files.errors,
@@ -136,7 +137,7 @@ class Caller:
         """The arguments, and the variables that go with them."""
         if profile.host is None:
             return shell(profile.command or ""), {"LOOP_MODEL": profile.model or ""}
-        call = hosts.named(profile.host).call
+        call = fence.call_of(profile.host, self._view)
         policy_file = self._view.files.read_only_policy(profile.host)
         if read_only and call.policy and not os.path.exists(policy_file):
             disk.write(policy_file, call.policy.encode())

@@ -85,13 +85,13 @@ class Profiles:
         chains = [self._with_fallbacks(self._agent(name)) for name in judges.profiles]
         return Panel(chains, judges.quorum or len(chains))
 
-    def permissions(self, graph: Graph) -> list[str]:
-        """What each agent that may be called is allowed. Also finds a wrong profile before any work starts."""
-        by_name: dict[str, str] = {}
+    def agents(self, graph: Graph) -> list[Agent]:
+        """Each that may be called. Also finds a wrong profile before any work starts."""
+        by_name: dict[str, Agent] = {}
         for brick in graph.bricks.values():
             for chain in self.panel(brick).judges:
                 for agent in chain:
-                    by_name[agent.name] = agent.permission
+                    by_name[agent.name] = agent
         return list(by_name.values())
 
     def _assigned(self, brick: Brick) -> Agent:

@@ -9,12 +9,13 @@ from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.graph import ERROR
 from geneseed_loop.engine.happenings import Concluded, Happening
 from geneseed_loop.engine.state import State, Status
+from geneseed_loop.engine.text import first_few
 from geneseed_loop.execute import process
 from geneseed_loop.execute.job import shell
 from geneseed_loop.execute.logs import excerpt
 from geneseed_loop.loop import Loop, StrPath
 from geneseed_loop.review.view import LoopView
-from geneseed_loop.runner import events, judges
+from geneseed_loop.runner import events, fence, guard, judges
 from geneseed_loop.runner.answers import Answer, NoAnswer
 from geneseed_loop.runner.calls import TRIES, Caller
 from geneseed_loop.runner.ledger import Ledger, OutOfBudget
@@ -41,7 +42,9 @@ class Runner:
         choice: Choice,
         budgets: Mapping[str, float] | None = None,
         tell: events.Tell = lambda event: None,
+        sandbox: bool = True,
     ) -> None:
+        self._in_sandbox = sandbox
         self._loop = Loop(path, listener=self._hear)
         self._tell = tell
         self._budgets = budgets or {}
@@ -51,7 +54,8 @@ class Runner:
         self._settings = self._loop.settings()
         choice = choice.or_earlier(view.files.chosen_agent)
         self._profiles = Profiles(self._settings, choice)
-        self.permissions = self._profiles.permissions(view.state.graph)
+        agents = self._profiles.agents(view.state.graph)
+        self.permissions = fence.permissions(agents, self._settings, sandbox)
         choice.save(view.files.chosen_agent)
 
     def run(self) -> protocol.RunReport:
@@ -63,6 +67,9 @@ class Runner:
                 raise LoopError("Another `loop run` is working this loop. Wait for it, or end it with `loop stop`.")
             self.ledger = Ledger(view.files.ledger, self._budgets)
             try:
+                self._loop.use_sandbox(self._in_sandbox)
+                view = self._loop.view()
+                self._hold_changed_settings(view)
                 self._work(Caller(view, self.ledger, self._tell, lock))
             except OutOfBudget as budget:
                 reason = f"Out of budget: {budget}"
@@ -130,11 +137,22 @@ class Runner:
         node = step["node"]
         self._tell(events.NodeBegan(step["iteration"], node, declares=step["validate"]))
         panel = self._profiles.panel(view.state.graph.bricks[node])
+        guard.begin(view, panel)
         with self._loop.agent_call():
             answer = judges.ask(caller, panel, question_for(step, view), view.has_moved_on)
+        self._hold_changed_settings(view)
         if view.has_moved_on():
             return self._loop.next(advance=True)
-        return self._submit(step, answer)
+        return self._submit(step, fence.explained(answer, view))
+
+    def _hold_changed_settings(self, view: LoopView) -> None:
+        changed = guard.changes(view)
+        if changed:
+            if self._loop.view().state.status != "running":
+                return  # it is told once the loop goes on
+            what = first_few(changed)
+            self._loop.give_up(f"hooks or settings that run outside the sandbox changed during a call: {what}")
+        guard.end(view)
 
     def _submit(self, step: protocol.Reply, answer: Answer | NoAnswer) -> protocol.Reply:
         loop = self._loop

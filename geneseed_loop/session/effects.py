@@ -12,6 +12,7 @@ from geneseed_loop.engine.happenings import Happening
 from geneseed_loop.engine.machine import Transition
 from geneseed_loop.engine.state import State
 from geneseed_loop.evidence.scene import Scene
+from geneseed_loop.execute.job import Fence
 from geneseed_loop.git.branch import Branch
 from geneseed_loop.git.names import LOOP_FILE
 from geneseed_loop.session.loop_file_keeper import LoopFileKeeper
@@ -26,7 +27,14 @@ class Effects:
         self._worktree = scene.worktree
         self._keeper = keeper
         self._tell = tell
-        self.branch = Branch(scene.worktree, scene.files.message, scene.files.log("git.log"))
+        self.branch = Branch(scene.worktree, scene.files.message, scene.files.log("git.log"), self._hook_fence)
+
+    def _hook_fence(self) -> Fence | None:
+        if self._local.sandbox is None:
+            return None
+        from geneseed_loop.store import fences
+
+        return fences.for_git_hooks(self._store)
 
     @property
     def _local(self) -> Local:

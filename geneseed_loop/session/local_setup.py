@@ -13,7 +13,7 @@ from geneseed_loop.engine.graph import Graph
 from geneseed_loop.evidence import git_watch
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.store import registry
-from geneseed_loop.store.local_state import Local, Program
+from geneseed_loop.store.local_state import Local, Program, Sandbox
 from geneseed_loop.store.store import Store
 
 CONTEXT_SECONDS = 60
@@ -60,10 +60,24 @@ def settings_of(store: Store) -> Settings:
     return Catalog(root).settings()
 
 
+def sandbox_from(settings: Settings, settings_root: str) -> Sandbox:
+    given = settings.sandbox.resolved(settings_root)
+    return Sandbox(
+        write=tuple(given.write),
+        read=tuple(given.read),
+        variables=tuple(given.variables),
+        git_hooks=given.git_hooks,
+    )
+
+
 def refresh(store: Store, commands: Mapping[str, str]) -> None:
     settings = settings_of(store)
     _set_commands(store, commands, settings)
     local = store.local
+    # Settings in the worktree may be an agent's. Only `loop run` takes those, as it sees a change to them.
+    is_the_persons = local.settings_root != store.checkout.root and os.path.isdir(local.settings_root)
+    if local.sandbox and is_the_persons:
+        local.sandbox = sandbox_from(settings, local.settings_root)
     # Until work can begin, `prepare` follows the settings, so that a wrong or missing one can be mended.
     configured = _prepare(settings)
     if local.prepare or (store.state.untried and configured != local.preparation):

@@ -21,7 +21,7 @@ from geneseed_loop.git.command import Git
 from geneseed_loop.git.locate import Checkout, checkout_at
 from geneseed_loop.git.names import LOOP_FILE, PREFIX
 from geneseed_loop.git.status import Status
-from geneseed_loop.session import local_setup, turns
+from geneseed_loop.session import local_setup, sandboxing, turns
 from geneseed_loop.session.walking import settle
 from geneseed_loop.store.store import Store
 
@@ -37,11 +37,14 @@ class Request(NamedTuple):
     contracts: Sequence[str]
     commands: Mapping[str, str]
     in_worktree: bool
+    in_sandbox: bool
 
 
 def start(request: Request) -> protocol.Started:
     if not request.title or not request.requirement:
         raise LoopError("A loop needs a title and a requirement. Say in --requirement what is to be done.")
+    if request.in_sandbox:
+        sandboxing.require_possible(request.in_worktree)
     origin = checkout_at(request.folder)
     catalog = Catalog(origin.root)
     configured = catalog.settings()
@@ -80,6 +83,8 @@ def start(request: Request) -> protocol.Started:
             warnings += furnish.add_submodules(origin.root, store.checkout.root)
             furnish.copy_included(origin.root, store.checkout.root, configured.worktree_include)
         local_setup.set_up(scene, origin.root, configured, request.commands, is_bare=request.in_worktree)
+        if request.in_sandbox:
+            store.local.sandbox = local_setup.sandbox_from(configured, origin.root)
         store.save(show=store.state)
     with turns.writing(store.checkout) as session:
         settle(session)
@@ -161,5 +166,5 @@ def _empty_store(checkout: Checkout) -> Store:
     """An earlier loop on this branch may have left files."""
     store = Store(checkout)
     store.files.make_folders()
-    disk.remove(store.files.handed, store.files.ledger, store.files.chosen_agent)
+    disk.remove(store.files.handed, store.files.ledger, store.files.chosen_agent, store.files.guarded)
     return store

@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 from geneseed_loop import hosts
 from geneseed_loop.catalog.catalog import Catalog
 from geneseed_loop.engine.text import first_few
-from geneseed_loop.execute import job
+from geneseed_loop.execute import job, proof
+from geneseed_loop.execute.sandbox import enclosure
 from geneseed_loop.gate import shell
 from geneseed_loop.gate.shell import Invocation
 from geneseed_loop.hosts.common import probe
@@ -39,6 +40,7 @@ def examine(names: Sequence[str]) -> Doctor:
     checks = [
         *_git(root),
         _loop_on_path(),
+        _sandbox(),
         *_catalogue(root, in_repository=checkout is not None),
         *_agents(names or hosts.installed(), root),
     ]
@@ -75,6 +77,14 @@ def _loop_on_path() -> Diagnosis:
     if shutil.which("loop"):
         return _fine("loop", "on PATH")
     return _faulty("loop", "not on PATH", "Run `pipx ensurepath`.")
+
+
+def _sandbox() -> Diagnosis:
+    try:
+        proof.require_sandbox()
+    except enclosure.NoSandbox as lack:
+        return _faulty("sandbox", lack.cause, f"`loop run` refuses to start. {enclosure.WITHOUT}")
+    return _fine("sandbox", f"{enclosure.NAME} refused a write outside it")
 
 
 def _catalogue(root: str, in_repository: bool) -> Iterator[Diagnosis]:

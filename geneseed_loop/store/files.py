@@ -13,7 +13,8 @@ class LoopFiles:
         self.notes = f"{folder}/notes.md"
         self.message = f"{folder}/message"
         self.damaged = f"{folder}/damaged-LOOP.md"
-        self.report = f"{folder}/junit.xml"
+        self.reports = f"{folder}/reports"  # the only folder here that a check in the sandbox may write
+        self.report = f"{self.reports}/junit.xml"
         self.git_set_up = f"{folder}/git-set-up.json"  # git's hooks and settings, as last accepted
         self.scratch = f"{folder}/scratch"  # the root of a clean checkout, for as long as there is one
         self.tests = f"{folder}/tests"
@@ -23,6 +24,7 @@ class LoopFiles:
         self.agent_call = f"{folder}/agent"  # locked during a call, and there until its changes are taken in
         self.ledger = f"{folder}/ledger.jsonl"
         self.chosen_agent = f"{folder}/chosen-agent.json"
+        self.guarded = f"{folder}/guarded.json"  # the agents' own settings before a call, until they are compared
 
     def log(self, name: str) -> str:
         return f"{self.logs}/{name}"

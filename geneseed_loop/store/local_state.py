@@ -22,6 +22,15 @@ class Program(NamedTuple):
     timeout: float
 
 
+class Sandbox(NamedTuple):
+    """The settings that widen the sandbox, with absolute paths."""
+
+    write: tuple[str, ...] = ()
+    read: tuple[str, ...] = ()
+    variables: tuple[str, ...] = ()
+    git_hooks: bool = True
+
+
 class Journal(NamedTuple):
     """An effect that has begun, and the state that holds once it is complete."""
 
@@ -51,6 +60,7 @@ class Local:
     preparation: Program | None = None  # the same, for whenever it is needed again
     prepared_tree: str = ""
     included: tuple[str, ...] = ()  # patterns of the ignored files that a new checkout is given
+    sandbox: Sandbox | None = None  # as the last `loop run` left it; it holds for every command after that
     approver: str = ""
     remote: str | None = None
     has_python: bool = True

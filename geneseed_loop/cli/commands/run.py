@@ -47,6 +47,7 @@ POSITIVE = click.FloatRange(0, min_open=True)
 @click.option("--max-minutes", type=POSITIVE, metavar="N", help=f"Time in all.  [{Budgets().max_minutes}]")
 @click.option("--max-cost", type=POSITIVE, metavar="USD", help="Cost in all.")
 @click.option("--node-timeout", type=POSITIVE, metavar="SECONDS", help=f"For one call.  [{Budgets().node_timeout}]")
+@click.option("--no-sandbox", is_flag=True, help="Give agents all your rights. For a machine that you can throw away.")
 @click.option("--report", "report_file", type=FILE, help="Write what happened, as JSON.")
 def run_command(
     template: str | None,
@@ -59,6 +60,7 @@ def run_command(
     agent: str | None,
     agent_command: str | None,
     model: str | None,
+    no_sandbox: bool,
     report_file: Path | None,
     **limits: float | None,
 ) -> None:
@@ -80,6 +82,7 @@ def run_command(
             contracts=contracts,
             checks=options.checks_from(test, others),
             worktree=True,
+            sandbox=not no_sandbox,
         )
         _show_start(started, progress)
         loop = Loop(started["worktree"])
@@ -92,7 +95,7 @@ def run_command(
         loop = Loop()
         go_there = ""
     budgets = _budgets_among(limits)
-    runner = Runner(loop.root, choice, budgets, progress.tell)
+    runner = Runner(loop.root, choice, budgets, progress.tell, sandbox=not no_sandbox)
     for permission in runner.permissions:
         progress.line(permission, "dim")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -112,7 +115,7 @@ def _require_agents(template: str, choice: Choice) -> None:
     """A missing agent is found out before a branch and a worktree are made."""
     catalog = Catalog(Loop().root)
     profiles = Profiles(catalog.settings(), choice)
-    profiles.permissions(catalog.template(template).graph)
+    profiles.agents(catalog.template(template).graph)
 
 
 def _title_from(requirement: str) -> str:

@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
 
+from geneseed_loop.hosts.common.belongings import Belongings, OwnSandbox
+
 Json = dict[str, Any]
 Failure = Literal["outage", "key", "other"]
 Permission = Literal["allow", "ask", "deny"]
@@ -132,6 +134,8 @@ class Host(NamedTuple):
     mcp: Mcp = Mcp()
     setup_note: str | None = None
     diagnose: Callable[[str], Fault | None] = lambda root: None  # why it would skip a hook that works
+    belongings: Callable[[], Belongings] = Belongings
+    own_sandbox: OwnSandbox | None = None
 
     def places(self, project: str | None) -> Places:
         """For a project, or else for the user."""
@@ -147,3 +151,7 @@ def in_home(path: str) -> str:
 def folder_from(variable: str, default: str = "") -> str:
     """The folder that a variable names, or else one in the user's home."""
     return os.environ.get(variable) or in_home(default)
+
+
+def google_logins() -> list[str]:
+    return [folder_from("GOOGLE_APPLICATION_CREDENTIALS", ".config/gcloud/application_default_credentials.json")]

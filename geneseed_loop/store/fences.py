@@ -1,0 +1,61 @@
+"""What each of a loop's programs may have, once `loop run` has put the loop in the sandbox."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from geneseed_loop import disk, hosts
+from geneseed_loop.execute.job import Fence, Role
+from geneseed_loop.git.locate import Checkout, first_line, state_home
+from geneseed_loop.store.store import Store
+
+
+def for_job(store: Store, role: Role, root: str) -> Fence:
+    """`root` is the worktree, or a clean checkout."""
+    sandbox = store.local.sandbox
+    assert sandbox
+    write = (root, *sandbox.write)
+    if role in ("check", "context"):
+        write += (store.files.reports,)
+    logins = [path for name in hosts.names() for path in hosts.named(name).belongings().logins]
+    return Fence(
+        write=write,
+        protected=(*_checkouts(store.checkout), store.checkout.common_dir, state_home()),
+        read=sandbox.read,
+        hidden=tuple(logins),
+        variables=sandbox.variables,
+        pinned=tuple(_git_links(root)),
+    )
+
+
+def for_git_hooks(store: Store) -> Fence | None:
+    """A hook may stage files and edit the message. It may not move a ref, or change git's set-up."""
+    sandbox = store.local.sandbox
+    assert sandbox
+    if not sandbox.git_hooks:
+        return None
+    checkout = store.checkout
+    fence = for_job(store, "hook", checkout.root)
+    of_git = (f"{checkout.common_dir}/objects", f"{checkout.common_dir}/lfs", f"{checkout.git_dir}/COMMIT_EDITMSG")
+    return fence._replace(write=(*fence.write, *of_git))
+
+
+def _checkouts(checkout: Checkout) -> Iterator[str]:
+    """All of the repository's, as gitrepository-layout(5) records them."""
+    if os.path.basename(checkout.common_dir) == ".git":
+        yield os.path.dirname(checkout.common_dir)
+    for entry in os.scandir(f"{checkout.common_dir}/worktrees"):
+        link = first_line(f"{entry.path}/gitdir")
+        yield os.path.dirname(os.path.join(entry.path, link))
+
+
+def _git_links(root: str) -> Iterator[str]:
+    """The `.git` files, which tell git whose settings and hooks to run. Submodules have one each."""
+    if not os.path.isfile(f"{root}/.git"):
+        return
+    yield f"{root}/.git"
+    modules = os.fsdecode(disk.read(f"{root}/.gitmodules") or b"")
+    for path in re.findall(r'(?m)^\s*path\s*=\s*"?(.*?)"?\s*$', modules):
+        submodule = os.path.realpath(f"{root}/{path}")
+        if submodule.startswith(f"{root}/"):
+            yield from _git_links(submodule)
