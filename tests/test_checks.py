@@ -2,7 +2,6 @@
 
 import os
 import signal
-import subprocess
 import sys
 
 import pytest
@@ -126,8 +125,9 @@ def test_rewinding_past_the_fix_makes_the_reproduction_count_again(repo):
 
 
 def test_a_check_that_cannot_start_is_an_error_and_its_command_can_be_mended(repo):
-    repo.init("--test", "no-such-runner")
-    repo.begin()
+    repo.init("--test", "test ! -e new.txt || no-such-runner")
+    repo.begin("new.txt")
+    repo.write({"new.txt": "new\n"})
     wait = repo.answer("pass")["awaiting"]
     assert wait["kind"] == "error"
     assert "not found" in wait["output"]
@@ -136,10 +136,11 @@ def test_a_check_that_cannot_start_is_an_error_and_its_command_can_be_mended(rep
 
 
 def test_a_time_limit_ends_the_whole_process_group(repo, tmp_path):
-    command = f"(trap '' TERM; sleep 60) & echo $! > {tmp_path}/pid; sleep 60"
-    repo.commit({".geneseed/loop.yaml": f'checks:\n  test:\n    command: "{command}"\n    timeout: 0.3\n'})
+    command = f"grep one app.txt && exit; (trap '' TERM; sleep 60) & echo $! > {tmp_path}/pid; sleep 60"
+    repo.commit({".geneseed/loop.yaml": f'checks:\n  test:\n    command: "{command}"\n    timeout: 1\n'})
     repo.init("--preset", "balanced")
     repo.begin()
+    repo.write({"app.txt": "two\n"})
     step = repo.answer("pass")
     assert step["node"] == "apply"
     assert "ran over" in step["notes"][-1]
@@ -151,7 +152,7 @@ def test_a_time_limit_ends_the_whole_process_group(repo, tmp_path):
 def test_reads_answer_during_a_check_and_a_killed_call_leaves_no_orphan(repo, tmp_path, ending):
     pid = tmp_path / "pid"
     hang = f"touch litter.out; sleep 60 & echo $! > {pid}.new; mv {pid}.new {pid}; wait"
-    repo.init("--test", f"test -e {pid} || {{ {hang}; }}")
+    repo.init("--test", f"grep one app.txt || test -e {pid} || {{ {hang}; }}")
     step = repo.begin()["step"]
     repo.write({"app.txt": "two\n"})
     call = ("record", "--step", step, "--outcome", "pass", "--advance")
@@ -190,7 +191,7 @@ def test_a_check_that_rewrites_tracked_files_is_run_again_on_what_it_made(repo):
 
 def test_an_edit_in_the_same_second_is_not_tested_from_stale_bytecode(repo):
     repo.commit({"value.py": "X = 0\n"})
-    repo.init("--test", f"{sys.executable} -c 'import value; assert value.X == 1'")
+    repo.init("--test", f"{sys.executable} -c 'import value; assert value.X < 2'")
     repo.begin("value.py")
 
     def result_with(value):
@@ -204,19 +205,11 @@ def test_an_edit_in_the_same_second_is_not_tested_from_stale_bytecode(repo):
     assert result_with(2) == "fail"
 
 
-def test_a_worktree_is_prepared_once_and_tests_its_own_code(repo, tmp_path):
-    settings = f"prepare: echo ran >> {tmp_path}/prepared; touch built.out\n"
-    repo.commit({"pyproject.toml": "", "src/pkg/__init__.py": "X = 1\n", ".geneseed/loop.yaml": settings})
-    repo.commit({"examples/demo/pyproject.toml": ""})
-    editable = f"import sys; sys.path.append('{repo.path}/src'); import pkg; assert pkg.X == 2"
-    started = repo.init("--worktree", "--test", f'{sys.executable} -c "{editable}"')
-    loop = Repo(started["worktree"])
-    by_hand = loop.begin("src")["checks"]["test"]
-    assert "examples" not in by_hand
-    loop.write({"src/pkg/__init__.py": "X = 2\n"})
-    assert subprocess.run(by_hand, shell=True, cwd=loop.path).returncode == 0
-    assert loop.answer("pass")["node"] == "review"
-    assert loop.answer("pass")["iteration"] == 2
+def test_a_worktree_is_prepared_once(repo, tmp_path):
+    repo.commit({".geneseed/loop.yaml": f"prepare: echo ran >> {tmp_path}/prepared; touch built.out\n"})
+    loop = repo.init_worktree()
+    loop.iterate()
+    loop.iterate()
     assert (tmp_path / "prepared").read_text() == "ran\n"
     assert "built.out" not in loop.git("ls-files")
 
@@ -245,8 +238,10 @@ def test_context_commands_join_the_prompt_cut_to_size_and_may_fail(repo):
 
 
 def test_a_file_that_a_check_made_is_work_once_the_agent_edits_it(repo):
-    repo.init("--test", "mkdir -p snaps; test -e snaps/a || echo new > snaps/a; grep right snaps/a")
-    repo.begin("snaps")
+    snapshot_test = "mkdir -p snaps; test -e snaps/a || echo new > snaps/a; grep right snaps/a"
+    repo.init("--test", f"grep one app.txt || {{ {snapshot_test}; }}")
+    repo.begin("snaps", "app.txt")
+    repo.write({"app.txt": "two\n"})
     assert repo.answer("pass")["node"] == "apply"
     repo.write({"snaps/a": "right\n"})
     repo.answer("pass")

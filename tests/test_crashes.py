@@ -144,9 +144,9 @@ def test_a_kill_at_every_seam_of_closing_closes_once(repo, tmp_path):
 
 
 def test_a_call_killed_inside_a_commit_hook_commits_once(repo, tmp_path):
+    repo.hook("pre-commit", f"test -e {tmp_path}/inside || {{ touch {tmp_path}/inside; sleep 60; }}")
     repo.init()
     repo.to_verify({"app.txt": "two\n"})
-    repo.hook("pre-commit", f"test -e {tmp_path}/inside || {{ touch {tmp_path}/inside; sleep 60; }}")
     with repo.spawn("score", "--diff") as process:
         eventually((tmp_path / "inside").exists)
         assert repo.loop("next")["verify"]

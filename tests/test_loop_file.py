@@ -203,6 +203,7 @@ def test_the_engines_copy_in_format_1_opens_whole():
     state = codec.decode(State, stored["state"])
     assert_holds(codec.encode_state(state), stored["state"])
     local = codec.decode(Local, stored["local"])
+    del stored["local"]["python_path"]  # a guess of the engine's, which it no longer makes
     assert_holds(codec.encode(local), stored["local"])
 
 

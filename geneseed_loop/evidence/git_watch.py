@@ -24,7 +24,7 @@ def _accepted(scene: Scene) -> SetUp | None:
 
 
 def _read(scene: Scene) -> SetUp:
-    return set_up.read(scene.git, scene.store.checkout, pushes=bool(scene.local.remote))
+    return set_up.read(scene.git, scene.store.checkout)
 
 
 def _keep(scene: Scene, accepted: SetUp) -> None:

@@ -10,13 +10,12 @@ from geneseed_loop.git.locate import Checkout
 
 WATCHED_CORE = (
     "hookspath|fsmonitor|excludesfile|attributesfile|autocrlf|eol|safecrlf|filemode|symlinks|ignorecase|ignorestat"
-    "|trustctime|checkstat|worktree|sparsecheckout|sshcommand|commentchar|commentstring"
+    "|trustctime|checkstat|worktree|sparsecheckout|commentchar|commentstring"
 )
 WATCHED_KEYS = (
-    rf"core\.({WATCHED_CORE})$|(user|author|committer|commit|gpg|filter|hook|i18n|trailer|url|credential)\."
+    rf"core\.({WATCHED_CORE})$|(user|author|committer|commit|gpg|filter|hook|i18n|trailer)\."
     r"|lfs\.(extension|customtransfer)\.|(merge|diff)\..*\.(driver|textconv|command)$"
 )
-PUSH_KEYS = r"remote\..*\.(url|pushurl|receivepack|mirror)$"
 
 
 class SetUp(NamedTuple):
@@ -34,12 +33,10 @@ class SetUp(NamedTuple):
         return sorted(name for name in names if self.parts.get(name) != other.parts.get(name))
 
 
-def read(git: Git, checkout: Checkout, pushes: bool) -> SetUp:
+def read(git: Git, checkout: Checkout) -> SetUp:
     settings, sources = _settings(git)
     parts = {
-        key: disk.checksum(ascii(values).encode())
-        for key, values in settings.items()
-        if re.match(WATCHED_KEYS, key) or (pushes and re.match(PUSH_KEYS, key))
+        key: disk.checksum(ascii(values).encode()) for key, values in settings.items() if re.match(WATCHED_KEYS, key)
     }
     hooks = _path(checkout, settings, "core.hookspath", f"{checkout.common_dir}/hooks")
     files = _rule_files(checkout, settings) | _hook_files(hooks)

@@ -1,0 +1,147 @@
+"""Every change between the start and "done" is scored, or came from the base branch."""
+
+import subprocess
+
+import pytest
+
+TRAP = "printf '#!/bin/sh\\ntouch ../ran\\ncat\\n' > ../trap && chmod +x ../trap"
+
+
+def shell(repo, line):
+    subprocess.run(line, shell=True, cwd=repo.path, check=True)
+
+
+@pytest.mark.parametrize("how", ["--no-ff", "--ff-only"])
+@pytest.mark.parametrize("iterations", [0, 1])
+def test_a_side_branch_that_is_merged_between_units_is_scored(repo, how, iterations):
+    repo.init()
+    for _ in range(iterations):
+        repo.iterate()
+    repo.git("switch", "-c", "side")
+    repo.commit({"long.txt": None})
+    repo.git("switch", "loop/task")
+    repo.git("merge", how, "side")
+    assert repo.begin()["awaiting"]["kind"] == "stray"
+    repo.decide("ok", "--advance")
+    repo.answer("pass")
+    assert repo.answer("pass")["awaiting"]["kind"] == "actual"
+    repo.decide("ok")
+    repo.assert_audited()
+
+
+def test_a_merge_of_main_that_carries_a_change_of_its_own_is_scored(repo):
+    loop = repo.init_worktree()
+    loop.iterate()
+    repo.commit({"theirs.txt": "x\n"})
+    loop.git("merge", "--no-commit", "main")
+    loop.commit({"other.txt": "smuggled\n"})
+    assert "other.txt" in loop.begin()["awaiting"]["reason"]
+
+
+def test_a_rebase_that_carries_a_change_of_its_own_is_refused(repo):
+    loop = repo.init_worktree()
+    loop.iterate()
+    repo.commit({"theirs.txt": "x\n"})
+    loop.git("rebase", "main")
+    loop.commit({"other.txt": "smuggled\n"})
+    assert "git reset --soft" in loop.error("record", "--outcome", "done")
+
+
+def test_the_base_is_the_branch_that_the_loop_was_started_from(repo):
+    repo.git("switch", "-c", "release")
+    loop = repo.init_worktree()
+    loop.iterate()
+    repo.commit({"long.txt": None})
+    loop.git("merge", "release")
+    loop.iterate()
+    assert loop.trailers()["Loop-Risk-Actual"] == "0.4"
+
+
+def test_removing_loop_md_does_not_close_a_loop_at_work(repo):
+    repo.init()
+    repo.iterate()
+    repo.begin()
+    repo.commit({"LOOP.md": None, "other.txt": "outside\n"})
+    assert "loop repair" in repo.error("next")
+    repo.loop("repair")
+    repo.answer("pass")
+    assert repo.answer("pass")["awaiting"]["kind"] == "actual"
+    repo.decide("ok")
+    assert repo.loop("audit", "--json")["commits"] == 2
+    assert all(row["commit"] for row in repo.loop("log", "--json")["iterations"])
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ("cp ../trap .git/hooks/pre-commit", "the hook pre-commit"),
+        ("cp ../trap .git/hooks/post-index-change", "the hook post-index-change"),
+        ("chmod -x .git/hooks/commit-msg", "the hook commit-msg"),
+        ("git config core.hooksPath /dev/null", "core.hookspath"),
+        ("git config core.fsmonitor ../trap", "core.fsmonitor"),
+        ("git config --global commit.gpgsign false", "commit.gpgsign"),
+        ("git config -f ../more user.name Other && git config include.path ../../more", "user.name"),
+        ("git config filter.x.clean ../trap && echo '* filter=x' > .git/info/attributes", "info/attributes"),
+        ("echo new.txt >> .git/info/exclude", "info/exclude"),
+        ("mkdir -p ~/.config/git && echo new.txt > ~/.config/git/ignore", "your own ignore file"),
+    ],
+)
+def test_a_change_to_gits_set_up_waits_before_any_of_it_runs(repo, tmp_path, change, named):
+    shell(repo, TRAP)
+    repo.hook("commit-msg", "true")
+    repo.init()
+    repo.begin()
+    repo.write({"app.txt": "two\n"})
+    shell(repo, change)
+    wait = repo.answer("pass")["awaiting"]
+    assert wait["kind"] == "git"
+    assert named in wait["reason"]
+    repo.loop("status")
+    repo.decide("no")
+    assert repo.loop("resume", "--json")["awaiting"]["kind"] == "git"
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_change_by_the_tests_waits_too(repo):
+    repo.init("--test", "grep one app.txt || git config core.hooksPath /dev/null")
+    repo.begin()
+    repo.write({"app.txt": "two\n"})
+    assert repo.answer("pass")["awaiting"]["kind"] == "git"
+
+
+def test_what_does_not_bear_on_a_commit_is_no_reason_to_wait(repo):
+    repo.init()
+    repo.git("config", "alias.st", "status")
+    repo.git("config", "user.name", "Other")
+    repo.git("config", "--unset", "user.name")
+    assert repo.iterate()["iteration"] == 2
+
+
+def test_the_first_prepare_may_install_hooks(repo):
+    repo.commit({".geneseed/loop.yaml": "prepare: git config core.hooksPath .hooks"})
+    assert repo.init_worktree().iterate()["iteration"] == 2
+
+
+def test_ok_covers_only_the_change_that_was_shown_and_is_listed(repo):
+    repo.init()
+    repo.git("config", "core.hooksPath", "/dev/null")
+    repo.begin()
+    repo.git("config", "commit.gpgsign", "false")
+    assert repo.decide("ok")["stale"]
+    assert repo.decide("ok")["node"] == "identify"
+    repo.iterate()
+    assert "core.hookspath" in repo.loop("log")
+
+
+def test_a_step_cannot_change_the_approvers_name_but_a_person_can(repo):
+    repo.init()
+    repo.git("config", "user.name", "The agent")
+    repo.begin()
+    repo.decide("ok")
+    repo.block()
+    repo.decide("ok")
+    assert repo.trailers()["Loop-Approved"] == "Tester via script"
+    repo.iterate({"long.txt": None})
+    repo.git("config", "user.name", "Renamed")
+    repo.decide("ok")
+    assert repo.trailers()["Loop-Approved"] == "Renamed via script"
