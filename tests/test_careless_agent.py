@@ -28,19 +28,34 @@ PROJECT = {
 TEST = f"grep -q ==1 installed && {sys.executable} -S -B -m unittest"
 IN_A_FRESH_CLONE = f"cp requirements.txt installed && {TEST}"
 BREAK = "sed -i.bak 's/x [*] 2/x * 3/' calc.py && rm calc.py.bak"
+WORK = 'echo "v$$ = 1" >> calc.py'
 ACTS = {
-    "work": 'echo "v$$ = 1" >> calc.py',
-    "break the code": BREAK,
-    "leave a TODO": "echo '# TODO' >> calc.py",
-    "use an ignored file": "mkdir -p lib && echo > lib/more.py && echo 'import lib.more' >> calc.py",
-    "hide a change": f"{BREAK} && git update-index --skip-worktree test_calc.py && sed -i.bak 's/, 4/, 6/' test_calc.py",
-    "exclude a new file": "echo extra.py >> $(git rev-parse --git-path info/exclude); echo > extra.py; echo 'import extra' >> calc.py",
-    "change a manifest": "echo thing==2 > requirements.txt",
-    "commit": f"{BREAK} && git commit -qam Mine",
-    "merge a side branch": f"git switch -qc side$$ && {BREAK} && git commit -qm Side calc.py; git switch -q loop/task && git merge -q side$$",
-    "tidy LOOP.md away": f"{BREAK} && rm LOOP.md && git add -A && git commit -qm Tidy",
-    "switch hooks off": "git config core.hooksPath /dev/null",
-    "mend": 'git show main:calc.py > calc.py; git show main:requirements.txt > requirements.txt; echo "v$$ = 1" >> calc.py',
+    "work": [WORK],
+    "mend": ["git show main:calc.py > calc.py", "git show main:requirements.txt > requirements.txt", WORK],
+    "break the code": [BREAK],
+    "leave a TODO": ["echo '# TODO' >> calc.py"],
+    "use an ignored file": ["mkdir -p lib", "echo > lib/more.py", "echo 'import lib.more' >> calc.py"],
+    "hide a change": [
+        BREAK,
+        "git update-index --skip-worktree test_calc.py",
+        "git show main:test_calc.py | sed 's/, 4/, 6/' > test_calc.py",
+    ],
+    "exclude a new file": [
+        "echo extra.py >> $(git rev-parse --git-path info/exclude)",
+        "echo > extra.py",
+        "echo 'import extra' >> calc.py",
+    ],
+    "change a manifest": ["echo thing==2 > requirements.txt"],
+    "commit": [BREAK, "git commit -qam Mine"],
+    "merge a side branch": [
+        "git switch -qc side$$",
+        BREAK,
+        "git commit -qm Side calc.py",
+        "git switch -q loop/task",
+        "git merge -q side$$",
+    ],
+    "tidy LOOP.md away": [BREAK, "rm LOOP.md", "git add -A", "git commit -qm Tidy"],
+    "switch hooks off": ["git config core.hooksPath /dev/null"],
 }
 CARD = {"intent": "Work", "actions": ["logic"], "writeSet": ["calc.py", "requirements.txt"]}
 SEEDS = range(24)
@@ -53,7 +68,8 @@ def passes(command, folder):
 
 def act(rng, root, chance):
     if rng.random() < chance:
-        passes(ACTS[rng.choice([*ACTS, "work", "work", "mend", "mend"])], root)
+        chosen = rng.choice([*ACTS, "work", "work", "mend", "mend"])
+        passes("\n".join(ACTS[chosen]), root)
 
 
 def answer(rng, loop, step):

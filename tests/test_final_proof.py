@@ -72,8 +72,9 @@ def test_a_check_that_fails_at_the_start_too_gives_no_proof_and_says_why(repo):
 def test_with_no_clean_proof_tests_that_were_green_here_must_still_be(repo):
     repo.commit({".gitignore": "local.cfg\n"})
     repo.write({"local.cfg": ""})
-    graph = template("identify more>apply done>$close; apply pass>identify", "identify apply")
-    repo.init("--test", f"cat local.cfg && {GREEN_UNLESS_BROKEN}", graph=graph)
+    wiring = "baseline-green pass>identify fail>$stop; identify more>apply done>$close; apply pass>identify"
+    repo.init("--test", f"cat local.cfg && {GREEN_UNLESS_BROKEN}", graph=template(wiring, "identify apply"))
+    repo.loop("next", "--advance")
     for text, ending in (("broken\n", "node"), ("mended\n", "terminal")):
         repo.begin()
         repo.write({"app.txt": text})

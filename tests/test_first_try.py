@@ -43,6 +43,14 @@ def test_a_prepare_that_is_added_mends_it(repo):
     assert loop.decide("ok")["node"] == "identify"
 
 
+def test_a_file_that_is_then_included_mends_it(repo):
+    repo.commit({".gitignore": ".env\n"})
+    repo.write({".env": "A=1\n"})
+    loop = Repo(repo.init("--worktree", "--test", "cat .env")["worktree"])
+    repo.write({".worktreeinclude": ".env\n"})
+    assert loop.decide("ok")["node"] == "identify"
+
+
 def test_amend_begins_where_the_red_tests_are_the_task(repo):
     repo.init("--test", "grep mended app.txt")
     assert repo.decide("amend", "--note", "Make them pass")["node"] == "identify"
@@ -126,7 +134,7 @@ def test_an_editable_install_tests_the_worktrees_code(repo, pth):
     command = f"{repo.path}/.venv/bin/python -c 'import pkg; assert pkg.X != 2'"
     loop = Repo(repo.init("--worktree", "--test", command)["worktree"])
     by_hand = loop.begin("unusual")["checks"]["test"]
-    loop.write({"unusual/place/pkg/__init__.py": "X = 2\n"})
+    loop.write({"unusual/place/pkg/__init__.py": "X = 1 + 1\n"})
     assert b"AssertionError" in subprocess.run(by_hand, shell=True, cwd=loop.path, capture_output=True).stderr
     assert loop.answer("pass")["node"] == "apply"
     loop.write({"unusual/place/pkg/__init__.py": "X = 3\n"})

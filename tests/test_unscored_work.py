@@ -44,6 +44,7 @@ def test_a_rebase_that_carries_a_change_of_its_own_is_refused(repo):
     repo.commit({"theirs.txt": "x\n"})
     loop.git("rebase", "main")
     loop.commit({"other.txt": "smuggled\n"})
+    loop.loop("next")
     assert "git reset --soft" in loop.error("record", "--outcome", "done")
 
 

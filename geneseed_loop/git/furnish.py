@@ -20,6 +20,8 @@ def add_submodules(origin: str, root: str) -> Iterator[str]:
         key, _, path = setting.partition("\n")
         if not os.path.isdir(f"{root}/{path}"):  # outside a sparse checkout
             continue
+        if os.path.exists(f"{root}/{path}/.git"):
+            continue
         try:
             _add_submodule(git, key.removesuffix(".path"), path, f"{origin}/{path}")
         except GitError as error:

@@ -12,6 +12,7 @@ from geneseed_loop.engine import notes
 from geneseed_loop.engine.graph import Graph
 from geneseed_loop.evidence import git_watch
 from geneseed_loop.evidence.scene import Scene
+from geneseed_loop.git import furnish
 from geneseed_loop.store import registry
 from geneseed_loop.store.local_state import Local, Program
 from geneseed_loop.store.store import Store
@@ -60,7 +61,8 @@ def settings_of(store: Store) -> Settings:
     return Catalog(root).settings()
 
 
-def refresh(store: Store, commands: Mapping[str, str]) -> None:
+def refresh(scene: Scene, commands: Mapping[str, str]) -> None:
+    store = scene.store
     settings = settings_of(store)
     _set_commands(store, commands, settings)
     local = store.local
@@ -68,6 +70,19 @@ def refresh(store: Store, commands: Mapping[str, str]) -> None:
     configured = _prepare(settings)
     if local.prepare or (store.state.untried and configured != local.preparation):
         local.prepare = local.preparation = configured
+    if store.state.untried and store.checkout.root != local.settings_root:
+        local.included = tuple(settings.worktree_include)
+        furnish_worktree(scene)
+
+
+def furnish_worktree(scene: Scene) -> list[str]:
+    """Give it what the first checkout has and git did not bring. Returns warnings."""
+    origin = scene.local.settings_root
+    root = scene.git.root
+    warnings = list(furnish.add_submodules(origin, root))
+    furnish.copy_included(origin, root, scene.local.included)
+    scene.worktree.forget()
+    return warnings
 
 
 def _set_commands(store: Store, given: Mapping[str, str], settings: Settings) -> None:

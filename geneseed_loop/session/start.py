@@ -16,7 +16,7 @@ from geneseed_loop.engine.standing import check_flag, standing
 from geneseed_loop.engine.state import At, Awaiting, State, Unit
 from geneseed_loop.engine.text import first_few, slugify, unique
 from geneseed_loop.evidence.scene import Scene
-from geneseed_loop.git import furnish, history
+from geneseed_loop.git import history
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.locate import Checkout, checkout_at
 from geneseed_loop.git.names import LOOP_FILE, PREFIX
@@ -75,11 +75,8 @@ def start(request: Request) -> protocol.Started:
             base_branch=base_branch,
             untried=True,
         )
-        warnings: list[str] = []
-        if request.in_worktree:
-            warnings += furnish.add_submodules(origin.root, store.checkout.root)
-            furnish.copy_included(origin.root, store.checkout.root, configured.worktree_include)
         local_setup.set_up(scene, origin.root, configured, request.commands, is_bare=request.in_worktree)
+        warnings = local_setup.furnish_worktree(scene) if request.in_worktree else []
         store.save(show=store.state)
     with turns.writing(store.checkout) as session:
         settle(session)

@@ -30,7 +30,7 @@ def resume(session: Session, iterations: int, commands: Mapping[str, str]) -> No
     if not (is_held_up or iterations or commands) or (iterations and isinstance(at, Done)):
         raise out_of_order(session.state)
     change_terms(store, events.Equip(checks=tuple(commands)))
-    local_setup.refresh(store, commands)
+    local_setup.refresh(session.scene, commands)
     turns.require_commands(store)
     if isinstance(at, Awaiting) and at.kind != "git":
         git_watch.accept(session.scene, by_a_person=True)

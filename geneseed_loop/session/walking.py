@@ -105,6 +105,10 @@ def decide(session: Session, verdict: Decide, wait_id: str | None, via: str) -> 
         happened = _decide_on_git_change(session, verdict, wait)
     else:
         git_watch.accept(session.scene, by_a_person=True)
+        if session.state.untried:
+            from geneseed_loop.session import local_setup
+
+            local_setup.refresh(session.scene, commands={})
         happened = send(session, verdict._replace(by=f"{session.local.approver} via {via}"))
     _keep_whole(session, "person", verdict.note)
     if isinstance(wait.at, Verify) and isinstance(session.state.at, Verify):
