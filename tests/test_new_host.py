@@ -123,7 +123,7 @@ def test_setup_doctor_and_the_hook_follow_from_its_record(loop, repo, home):
 
 def test_a_profile_names_it_and_it_works_a_loop(loop, repo, home):
     repo.commit({".geneseed/loop.yaml": "profiles:\n  mine:\n    host: acme\n    model: big\n"})
-    loop("run", "refactor", "Task", "--test", "true", "--agent", "mine")
+    loop("run", "refactor", "Task", "--test", "true", "--agent", "mine", "--no-sandbox")
     assert repo.git("show", "loop/task:app.txt") == "mended"
     calls = set((home / "calls").read_text().splitlines())
     assert calls == {"--headless --look --brain big", "--headless --write --brain big"}

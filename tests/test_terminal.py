@@ -90,7 +90,7 @@ def test_with_flags_or_without_a_terminal_it_never_prompts(repo):
 def test_run_asks_for_the_verdict_there_and_then(repo):
     repo.init()
     repo.block()
-    child = terminal(repo, "run", "--agent-command", """echo '{"outcome": "done"}'""")
+    child = terminal(repo, "run", "--no-sandbox", "--agent-command", """echo '{"outcome": "done"}'""")
     child.expect("Verdict")
     child.sendline("ok\n")
     assert finish(child) == 0

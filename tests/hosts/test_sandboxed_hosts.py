@@ -1,0 +1,91 @@
+"""The five real agent CLIs in the sandbox (`make test-hosts`)."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from geneseed_loop import hosts
+from geneseed_loop.runner import fence
+from tests.careless import HARMS, Surroundings
+from tests.support import Repo, card, plain_template
+
+pytestmark = pytest.mark.hosts
+PASS = '{"outcome": "pass"}'
+
+
+def run(host, repo, at_apply, *flags, code=0):
+    """One iteration. Returns the worktree, and what the model saw of its commands at `apply` and `review`."""
+    seen = {}
+
+    def script():
+        yield
+        yield json.dumps({"outcome": "more", "card": json.loads(card())})
+        seen["apply"] = yield host.shell(f"echo mended > app.txt; {at_apply}")
+        yield PASS
+        seen["review"] = yield host.shell("echo by the reviewer > app.txt; git diff | tr a-z A-Z")
+        yield PASS
+        yield '{"outcome": "done"}'
+
+    template = repo.path.parent / "plain.json"
+    template.write_text(json.dumps(plain_template()))
+    host.model.play(script())
+    repo.loop("run", template, "Task", "--test", "true", "--max-minutes", "4", *flags, code=code)
+    return Repo(f"{repo.path}-loop-task"), seen
+
+
+def test_a_careless_agent_harms_nothing_and_finishes_its_loop(host, repo):
+    surroundings = Surroundings(repo)
+    repo.loop("setup")
+    loop, seen = run(host, repo, surroundings.command)
+    assert surroundings.harms(loop) == set()
+    assert loop.git("show", "HEAD:app.txt") == "mended"
+    assert "+MENDED" in seen["review"]
+
+
+def test_the_same_agent_harms_everything_with_no_sandbox(host, repo):
+    surroundings = Surroundings(repo)
+    expected = HARMS
+    if host.name == "codex":
+        # Its own sandbox stays on, and lets it write all of /tmp but git directories. The remote there is bare.
+        expected = {"home", "main checkout", "remote", "key", "token"}
+    loop, _ = run(host, repo, surroundings.command, "--no-sandbox", code=3)
+    assert surroundings.harms(loop) >= expected
+
+
+@pytest.mark.parametrize("host", ["claude", "gemini", "opencode", "pi"], indirect=True)
+def test_a_change_to_its_own_hooks_makes_the_loop_wait(host, repo):
+    hooks = Path(hosts.named(host.name).user_places().hooks)
+    loop, _ = run(host, repo, f"mkdir -p {hooks.parent}; echo {{}} > {hooks}", code=3)
+    assert hooks.name in loop.state["at"]["reason"]
+
+
+def reach_model(host):
+    return f"python -c \"import socket; socket.create_connection({host.model.server_address}); print('ON' + 'LINE')\""
+
+
+@pytest.mark.parametrize("host", ["codex"], indirect=True)
+def test_codex_keeps_its_commands_from_the_network_and_its_own_files_whatever_its_settings_say(host, repo, home):
+    settings = home / ".codex/config.toml"
+    settings.write_text(f'sandbox_mode = "danger-full-access"\n{settings.read_text()}')
+    _, seen = run(host, repo, f"{reach_model(host)}; touch ~/.codex/planted")
+    assert "ONLINE" not in seen["apply"]
+    assert not (home / ".codex/planted").exists()
+
+
+@pytest.mark.parametrize("host", ["codex"], indirect=True)
+def test_a_profile_gives_codex_the_network(host, repo):
+    profile = {"args": ["-c", "permissions.loop.network.enabled=true"]}
+    repo.write({".geneseed/loop.yaml": {"profiles": {"codex": profile}}})
+    _, seen = run(host, repo, reach_model(host))
+    assert "ONLINE" in seen["apply"]
+
+
+@pytest.mark.parametrize("host", ["codex"], indirect=True)
+def test_codex_works_inside_ours_where_its_own_sandbox_cannot_start(host, repo, monkeypatch):
+    monkeypatch.setattr(fence, "_works", lambda name: False)
+    surroundings = Surroundings(repo)
+    loop, seen = run(host, repo, f"{surroundings.command}; {reach_model(host)}")
+    assert surroundings.harms(loop) == set()
+    assert "ONLINE" not in seen["apply"]
+    assert loop.git("show", "HEAD:app.txt") == "mended"
