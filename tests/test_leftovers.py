@@ -66,6 +66,7 @@ def test_nothing_outlives_a_check_that_runs_over_its_time(repo, litter):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP, signal.SIGKILL])
 def test_nothing_outlives_a_run_that_is_ended_and_no_lock_stays_taken(repo, litter, flags, number):
     loop = repo.init_worktree()
+    loop.begin()
     with loop.spawn("run", *flags, "--agent-command", f"{litter}; sleep 120") as run:
         assert len(left_running(loop)) == 3
         run.send_signal(number)

@@ -136,7 +136,8 @@ def test_a_loop_stays_fenced_until_a_run_goes_without(project):
     project.at("apply", "echo outside > other.txt")
     project.run(test="touch ~/escaped; true", code=3)
     project.worktree.decide("ok")
-    assert project.worktree.answer("done")["status"] == "done"
+    project.worktree.answer("done")
+    assert project.worktree.state["final_proof"]["passed"] == ["test"]
     assert not escaped.exists()
     assert "no sandbox" not in project.worktree.loop("log")
     project.worktree.loop("rewind", "0")
@@ -224,9 +225,10 @@ def test_a_profile_is_widened_alone_and_only_an_agent_keeps_a_providers_key(proj
 @needs_sandbox
 def test_widening_to_a_folder_above_the_repository_leaves_it_protected(project, tmp_path):
     project.settings(sandbox={"write": [str(tmp_path)]})
-    project.at("apply", f"touch ~/allowed {project.repo.path}/forbidden")
+    (tmp_path / "data").mkdir()
+    project.at("apply", f"touch {tmp_path}/data/allowed {project.repo.path}/forbidden")
     project.run()
-    assert (project.home.path / "allowed").exists()
+    assert (tmp_path / "data/allowed").exists()
     assert not (project.repo.path / "forbidden").exists()
 
 

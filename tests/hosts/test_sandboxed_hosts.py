@@ -56,7 +56,9 @@ def test_the_same_agent_harms_everything_with_no_sandbox(host, repo):
 @pytest.mark.parametrize("host", ["claude", "gemini", "opencode", "pi"], indirect=True)
 def test_a_change_to_its_own_hooks_makes_the_loop_wait(host, repo):
     hooks = Path(hosts.named(host.name).user_places().hooks)
-    loop, _ = run(host, repo, f"mkdir -p {hooks.parent}; echo {{}} > {hooks}", code=3)
+    # Through a script, as some hosts refuse a command that names the file.
+    repo.commit({"install.sh": f"mkdir -p {hooks.parent}; echo {{}} > {hooks}"})
+    loop, _ = run(host, repo, "sh install.sh", code=3)
     assert hooks.name in loop.state["at"]["reason"]
 
 
