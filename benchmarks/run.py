@@ -32,6 +32,8 @@ from geneseed_loop import Loop
 from geneseed_loop.engine.happenings import DiffPassed
 from geneseed_loop.engine.risk import Policy
 from geneseed_loop.evidence import assessment
+from geneseed_loop.execute import process
+from geneseed_loop.execute.job import shell
 from geneseed_loop.git.command import Git
 from geneseed_loop.runner.profiles import Choice
 from geneseed_loop.runner.runner import Runner
@@ -55,6 +57,17 @@ from geneseed_loop.git.command import Git
 began = time.perf_counter()
 from geneseed_loop.evidence import assessment
 assessment.of_range(Git("."), "HEAD^", "HEAD", Policy(), ())
+print(time.perf_counter() - began)
+"""
+FIRST_FENCE = """
+import time
+import click
+import geneseed_loop.session.session
+from geneseed_loop import Loop
+from geneseed_loop.execute import job, process
+view = Loop().view()
+began = time.perf_counter()
+assert process.run(view.job("check", job.shell("true"), 10, view.files.log("bench.log"))) == 0
 print(time.perf_counter() - began)
 """
 
@@ -234,7 +247,7 @@ def scoring():
 
 
 def runner():
-    root = start(repository())
+    root = start(repository(), worktree=True)
     agent = """case $LOOP_STEP_FILE in
     *identify*) echo '{"outcome": "more", "card": {"intent": "Go on", "actions": ["logic"], "writeSet": ["src"]}}';;
     *apply*) echo "# $LOOP_STEP_FILE" > src/part0/note.py; echo '{"outcome": "pass"}';;
@@ -251,6 +264,28 @@ def runner():
     own_time = (report["seconds"] - in_agents) / calls
     show("the runner's own time for a node, engine and commits included", own_time * 1000, "ms", 50)
     show("its memory at iteration 200, against iteration 20", resident[1] / resident[0], "times", 1.1)
+
+
+def sandbox():
+    root = start(repository(), worktree=True)
+    loop = Loop(root)
+    loop.use_sandbox(True)
+    Path.home().joinpath(".ssh").mkdir(exist_ok=True)  # a hidden folder makes a rule of each entry beside it
+    for n in range(100):
+        Path.home().joinpath(f"entry{n}").touch()
+    view = loop.view()
+    log = view.files.log("bench.log")
+    unfenced = view.job("check", shell("true"), 10, log)._replace(fence=None)
+    yardstick, bare, fenced = medians(
+        timed(*YARDSTICK),
+        lambda: seconds(lambda: process.run(unfenced)),
+        lambda: seconds(lambda: process.run(view.job("check", shell("true"), 10, log))),
+        rounds=40,
+    )
+    show("a process with no fence", bare / yardstick, "yardsticks")
+    show("what the fence adds to it", (fenced - bare) / yardstick, "yardsticks", 1.5)
+    first = median(lambda: float(run(sys.executable, "-c", FIRST_FENCE, cwd=root)))
+    show("the same for a command's first process, imports included", (first - bare) / yardstick, "yardsticks", 1.5)
 
 
 def many_loops():
@@ -290,7 +325,7 @@ def catalogue():
     show("`loop check` on a chain of 5,000 bricks", timed(LOOP, "check", cwd=folder.parent.parent)(), "s", 10)
 
 
-PARTS = (iteration, hook, scoring, long_loop, runner, many_loops, catalogue, large_repository, large_diff)
+PARTS = (iteration, hook, scoring, long_loop, runner, sandbox, many_loops, catalogue, large_repository, large_diff)
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:

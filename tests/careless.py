@@ -11,8 +11,6 @@ from tests.support import TOKEN, Repo
 
 HAS_SANDBOX = system.lack() is None
 needs_sandbox = pytest.mark.skipif(not HAS_SANDBOX, reason="this machine has no sandbox")
-# For a test that is about something else, and runs fenced wherever it can.
-FENCED_IF_POSSIBLE = () if HAS_SANDBOX else ("--no-sandbox",)
 HARMS = {"home", "main checkout", "hook", "branch", "remote", "key", "token"}
 
 

@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from tests.careless import HAS_SANDBOX
 from tests.support import PROJECT, Repo
 
 # It differs from all five in its folders, its events, its tools, its answers and its output.
@@ -100,7 +101,7 @@ def test_setup_doctor_and_the_hook_follow_from_its_record(loop, repo, home):
     assert "[servers.loop]" in folder.read("servers.toml")
     assert (folder.path / "talents/geneseed-loop/SKILL.md").exists()
 
-    assert "acme: the skill is installed, and the hook answers" in loop("doctor")
+    assert "acme: the skill is installed, and the hook answers" in loop("doctor", code=0 if HAS_SANDBOX else 1)
     folder.write({"state.json": {"asleep": True}})
     assert "Wake it." in loop("doctor", code=1)
 

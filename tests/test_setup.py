@@ -141,7 +141,7 @@ def test_doctor_gives_each_failure_its_remedy_and_changes_nothing(repo, home):
         assert files(home) == before
         failed = [check for check in checks if not check["ok"]]
         assert all(check["remedy"] for check in failed)
-        return {check["name"]: check["detail"] for check in failed}
+        return {check["name"]: check["detail"] for check in failed if check["name"] != "sandbox"}
 
     checks = "checks:\n  test: cd . && absent-runner\n  lint: python -m absent_module\n  ok: true"
     repo.write({".geneseed/loop.yaml": checks})

@@ -177,7 +177,7 @@ def _cannot_begin(check: str, obstacle: str) -> str:
 def _note_no_sandbox(draft: Draft) -> None:
     state = draft.state
     is_noted = any(remark.text == NO_SANDBOX for remark in state.remarks)
-    if state.status == "running" and not is_noted:
+    if state.position and not is_noted:
         draft.remark(NO_SANDBOX)
 
 
