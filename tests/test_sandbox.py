@@ -310,6 +310,14 @@ def test_what_ordinary_programs_need_works_and_the_temporary_folder_goes(tmp_pat
 
 
 @needs_sandbox
+def test_pnpm_is_told_a_store_that_it_can_write(tmp_path):
+    line = 'touch "${npm_config_store_dir:?}/entry"'
+    assert run_fenced(line, tmp_path)[0] != 0
+    (tmp_path / "pnpm-lock.yaml").touch()
+    assert run_fenced(line, tmp_path)[0] == 0
+
+
+@needs_sandbox
 def test_a_credential_is_hidden_behind_a_link_and_a_registrys_settings_only_with_one(tmp_path, home):
     files = {"dotfiles/netrc": "hidden", ".npmrc": "registry=shown", ".config/pip/pip.conf": "url=//a://u:hidden@b"}
     Repo(home).write(files)

@@ -45,8 +45,8 @@ class Keeper:
         os.close(lifeline)
         os.close(presence)
 
-    def has_ended(self, within: float) -> bool:
-        return bool(_readable(self._presence, seconds=within))
+    def ends_within(self, seconds: float) -> bool:
+        return bool(_readable(self._presence, seconds=seconds))
 
     def end(self) -> int:
         """End the job if it still runs. Returns its exit status."""
@@ -82,7 +82,9 @@ def _keep(charge: Charge, lifeline: int) -> int:
     except (OSError, ValueError, SubprocessError) as error:
         os.write(2, os.fsencode(f"loop: cannot start: {error}\n"))
         return NOT_FOUND if isinstance(error, FileNotFoundError) else NOT_EXECUTABLE
-    return SIGNALLED + signal.SIGTERM if status is None else status
+    if status is None:
+        return SIGNALLED + signal.SIGTERM
+    return status
 
 
 def _pipe_of_signals() -> int:

@@ -9,9 +9,7 @@ from functools import partial
 from typing import IO
 
 from geneseed_loop.disk import for_user_alone
-from geneseed_loop.execute import family
 from geneseed_loop.execute.job import CutShort, Ending, Job
-from geneseed_loop.execute.keeper import Charge, Keeper
 
 POLL_SECONDS = 0.05
 Launch = Callable[[], AbstractContextManager[subprocess.Popen[bytes]]]
@@ -37,11 +35,15 @@ def run(job: Job) -> Ending:
 
 @contextmanager
 def _launch(job: Job, restrict: Callable[[], None] | None = None) -> Iterator[subprocess.Popen[bytes]]:
+    from geneseed_loop.execute import family
+
     env = {**job.env, **family.mark()}
     yield subprocess.Popen(job.argv, cwd=job.cwd, env=env, start_new_session=True, preexec_fn=restrict)
 
 
 def _run(job: Job, launch: Launch) -> Ending:
+    from geneseed_loop.execute.keeper import Charge, Keeper  # most calls of `loop` run no job
+
     with ExitStack() as stack:
         stdin = stack.enter_context(open(job.stdin, "rb"))
         outputs = [stack.enter_context(open(job.log, "wb", opener=for_user_alone))]
@@ -55,16 +57,16 @@ def _run(job: Job, launch: Launch) -> Ending:
         )
         keeper = Keeper(charge)
         try:
-            broken = _watch(job, keeper, outputs)
+            broken = _watch(job, keeper.ends_within, outputs)
         finally:
             status = keeper.end()
     return broken or status
 
 
-def _watch(job: Job, keeper: Keeper, outputs: Sequence[IO[bytes]]) -> CutShort | None:
+def _watch(job: Job, ends_within: Callable[[float], bool], outputs: Sequence[IO[bytes]]) -> CutShort | None:
     """Until the job ends or breaks a limit."""
     deadline = time.monotonic() + job.timeout
-    while not keeper.has_ended(within=POLL_SECONDS):
+    while not ends_within(POLL_SECONDS):
         if time.monotonic() > deadline:
             return "timeout"
         written = sum(os.fstat(file.fileno()).st_size for file in outputs)

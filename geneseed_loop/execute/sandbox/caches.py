@@ -9,6 +9,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 
+from geneseed_loop.execute.job import Job
+
 
 def folders() -> Iterator[str]:
     """A job could not make one, so those of the tools on PATH are made here."""
@@ -17,6 +19,22 @@ def folders() -> Iterator[str]:
         if missing and any(map(shutil.which, programs.split())):
             _make(missing)
         yield from paths
+
+
+def variables(job: Job) -> dict[str, str]:
+    """Unless pnpm can write the folder above its store or is told the store, it makes another in the worktree."""
+    # Only for projects that use it, as npm warns of a setting that it does not know.
+    uses_pnpm = os.path.exists(f"{job.cwd}/pnpm-lock.yaml") or "pnpm" in " ".join(job.argv)
+    if not uses_pnpm:
+        return {}
+    store = _pnpm_store()
+    _make([store])
+    return {"npm_config_store_dir": store, "pnpm_config_store_dir": store}
+
+
+def _pnpm_store() -> str:
+    data = _folder("XDG_DATA_HOME", "~/Library" if sys.platform == "darwin" else "~/.local/share")
+    return _folder("PNPM_HOME", f"{data}/pnpm") + "/store"
 
 
 def _make(paths: list[str]) -> None:
@@ -38,7 +56,7 @@ def _by_program() -> dict[str, tuple[str, ...]]:
     xdg_data = data = _folder("XDG_DATA_HOME", "~/.local/share")
     if sys.platform == "darwin":
         cache = f"{home}/Library/Caches"
-        data = f"{home}/Library"
+        data = f"{home}/Library/Application Support"
     cargo = _folder("CARGO_HOME", "~/.cargo")
     go = _folder("GOPATH", "~/go").partition(os.pathsep)[0]
     gradle = _folder("GRADLE_USER_HOME", "~/.gradle")
@@ -52,7 +70,7 @@ def _by_program() -> dict[str, tuple[str, ...]]:
         "pre-commit": (_folder("PRE_COMMIT_HOME", f"{xdg_cache}/pre-commit"),),
         "npm": (_folder("npm_config_cache", _folder("NPM_CONFIG_CACHE", "~/.npm")), f"{cache}/node-gyp"),
         "corepack": (_folder("COREPACK_HOME", f"{xdg_cache}/node/corepack"),),
-        "pnpm": (f"{_folder('PNPM_HOME', f'{data}/pnpm')}/store", f"{cache}/pnpm"),
+        "pnpm": (_pnpm_store(), f"{cache}/pnpm"),
         "yarn": (_folder("YARN_CACHE_FOLDER", f"{cache}/yarn"), f"{home}/.yarn/berry"),
         "bun": (f"{home}/.bun/install/cache",),
         "deno": (_folder("DENO_DIR", f"{cache}/deno"),),

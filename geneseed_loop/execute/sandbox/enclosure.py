@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from geneseed_loop import disk
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.execute.job import Fence, Job
-from geneseed_loop.execute.sandbox import credentials, rights
+from geneseed_loop.execute.sandbox import caches, credentials, rights
 
 if sys.platform == "linux":
     from geneseed_loop.execute.sandbox import landlock as system
@@ -52,6 +52,8 @@ def around(job: Job) -> Iterator[tuple[Job, Callable[[], None] | None]]:
 def _environment(job: Job, fence: Fence, temp: str) -> dict[str, str]:
     withheld = credentials.variables(job.env, fence.variables)
     env = {name: value for name, value in job.env.items() if name not in withheld}
+    if fence.caches:
+        env = caches.variables(job) | env
     for name in ("TMPDIR", "TMP", "TEMP", *fence.temp_variables):
         env[name] = temp
     # Java and zsh do not look at TMPDIR.
