@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 TOOLS ?= $(CURDIR)/.tools
 
-.PHONY: demo test test-web test-tools test-hosts bench example pins
+.PHONY: demo test test-web test-tools test-hosts mutants bench example pins
 
 demo: $(VENV)/.product
 	$(BIN)/loop demo
@@ -28,6 +28,14 @@ test-hosts: $(VENV)/.development $(TOOLS)/hosts/.installed
 	env -i PATH="$$PATH" LOOP_TOOLS=$(TOOLS) unshare $$([ "$$(id -u)" = 0 ] && printf %s -n || printf %s -rn) \
 		sh -c 'ip link set lo up && exec "$$@"' - $(BIN)/pytest -q -n 2 -m hosts $(ARGS)
 
+# Breaks engine/ in one small way at a time, and counts the breaks that tests/engine/ notices. It leaves properties and
+# module-level tables as they are. `mutmut results` lists the survivors, and `mutmut show NAME` shows one.
+mutants: $(VENV)/.mutants
+	rm -rf .mutants
+	$(BIN)/mutmut run $(ARGS)
+	$(BIN)/mutmut export-cicd-stats
+	$(BIN)/python tests/engine/mutation_score.py .mutants/mutmut-cicd-stats.json
+
 # Times the product as a user installs it, not the editable checkout.
 bench:
 	$(PYTHON) -m venv .venv-bench
@@ -47,6 +55,10 @@ $(VENV)/.product: pyproject.toml
 
 $(VENV)/.development: $(VENV)/.product
 	$(BIN)/pip install -q -e ".[dev]"
+	touch $@
+
+$(VENV)/.mutants: $(VENV)/.development
+	$(BIN)/pip install -q -e ".[mutants]"
 	touch $@
 
 $(TOOLS)/node/.installed: Makefile
