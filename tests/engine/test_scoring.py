@@ -207,6 +207,16 @@ def test_a_pass_that_rests_on_hidden_files_is_a_failure(check, node, tests):
     assert told(state) == [advice]
 
 
+@pytest.mark.xfail(raises=StopIteration, strict=True, reason="`identify` has no outcome that stands for a failure")
+def test_a_debt_that_is_paid_only_with_hidden_files_does_not_close_the_loop():
+    mended_by_hand = loop(At("identify"), fresh(seen="work"), debts=OWED)
+    closing = send(mended_by_hand, Report("done"), {TEST: GREEN}).state
+    answers = {NeedHiddenFiles(): (".env",), NeedCleanRun(("test",)): CleanRun(FINAL, (Setback("test", "it fails"),))}
+    state, effect, _ = send(closing, Score(), answers)
+    assert state.status != "done"
+    assert effect is None
+
+
 # Debts
 
 

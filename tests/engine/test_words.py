@@ -18,14 +18,16 @@ from tests.engine.support import refusal
         ("\x7f\x9b\u202e\u2066", r"\x7f\x9b\u202e\u2066"),
         ("caf\udce9", r"caf\udce9"),
     ],
-    ids=ascii,
+    ids=["plain", "controls", "reordering", "bytes"],
 )
 def test_what_a_terminal_would_obey_is_spelt_out(given, shown):
     assert text.printable(given) == shown
 
 
 @pytest.mark.parametrize(
-    ("value", "written"), [("é", '"é"'), ("\x9b\u202e", r'"\u009b\u202e"'), ("\udce9", r'"\udce9"')], ids=ascii
+    ("value", "written"),
+    [("é", '"é"'), ("\x9b\u202e", r'"\u009b\u202e"'), ("\udce9", r'"\udce9"')],
+    ids=["accent", "controls", "bytes"],
 )
 def test_safe_json_keeps_its_value_and_its_accents(value, written):
     safe = text.safe_json(json.dumps(value, ensure_ascii=False) + "\n")
