@@ -11,9 +11,9 @@ RAW = {"intent": "mend it", "actions": ["logic"], "writeSet": ["src"]}
 
 
 def test_a_card_is_tidied():
-    raw = {"intent": " in\n/root/a ", "actions": "api, logic,api", "writeSet": ["./src//", "/root/src", "a/root/*.py"]}
+    raw = {"intent": " in\n/root/a ", "actions": "api, logic,api", "writeSet": ["./src//", "/root/src", "**/root/*.py"]}
     card = parse_card(raw, lambda text: text.replace("/root/", ""))
-    assert card == Card("in a", ("api", "logic"), ("src", "a/root/*.py"))
+    assert card == Card("in a", ("api", "logic"), ("src", "**/root/*.py"))
 
 
 def test_a_card_scores_its_heaviest_action_under_the_policy():

@@ -34,7 +34,7 @@ def test_a_finding_reads_as_rule_place_and_reason():
 
 
 def test_abridging_keeps_eight_of_each_rule_and_shows_the_uncovered_first():
-    covered = Finding("api", "covered", ("a",), 1, covered=True)
+    covered = Finding("api", "0 is covered", ("a",), 1, covered=True)
     eight = [Finding("api", str(number), ("a",)) for number in range(8)]
     other = Finding("size", "large", tuple("abcdefgh"))
     rest = Finding("api", "and 1 more", (), covered=True)

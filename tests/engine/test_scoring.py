@@ -42,6 +42,7 @@ from tests.engine.support import (
     send,
     told,
     with_brick,
+    with_edges,
     worked,
 )
 
@@ -144,7 +145,7 @@ def changed_after_the_tests(result):
 
 def test_a_pass_on_another_tree_is_shown_again():
     _, effect, happened = changed_after_the_tests(GREEN)
-    assert happened[0] == CheckRan("test", "pass")
+    assert happened == (CheckRan("test", "pass"), DiffPassed(1, 0.4, "soft"))
     assert effect.trailers["Loop-Verified"] == "lint,test"
 
 
@@ -155,6 +156,7 @@ def test_a_pass_that_no_longer_holds_is_not_committed(result, at):
     state, effect, happened = changed_after_the_tests(result)
     assert state.at == at
     assert state.unit.seen == "newer"
+    assert state.unit.proofs["test"].node == "test"
     assert happened[-1] == NotCommitted()
     assert effect is None
 
@@ -189,7 +191,7 @@ def with_hidden_files(*setbacks):
         "test": Proof("test", "work", True),
     }
     answers = {NeedHiddenFiles(): (".env", "x"), NeedCleanRun(("lint", "test")): CleanRun(FINAL, setbacks)}
-    return send(loop(ONWARD, worked(proofs=proofs)), Score(), answers)
+    return send(loop(ONWARD, worked(proofs=proofs), graph=with_brick("review", check="lint")), Score(), answers)
 
 
 def test_a_pass_that_holds_without_hidden_files_is_committed():
@@ -207,14 +209,31 @@ def test_a_pass_that_rests_on_hidden_files_is_a_failure(check, node, tests):
     assert told(state) == [advice]
 
 
+GREEN_BY_HIDDEN_FILES = {
+    TEST: GREEN,
+    NeedHiddenFiles(): (".env",),
+    NeedCleanRun(("test",)): CleanRun(FINAL, (Setback("test", "it fails"),)),
+}
+
+
 @pytest.mark.xfail(raises=StopIteration, strict=True, reason="`identify` has no outcome that stands for a failure")
 def test_a_debt_that_is_paid_only_with_hidden_files_does_not_close_the_loop():
     mended_by_hand = loop(At("identify"), fresh(seen="work"), debts=OWED)
     closing = send(mended_by_hand, Report("done"), {TEST: GREEN}).state
-    answers = {NeedHiddenFiles(): (".env",), NeedCleanRun(("test",)): CleanRun(FINAL, (Setback("test", "it fails"),))}
-    state, effect, _ = send(closing, Score(), answers)
+    state, effect, _ = send(closing, Score(), GREEN_BY_HIDDEN_FILES)
     assert state.status != "done"
     assert effect is None
+
+
+@pytest.mark.xfail(
+    raises=AssertionError, strict=True, reason="the worktree pays the debt again, and no budget is spent"
+)
+def test_a_failure_by_hidden_files_that_leads_to_close_is_not_scored_for_ever():
+    state = loop(CLOSING, worked(), debts=OWED, graph=with_edges("test", {"fail": CLOSE}))
+    for _ in range(state.graph.most_calls()):
+        if state.at == CLOSING:
+            state = send(state, Score(), GREEN_BY_HIDDEN_FILES).state
+    assert state.at != CLOSING
 
 
 # Debts
@@ -292,6 +311,7 @@ def test_a_failed_final_proof_goes_back_to_the_head(before, event):
     state, _, happened = send(before, event, DISPROVEN)
     assert (state.at, state.iteration) == (At("identify"), 2)
     assert state.final_proof is None
+    assert state.disproven_tree == before.unit.seen
     assert len(state.history) == 1
     assert Refused(REASON) in happened
     assert told(state) == [NOT_DONE]
@@ -300,8 +320,7 @@ def test_a_failed_final_proof_goes_back_to_the_head(before, event):
 @pytest.mark.parametrize(("before", "event"), ENDINGS)
 def test_a_tree_that_fails_the_final_proof_twice_waits(before, event):
     tree = before.unit.seen
-    disproven = send(before, event, DISPROVEN).state.disproven_tree
-    state, effect, happened = send(loop(before.at, before.unit, disproven_tree=disproven), event, DISPROVEN)
+    state, effect, happened = send(loop(before.at, before.unit, disproven_tree=tree), event, DISPROVEN)
     assert state.at == Awaiting("error", f"{REASON}. The agent was told, and has changed nothing", tree, before.at)
     assert effect is None
     assert (NotCommitted() in happened) == (tree == "work")

@@ -67,6 +67,10 @@ def test_a_verdict(kind, verdict, at, effect, seen):
     assert (Resumed() in after.happenings) == (isinstance(at, At) and effect != DROP)
 
 
+def test_the_node_that_runs_again_has_spent_one_entry():
+    assert decide(WAITS["error"], "ok").state.unit.entries == {"test": 1}
+
+
 @pytest.mark.parametrize(("verdict", "amendments"), [("ok", 1), ("amend", 2)])
 def test_an_approved_card_names_who_approved(verdict, amendments):
     unit = decide(WAITS["declared"], verdict, worked(claims=(Claim(RISKY, None),), amendments=1)).state.unit

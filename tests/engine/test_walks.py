@@ -91,8 +91,7 @@ class World:
             case facts.NeedHiddenFiles():
                 return pick([(), (".env",)])
             case facts.NeedCheck(check):
-                self.results[check, self.tree] = pick(RESULTS)
-                return self.results[check, self.tree]
+                return self.run(check)
             case facts.NeedCleanRun(checks):
                 return self.clean_run(checks)
             case facts.NeedAssessment():
@@ -103,14 +102,21 @@ class World:
                 return self.landmarks.get(iteration, facts.Landmark("commit", "start", (), is_tip=False))
         raise AssertionError(f"The walk has no answer to {need}.")
 
+    def run(self, check):
+        result = self.pick(RESULTS)
+        if result != BROKEN:  # a check that cannot start refutes nothing
+            self.results[check, self.tree] = result
+        return result
+
     def clean_run(self, checks):
         failed = self.pick([None, None, *(checks or CHECKS)])
         run = facts.CleanRun(FinalProof(checks or CHECKS))
         if failed:
-            self.results[failed, self.tree] = RED
             run = facts.CleanRun(FinalProof(), (facts.Setback(failed, "it fails"),))
         if checks is None:
             self.final_runs[self.tree] = run
+        elif failed:
+            self.results[failed, self.tree] = RED
         return run
 
     def step(self, state, event):
