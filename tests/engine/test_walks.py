@@ -222,10 +222,11 @@ class Walk:
 
     def leave_alone(self, seed):
         """Until a person is needed. Hypothesis would discard an endless walk, so it draws none of this."""
-        self.world.pick = Random(seed).choice
         for _ in range(4 * self.most_calls()):
             if self.state.status != "running":
                 return
+            # The same happens at each visit to a node, so only a budget ends a cycle.
+            self.world.pick = Random(f"{seed} {self.state.at}").choice
             self.send(self.fitting_event())
         raise AssertionError("The walk neither ends nor waits.")
 
@@ -320,7 +321,7 @@ class Walk:
 def test_whatever_happens_the_machine_keeps_its_promises():
     met = set()
 
-    @settings(max_examples=150, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=500, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
     @given(st.randoms(use_true_random=False))
     def walk_once(random):
         walk = Walk(random.choice)
