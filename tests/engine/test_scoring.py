@@ -181,6 +181,17 @@ def test_a_changed_reproduction_is_proven_again():
     assert state.debts == OWED
 
 
+@pytest.mark.xfail(raises=AssertionError, strict=True, reason="each edge to Verify forgets the refusals")
+def test_a_reproduction_that_is_refused_at_each_score_is_not_asked_for_ever():
+    state = loop(At("reproduce"), worked(proofs={}), graph=with_edges("reproduce", {"fail": "identify"}))
+    state = send(state, Report("pass"), {TEST: GREEN}).state
+    for attempt in range(state.graph.most_calls()):
+        if state.at == At("reproduce"):
+            state = send(state, Report("fail"), tree=f"attempt {attempt}").state
+            state = send(state, Score(), {TEST: GREEN}).state
+    assert state.at != At("reproduce")
+
+
 # Hidden files
 
 
