@@ -436,7 +436,13 @@ def _holds_without_hidden_files(draft: Draft) -> bool:
     draft.tell_agent(f"`{check}` fails without what git ignores ({files}). Name in the card each file that it needs.")
     _withdraw_passes(draft, setbacks)
     brick = draft.graph.bricks[unit.proofs[check].node]
-    _conclude(draft, At(brick.name), _outcome_for(brick, Result("fail")))
+    if brick.check == check:
+        failure = _outcome_for(brick, Result("fail"))
+        if draft.graph.edges[brick.name][failure] != CLOSE:
+            _conclude(draft, At(brick.name), failure)
+            return False
+    # No edge leads from this failure to more work.
+    _refuse(draft, brick.name, f"the check `{check}` fails without what git ignores")
     return False
 
 
@@ -476,7 +482,6 @@ def _follow_edge(draft: Draft, node: str, outcome: str) -> None:
     target = draft.graph.edges[node][outcome]
     if target == CLOSE and not _debts_paid(draft, node):
         return
-    draft.unit.refusals = 0
     if target == STOP:
         draft.move(Stopped(f"`{node}` reported `{outcome}`", At(node)))
     elif target == CLOSE and draft.tree == draft.unit.start:
@@ -484,6 +489,7 @@ def _follow_edge(draft: Draft, node: str, outcome: str) -> None:
     elif target in (CLOSE, draft.graph.head):
         _complete_unit(draft, Verify(target))
     else:
+        draft.unit.refusals = 0
         _enter(draft, At(target))
 
 
@@ -833,7 +839,12 @@ def _rework(draft: Draft, wait: Awaiting, decide: Decide) -> None:
 
 def _accept_git_change(draft: Draft, wait: Awaiting, decide: Decide) -> None:
     draft.remark(wait.reason)
-    draft.move(wait.at)
+    # The change may have been noticed while the loop stood at its ceiling.
+    only_reads = isinstance(wait.at, At) and not draft.graph.bricks[wait.at.node].mutates
+    if draft.state.past_ceiling and not only_reads:
+        _stop_at_ceiling(draft, wait.at)
+    else:
+        draft.move(wait.at)
 
 
 def _stop_here(draft: Draft, wait: Awaiting, decide: Decide) -> None:

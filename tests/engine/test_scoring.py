@@ -181,7 +181,6 @@ def test_a_changed_reproduction_is_proven_again():
     assert state.debts == OWED
 
 
-@pytest.mark.xfail(raises=AssertionError, strict=True, reason="each edge to Verify forgets the refusals")
 def test_a_reproduction_that_is_refused_at_each_score_is_not_asked_for_ever():
     state = loop(At("reproduce"), worked(proofs={}), graph=with_edges("reproduce", {"fail": "identify"}))
     state = send(state, Report("pass"), {TEST: GREEN}).state
@@ -227,7 +226,6 @@ GREEN_BY_HIDDEN_FILES = {
 }
 
 
-@pytest.mark.xfail(raises=StopIteration, strict=True, reason="`identify` has no outcome that stands for a failure")
 def test_a_debt_that_is_paid_only_with_hidden_files_does_not_close_the_loop():
     mended_by_hand = loop(At("identify"), fresh(seen="work"), debts=OWED)
     closing = send(mended_by_hand, Report("done"), {TEST: GREEN}).state
@@ -236,9 +234,6 @@ def test_a_debt_that_is_paid_only_with_hidden_files_does_not_close_the_loop():
     assert effect is None
 
 
-@pytest.mark.xfail(
-    raises=AssertionError, strict=True, reason="the worktree pays the debt again, and no budget is spent"
-)
 def test_a_failure_by_hidden_files_that_leads_to_close_is_not_scored_for_ever():
     state = loop(CLOSING, worked(), debts=OWED, graph=with_edges("test", {"fail": CLOSE}))
     for _ in range(state.graph.most_calls()):
