@@ -13,18 +13,17 @@ from geneseed_loop import disk
 GRACE_SECONDS = 2
 PAUSE_SECONDS = 0.01
 PR_SET_CHILD_SUBREAPER = 36
-ON_LINUX = sys.platform == "linux"
 
 
 def adopt_orphans() -> None:
     """A process whose parent ends becomes our child, so a daemon stays in the family."""
-    if ON_LINUX:
+    if sys.platform == "linux":
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
 
 
 def mark() -> dict[str, str]:
     """Only Linux lets us adopt. Elsewhere an orphan is known by this variable."""
-    if ON_LINUX:
+    if sys.platform == "linux":
         return {}
     return {_mark_name(): "1"}
 
@@ -70,7 +69,7 @@ def _send(number: int, pids: set[int]) -> None:
 
 def _members(group: int) -> set[int]:
     reap()
-    if not ON_LINUX:
+    if sys.platform != "linux":
         return _members_by_ps(group)
     try:
         os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)

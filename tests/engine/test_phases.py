@@ -58,6 +58,7 @@ TABLE = [
     (events.Retune("prudent", ()), UNMOVED),
     (events.MoveBase("merged"), UNMOVED),
     (events.AdoptChanges(), UNMOVED),
+    (events.LeaveSandbox(), UNMOVED),
 ]
 CELLS = [(event, phase, row.get(phase)) for event, row in TABLE for phase in PHASES]
 HISTORY = (Row(0, "a", "soft"), Row(1, "b", "soft"), Row(2, "c", "soft"))

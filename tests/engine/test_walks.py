@@ -202,6 +202,7 @@ class Walk:
             events.CloseByHand(),
             events.GiveUp("why"),
             events.Stall("why"),
+            events.LeaveSandbox(),
             events.TryTests(),
             events.NoticeGitChange("a hook"),
             events.FailCommit(pick(get_args(events.CommitFault))),
