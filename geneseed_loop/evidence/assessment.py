@@ -4,13 +4,14 @@ import os
 from collections.abc import Iterator, Sequence
 
 from geneseed_loop.engine.facts import Assessment, NeedAssessment
+from geneseed_loop.engine.globs import PathSet
 from geneseed_loop.engine.risk import Finding, Policy
 from geneseed_loop.evidence.foreign_commits import secrets_in_commits
 from geneseed_loop.evidence.scene import Scene
+from geneseed_loop.git.by_products import is_by_product
 from geneseed_loop.git.command import Git, GitError, nul_joined
 from geneseed_loop.git.diff import Diff
 from geneseed_loop.git.fingerprint import fingerprinting
-from geneseed_loop.git.left_out import is_by_product
 from geneseed_loop.git.names import LOOP_FILE
 from geneseed_loop.signals.change import Change
 from geneseed_loop.signals.scan import scan
@@ -22,8 +23,11 @@ def findings_between(git: Git, old: str, new: str, policy: Policy, contracts: Se
     return scan(diff, diff.read, policy, contracts)
 
 
-def of_range(git: Git, old: str, new: str, policy: Policy, contracts: Sequence[str]) -> Assessment:
-    diff = Diff(git, old, new)
+def of_range(
+    git: Git, old: str, new: str, policy: Policy, contracts: Sequence[str], by_content: bool = True
+) -> Assessment:
+    """Without `by_content`, LFS, UTF-16 and binary files are scored as the first release scored them."""
+    diff = Diff(git, old, new, by_content=by_content)
     with fingerprinting(diff) as fingerprint:
         findings = scan(diff, diff.read, policy, contracts)
         return Assessment(tuple(findings), fingerprint())
@@ -40,6 +44,8 @@ def find(need: NeedAssessment, scene: Scene) -> Assessment:
         *secrets_in_commits(git, base, scene.snapshot.head),
         *_left_out_but_committed(scene),
         *_earlier_files_gone(scene, paths),
+        *_users_own_content(scene, paths),
+        *_named_but_hidden(scene),
         *_hidden_by_new_rules(scene, paths),
     ]
     scope = Scope(state.unit.claims, lambda tree: set(git.changed(base, tree)))
@@ -73,9 +79,38 @@ def _left_out_but_committed(scene: Scene) -> Iterator[Finding]:
 
 
 def _earlier_files_gone(scene: Scene, in_diff: set[str]) -> Iterator[Finding]:
-    for path in scene.worktree.left_out.missing():
-        if path not in in_diff:
-            yield Finding("file-removed", "an untracked file from before the loop is gone", (path,))
+    left_out = scene.worktree.left_out
+    for path in left_out.missing():
+        if path in in_diff:
+            continue
+        reason = "an untracked file from before the loop is gone"
+        if not left_out.has_copy(path):
+            reason += ", and there is no copy of it"
+        yield Finding("file-removed", reason, (path,))
+
+
+def _users_own_content(scene: Scene, in_diff: set[str]) -> Iterator[Finding]:
+    """What a user has kept from git on purpose is neither committed nor lost without a word."""
+    originals = scene.worktree.originals
+    disturbed = originals.disturbed_edits()
+    for edit in originals.edits():
+        if edit in disturbed or edit.path in in_diff:
+            reason = "an index flag hid your own edit of it, which would now be committed or lost"
+            yield Finding("outside-write-set", reason, (edit.path,))
+    for path in sorted(in_diff.intersection(scene.snapshot.status.untracked)):
+        if scene.worktree.left_out.was_ignored(path):
+            yield Finding("outside-write-set", "it was ignored before the loop, and would now be committed", (path,))
+
+
+def _named_but_hidden(scene: Scene) -> Iterator[Finding]:
+    """New files that a card aims at, and that no commit will hold. A build inside a card's folder is not among them."""
+    snapshot = scene.snapshot
+    covered = PathSet(scene.worktree.bounds().write_set)
+    for path in snapshot.hidden:
+        kept_out_as = snapshot.status.ignored_as(path) or path
+        if path in covered and os.path.dirname(kept_out_as) not in covered:
+            reason = "the card covers it, but it is ignored or left out, so it will not be committed"
+            yield Finding("outside-write-set", reason, (path,))
 
 
 def _hidden_by_new_rules(scene: Scene, in_diff: set[str]) -> Iterator[Finding]:

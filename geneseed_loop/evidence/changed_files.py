@@ -8,5 +8,5 @@ from geneseed_loop.git.command import GitError
 def find(need: NeedChangedFiles, scene: Scene) -> tuple[str, ...]:
     try:
         return tuple(scene.git.changed(need.since, scene.snapshot.tree))
-    except GitError:  # `git gc` has taken the earlier tree
+    except GitError:  # the earlier tree had no ref, and `git gc` has taken it
         return ()

@@ -1,11 +1,13 @@
 """What anyone but the engine has committed since the unit's base."""
 
+from itertools import chain
+
 from geneseed_loop.engine.facts import ForeignCommits, NeedForeignCommits
 from geneseed_loop.engine.risk import Finding
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.diff import Diff
-from geneseed_loop.git.names import OTHER_BRANCHES
+from geneseed_loop.git.names import LOOP_FILE, OTHER_BRANCHES
 from geneseed_loop.signals.rules import secret
 
 
@@ -28,7 +30,8 @@ def secrets_in_commits(git: Git, base: str, head: str) -> list[Finding]:
     found = []
     commits = git("rev-list", "--first-parent", "--no-merges", "--min-parents=1", f"{base}..{head}")
     for commit in commits.split():
-        for change in Diff(git, f"{commit}^", commit):
+        parent = f"{commit}^"
+        for change in chain(Diff(git, parent, commit), Diff(git, parent, commit, only=[LOOP_FILE])):
             for finding in secret.findings(change):
                 found.append(finding._replace(reason=f"in commit {commit[:8]}: {finding.reason}"))
     return found

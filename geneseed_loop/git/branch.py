@@ -9,13 +9,14 @@ from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.execute import process
 from geneseed_loop.execute.job import Ending, Job
 from geneseed_loop.execute.logs import excerpt
+from geneseed_loop.git.command import LOOK_AT_FILES
 from geneseed_loop.git.names import LOOP_FILE
 from geneseed_loop.git.worktree import Snapshot, Worktree
 
 COMMIT_SECONDS = 1800
 PUSH_SECONDS = 120
-# Maintenance could prune the trees that a waiting loop refers to.
-COMMIT_CONFIG = ("-c", "maintenance.auto=false", "-c", "gc.auto=0", "-c", "i18n.commitEncoding=UTF-8")
+# Maintenance would hold the loop's lock for as long as it runs.
+COMMIT_CONFIG = ("-c", "maintenance.auto=false", "-c", "gc.auto=0", "-c", "i18n.commitEncoding=UTF-8", *LOOK_AT_FILES)
 Attempt = Literal["made", "refused", "failed"]
 
 

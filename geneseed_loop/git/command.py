@@ -37,7 +37,11 @@ INHERITED = frozenset(
 )
 # Git streams larger files and never diffs them, and so do we.
 BIG = 4 * 1024 * 1024
-OPTIONS = ("--no-optional-locks", "--no-replace-objects", "-c", f"core.bigFileThreshold={BIG}")
+# With these, git looks at the files themselves, and marks none as unchanged.
+LOOK_AT_FILES = ("-c", "core.fsmonitor=", "-c", "core.ignoreStat=false")
+# `safecrlf` would refuse LOOP.md, and any file with the other line ending. Setting aside keeps the bytes itself.
+SETTINGS = ("-c", f"core.bigFileThreshold={BIG}", "-c", "core.safecrlf=false", *LOOK_AT_FILES)
+OPTIONS = ("--no-optional-locks", "--no-replace-objects", *SETTINGS)
 # `--no-replace-objects` leaves the older kind of graft, in `info/grafts`, in force.
 NO_GRAFTS = {"GIT_GRAFT_FILE": ""}
 
@@ -97,9 +101,12 @@ class Git:
         except GitError:
             return ""
 
-    def fields(self, *args: str, feed: bytes = b"") -> list[str]:
+    def fields(self, *args: str, feed: bytes = b"", index: str | None = None) -> list[str]:
         """The output of a command that was given `-z`."""
-        return self(*args, feed=feed).split("\0")[:-1]
+        return self(*args, feed=feed, index=index).split("\0")[:-1]
+
+    def is_on(self, setting: str) -> bool:
+        return self.maybe("config", "--type=bool", setting) == "true"
 
     def update_index(self, index: str, *options: str, paths: Iterable[str]) -> None:
         self("update-index", *options, "-z", "--stdin", feed=nul_joined(paths), index=index)

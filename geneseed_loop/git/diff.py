@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from geneseed_loop.git.blobs import Blob, reading
-from geneseed_loop.git.command import Git
+from geneseed_loop.git.blobs import Blob, BlobReader
+from geneseed_loop.git.command import Git, GitError
 from geneseed_loop.git.names import LOOP_FILE
+from geneseed_loop.signals import secret
 from geneseed_loop.signals.change import ABSENT, GITLINK, Change
 
 # Plumbing ignores a user's diff settings, except for the limit on renames and what it says of submodules.
@@ -45,7 +46,10 @@ def _read_entry(field: str, following: Iterator[str]) -> Entry:
 
 
 class Diff:
-    def __init__(self, git: Git, old: str, new: str, only: Sequence[str] = ()) -> None:
+    def __init__(self, git: Git, old: str, new: str, only: Sequence[str] = (), by_content: bool = True) -> None:
+        """LOOP.md is in it only where `only` names it."""
+        self._reader = BlobReader(git, by_content)
+        self._has_loop_file = LOOP_FILE in only
         self.git = git
         self.old = old
         self.new = new
@@ -60,7 +64,7 @@ class Diff:
                 self._read_counts(field, fields)
 
     def _add_entry(self, entry: Entry) -> None:
-        if entry.path != LOOP_FILE or entry.old_path != LOOP_FILE:
+        if self._has_loop_file or entry.path != LOOP_FILE or entry.old_path != LOOP_FILE:
             self.entries.append(entry)
 
     def _read_counts(self, field: str, following: Iterator[str]) -> None:
@@ -83,7 +87,11 @@ class Diff:
         return files
 
     def read(self, path: str) -> str | None:
-        return self.git.file(self.new, path)
+        try:
+            content = self.git.raw("cat-file", "blob", f"{self.new}:{path}")
+        except GitError:
+            return None
+        return self._reader.of(content).text or content.decode(errors="replace")
 
     def __iter__(self) -> Iterator[Change]:
         wanted = []
@@ -92,7 +100,7 @@ class Diff:
                 wanted.append(entry.old_blob)
             if entry.mode not in NO_BLOB:
                 wanted.append(entry.blob)
-        with reading(self.git, wanted) as blobs:
+        with self._reader.reading(wanted) as blobs:
             for entry in self.entries:
                 old = _side(entry.old_mode, blobs)
                 new = _side(entry.mode, blobs)
@@ -102,13 +110,19 @@ class Diff:
         change = Change(entry.old_path, entry.path, entry.old_mode, entry.mode)
         change.old = old.text or ""
         change.new = new.text or ""
+        change.is_decoded = not (old.is_as_git_sees_it and new.is_as_git_sees_it)
+        if entry.old_blob != entry.blob:
+            change.is_unfetched = old.is_unfetched or new.is_unfetched
+            change.unread_secret = _unread_secret(old, new)
         if old.text is None or new.text is None:
             _count_unread(change, entry, old, new)
-        elif entry.path in self._counts:
+        elif entry.path in self._counts and not change.is_decoded:
             change.added, change.deleted = self._counts[entry.path]
-        else:  # an attribute told git that this text is binary
+        else:  # git has counted other lines, or none
             change.added = len(change.added_lines)
             change.deleted = len(change.removed_lines)
+        if old.text and new.text and old.encoding != new.encoding:
+            change.opaque = True
         return change
 
 
@@ -125,5 +139,12 @@ def _count_unread(change: Change, entry: Entry, old: Blob, new: Blob) -> None:
     change.opaque = True
     change.added = new.lines
     change.deleted = old.lines
-    if new.secret != old.secret:
-        change.unread_secret = new.secret
+
+
+def _unread_secret(old: Blob, new: Blob) -> str:
+    """The kind of a new secret that the file's text does not show."""
+    if not new.secrets:
+        return ""
+    known = {value for _, value in old.secrets}
+    known |= secret.values_in(old.text or "") | secret.values_in(new.text or "")
+    return next((kind for kind, value in new.secrets if value not in known), "")

@@ -3,58 +3,37 @@
 import json
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from itertools import islice
 
 from geneseed_loop import disk
 from geneseed_loop.engine.globs import PathSet
+from geneseed_loop.git.by_products import comes_and_goes, files_at, is_by_product
 from geneseed_loop.git.command import BIG, Git
+from geneseed_loop.git.copies import Copies, Copy, stamp_of
 
-BY_PRODUCT_FOLDERS = {
-    "__pycache__",
-    ".pytest_cache",
-    ".mypy_cache",
-    ".ruff_cache",
-    ".hypothesis",
-    ".tox",
-    ".nox",
-    ".venv",
-    "htmlcov",
-    "node_modules",
-    ".nyc_output",
-    ".gradle",
-}
-BY_PRODUCT_FILES = {".coverage", "coverage.xml", "coverage.out", "lcov.info", ".eslintcache", ".DS_Store"}
-
-
-def is_by_product(path: str) -> bool:
-    *folders, name = path.split("/")
-    if name in BY_PRODUCT_FILES or name in BY_PRODUCT_FOLDERS:
-        return True
-    if name.startswith(".coverage.") or name.endswith(".pyc"):
-        return True
-    return any(folder in BY_PRODUCT_FOLDERS or folder.endswith(".egg-info") for folder in folders)
-
-
-class EarlierFile(NamedTuple):
-    stamp: str
-    blob: str | None = None  # a copy in git, if it is small
-    mode: int = 0
+# Of an ignored folder with more files, only the folder itself is watched.
+MOST_IN_FOLDER = 200
+MOST_IGNORED_BYTES = 16 * BIG
 
 
 class LeftOut:
     def __init__(self, git: Git, folder: str) -> None:
-        self._git = git
+        self._root = git.root
         self._folder = folder
+        self._copies = Copies(git, folder)
         self._file = f"{folder}/left-out.json"
         self._running = f"{folder}/running.json"
+        self._committed = f"{folder}/committed"  # its time is that of the engine's last commit
+        self._runs = f"{folder}/runs"  # when each program since then began and ended
         stored = json.loads(disk.read(self._file) or "{}")
-        self._earlier = {path: EarlierFile(*file) for path, file in stored.get("earlier", {}).items()}
+        self._earlier = {path: Copy(*file) for path, file in stored.get("earlier", {}).items()}
         self._ignored: list[str] = stored.get("ignored", [])
         self._was_ignored = PathSet(self._ignored)
         self._began: int = stored.get("began", 0)
         self._made_by_checks: dict[str, str] = stored.get("madeByChecks", {})  # the stamp that a check left
+        self._never: list[str] = stored.get("never", [])
 
     def _save(self) -> None:
         stored = {
@@ -62,112 +41,135 @@ class LeftOut:
             "ignored": self._ignored,
             "began": self._began,
             "madeByChecks": self._made_by_checks,
+            "never": self._never,
         }
         disk.replace(self._file, json.dumps(stored).encode())
 
-    def _full(self, path: str) -> str:
-        return f"{self._git.root}/{path}"
-
     def _stat(self, path: str) -> os.stat_result | None:
         try:
-            return os.lstat(self._full(path))
+            return os.lstat(f"{self._root}/{path}")
         except OSError:
             return None
 
     def _stamp(self, path: str) -> str:
-        if os.path.isdir(f"{self._full(path)}/.git"):
-            return "repository"
-        stat = self._stat(path)
-        if stat is None:
-            return ""
-        return f"{stat.st_size} {stat.st_mtime_ns}"
+        return stamp_of(f"{self._root}/{path}")
 
     def among(self, paths: Iterable[str], write_set: Sequence[str]) -> list[str]:
         covered = PathSet(write_set if self._made_by_checks else ())
+        never = PathSet(self._never)
+        named = set(write_set)
 
         def is_left_out(path: str) -> bool:
-            if path not in self._made_by_checks:
-                return is_by_product(path) or self._is_from_before(path)
-            # What a check made is work once a card names it, or covers it and someone else has written it.
-            if path not in covered:
+            if path in never:
                 return True
-            return path not in write_set and self._made_by_checks[path] == self._stamp(path)
+            if path in self._made_by_checks:
+                # What a check made is work once a card names it, or covers it and someone else has written it.
+                if path not in covered:
+                    return True
+                return path not in named and self._made_by_checks[path] == self._stamp(path)
+            if is_by_product(path) and path not in named:
+                return True
+            return self._is_from_before(path)
 
         return list(filter(is_left_out, paths))
 
     # Files from before the loop
 
-    def begin(self, untracked: Iterable[str], ignored: Iterable[str]) -> None:
+    def begin(self, untracked: Iterable[str], ignored: Sequence[str]) -> None:
         self._earlier = {}
         self._made_by_checks = {}
         self._ignored = [path for path in ignored if "*" not in path]
         self._was_ignored = PathSet(self._ignored)
         self._began = time.time_ns()
+        self._watch_ignored(ignored)
         self.keep_out([path for path in untracked if not is_by_product(path)])
+        self._begin_unit()
 
-    def keep_out(self, paths: list[str]) -> None:
-        """Small files are copied into git, so that setting aside can undo an agent's edit of them."""
-        for path in paths:
-            self._earlier[path] = EarlierFile(self._stamp(path))
-        small = list(filter(self._can_be_copied, paths))
-        if small:
-            listed = os.fsencode("".join(f"./{path}\n" for path in small))
-            blobs = self._git("hash-object", "-w", "--no-filters", "--stdin-paths", feed=listed).split()
-            for path, blob in zip(small, blobs, strict=True):
-                mode = os.stat(self._full(path)).st_mode & 0o777
-                self._earlier[path] = self._earlier[path]._replace(blob=blob, mode=mode)
+    def never_commit(self, paths: Iterable[str]) -> None:
+        """These files and folders stay out, whatever a card, an ignore rule or `git add -f` says."""
+        paths = [path.rstrip("/") for path in paths]
+        self._never += paths
+        self._watch_ignored(paths)
         self._save()
 
-    def _can_be_copied(self, path: str) -> bool:
-        full = self._full(path)
-        if "\n" in path or os.path.islink(full) or not os.path.isfile(full):
-            return False
-        return os.path.getsize(full) <= BIG and os.access(full, os.R_OK)
+    def _watch_ignored(self, ignored: Iterable[str]) -> None:
+        watched = [file for path in ignored for file in self._worth_watching(path)]
+        room = MOST_IGNORED_BYTES
+        copied = []
+        for path in sorted(watched, key=self._size):
+            self._earlier[path] = Copy(self._stamp(path))
+            room -= self._size(path)
+            if room >= 0:
+                copied.append(path)
+        self._earlier |= self._copies.make(copied)
+
+    def _worth_watching(self, ignored: str) -> list[str]:
+        files = list(islice(files_at(self._root, ignored, skip=comes_and_goes), MOST_IN_FOLDER + 1))
+        if len(files) > MOST_IN_FOLDER:
+            return [ignored]
+        return files
+
+    def _size(self, path: str) -> int:
+        stat = self._stat(path)
+        return stat.st_size if stat else 0
+
+    def keep_out(self, paths: list[str]) -> None:
+        """Small files are copied, so that setting aside can undo an agent's edit of them."""
+        for path in paths:
+            self._earlier[path] = Copy(self._stamp(path))
+        self._earlier |= self._copies.make(path for path in paths if self._size(path) <= BIG)
+        self._save()
 
     def _is_from_before(self, path: str) -> bool:
         earlier = self._earlier.get(path)
         if earlier:
-            return earlier.stamp == self._stamp(path) or self._has_content(path, earlier.blob)
+            return self._copies.matches(path, earlier)
         if path not in self._was_ignored:
             return False
         stat = self._stat(path)
         return stat is not None and stat.st_mtime_ns < self._began
 
-    def _has_content(self, path: str, blob: str | None) -> bool:
-        return bool(blob) and blob == self._git.maybe("hash-object", "--no-filters", "--", path)
+    def was_ignored(self, path: str) -> bool:
+        """Whether this very file was here before the loop, and ignored."""
+        return path in self._earlier and path in self._was_ignored
 
-    def _copy_of(self, path: str) -> str | None:
-        earlier = self._earlier.get(path)
-        if earlier and earlier.blob and self._git.has_object(earlier.blob):
-            return earlier.blob
-        return None
+    def has_copy(self, path: str) -> bool:
+        return path in self._earlier and self._copies.holds(self._earlier[path])
 
-    def is_irreplaceable(self, path: str) -> bool:
-        """Whether this was the user's before the loop, and its first content cannot be put back."""
-        was_here = path in self._earlier or path in self._was_ignored
-        return was_here and not self._copy_of(path)
+    def must_stay(self, path: str, write_set: Sequence[str]) -> bool:
+        """Whether setting aside has to leave a file, as it may be the user's and cannot be put back."""
+        if path not in self._was_ignored:
+            return path in self._earlier and not self.has_copy(path)
+        # An ignored file, such as a database, may have changed for the user's own reasons.
+        if path not in write_set:
+            return True
+        if path in self._earlier:
+            return not self.has_copy(path)
+        return not self._was_listed(path)
+
+    def _was_listed(self, path: str) -> bool:
+        """Whether `begin` would have noted this ignored file, had it been there."""
+        return not comes_and_goes(path) and not any(path.startswith(f"{folder}/") for folder in self._earlier)
 
     def missing(self) -> list[str]:
         """The files from before the loop that someone has removed."""
         return [path for path in self._earlier if self._stat(path) is None]
 
-    def forget_missing(self) -> None:
+    def put_back(self) -> None:
+        for path in self.missing():
+            self._copies.write_back(path, self._earlier[path])
+
+    def after_commit(self) -> None:
+        """What is missing has been approved of."""
         missing = self.missing()
         for path in missing:
             del self._earlier[path]
         if missing:
             self._save()
+        self._begin_unit()
 
-    def put_back(self) -> None:
-        for path in self.missing():
-            blob = self._copy_of(path)
-            if blob is None:
-                continue
-            full = self._full(path)
-            with suppress(FileExistsError, NotADirectoryError):  # the restored tree has a file where its folder was
-                os.makedirs(os.path.dirname(full), exist_ok=True)
-                disk.replace(full, self._git.raw("cat-file", "blob", blob))
-                os.chmod(full, self._earlier[path].mode)
+    def discard_copies(self) -> None:
+        self._copies.discard()
 
     # By-products
 
@@ -186,12 +188,39 @@ class LeftOut:
         with suppress(FileNotFoundError):
             began = os.stat(self._running).st_mtime_ns
             ended = os.stat(f"{self._folder}/logs/{log}").st_mtime_ns
-            made = [path for path in suspects if self._changed_between(path, began, ended)]
+            disk.append(self._runs, f"{began} {ended}\n".encode())
+            made = [path for path in suspects if began <= self._changed_at(path) <= ended]
             if made:
                 self._made_by_checks.update({path: self._stamp(path) for path in made})
                 self._save()
         disk.remove(self._running)
 
-    def _changed_between(self, path: str, began: int, ended: int) -> bool:
+    def _changed_at(self, path: str) -> int:
         stat = self._stat(path)
-        return stat is not None and began <= stat.st_ctime_ns <= ended
+        return stat.st_ctime_ns if stat else -1
+
+    # What someone has written where git does not look
+
+    def _begin_unit(self) -> None:
+        disk.write(self._committed, b"\n")
+        disk.remove(self._runs)
+
+    def written_by_hand(self, paths: Iterable[str]) -> Iterator[str]:
+        """The files at these paths that were written since the last commit, and not by a program of ours."""
+        since = self._began
+        with suppress(FileNotFoundError):
+            since = os.stat(self._committed).st_mtime_ns
+        lines = (disk.read(self._runs) or b"").splitlines()
+        runs = [tuple(map(int, line.split())) for line in lines]
+        for path in paths:
+            for file in files_at(self._root, path, skip=is_by_product):
+                changed = self._changed_at(file)
+                if changed < since or any(began < changed <= ended for began, ended in runs):
+                    continue
+                if not self._is_accounted_for(file):
+                    yield file
+
+    def _is_accounted_for(self, path: str) -> bool:
+        if path in self._earlier:
+            return self._is_from_before(path)
+        return self._made_by_checks.get(path) == self._stamp(path)

@@ -13,6 +13,7 @@ OPERATIONS = {
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
 }
+MARKER_REFS = ("CHERRY_PICK_HEAD", "REVERT_HEAD")  # with reftable, these are no files
 
 
 def state_home() -> str:
@@ -76,8 +77,15 @@ class Checkout:
 
     def require_quiet(self) -> None:
         for marker, operation in OPERATIONS.items():
-            if os.path.exists(f"{self.git_dir}/{marker}"):
+            if self._has_marker(marker):
                 raise LoopError(f"A {operation} is in progress. Finish it, or run `git {operation} --abort`.")
+
+    def _has_marker(self, marker: str) -> bool:
+        if marker in MARKER_REFS and os.path.isdir(f"{self.common_dir}/reftable"):
+            from geneseed_loop.git.command import Git
+
+            return bool(Git(self.root).resolve(marker))
+        return os.path.exists(f"{self.git_dir}/{marker}")
 
 
 def find(path: str) -> Checkout | None:

@@ -1,16 +1,20 @@
 """Saving the worktree under a ref, and bringing back an earlier tree. It is safe to begin again at any point."""
 
 import os
-from collections.abc import Iterator
 
+from geneseed_loop import disk
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.git.branch import Branch
-from geneseed_loop.git.command import Git
+from geneseed_loop.git.by_products import files_at
+from geneseed_loop.git.command import Git, nul_joined
+from geneseed_loop.git.copies import hash_bytes
 from geneseed_loop.git.diff import Entry, entries_between
+from geneseed_loop.git.originals import convertible
 from geneseed_loop.git.worktree import Snapshot, Worktree
 from geneseed_loop.signals.change import ABSENT, GITLINK
 
 MOST_ROUNDS = 5
+COMMIT_TREE = ("-c", "user.name=loop", "-c", "user.email=", "commit-tree")
 
 
 def restore(worktree: Worktree, branch: Branch, tree: str, ref: str, head: str | None) -> None:
@@ -19,7 +23,7 @@ def restore(worktree: Worktree, branch: Branch, tree: str, ref: str, head: str |
     for _ in range(MOST_ROUNDS):
         snapshot = worktree.snapshot()
         if snapshot.tree == tree and head in (None, snapshot.head):
-            worktree.left_out.put_back()
+            worktree.put_back(tree)
             return
         _swap(worktree, snapshot, tree, ref)
         if head:
@@ -35,42 +39,78 @@ def _swap(worktree: Worktree, snapshot: Snapshot, tree: str, ref: str) -> None:
     going = [entry.path for entry in entries if entry.mode == ABSENT]
 
     # Files that are ignored now may stand where `tree` has one, and are saved too.
-    in_the_way = [file for path in coming for file in _files_at(git.root, path)]
+    in_the_way = [file for path in coming for file in files_at(git.root, path)]
     git.update_index(index, "--add", "--replace", paths=in_the_way)
-    _save(git, git("write-tree", index=index), tree, snapshot.head, ref)
+    work = git("write-tree", index=index)
+    _save(git, work, tree, snapshot.head, ref)
+    _save_bytes(git, work, tree, ref, f"{index}.bytes")
 
-    staying = list(filter(worktree.left_out.is_irreplaceable, going))
+    write_set = worktree.bounds().write_set
+    staying = [path for path in going if worktree.left_out.must_stay(path, write_set)]
     git.update_index(index, "--force-remove", paths=staying)
     worktree.left_out.keep_out(staying)
 
     # With two trees git writes only the paths that differ, and so spares `assume-unchanged` files.
     git("read-tree", "--reset", "-u", git("write-tree", index=index), tree, index=index)
+    rewritten = worktree.originals.put_back_converted(tree, {entry.path for entry in entries})
+    if rewritten:
+        git.update_index(index, paths=rewritten)
     worktree.install_index(index)
     for entry in entries:
         if entry.old_mode == GITLINK:
             _restore_repository(worktree, entry, ref)
-
-
-def _files_at(root: str, path: str) -> Iterator[str]:
-    full = f"{root}/{path}"
-    if os.path.islink(full) or os.path.isfile(full):
-        yield path
-    elif os.path.isdir(full) and not os.path.exists(f"{full}/.git"):
-        for name in os.listdir(full):
-            yield from _files_at(root, f"{path}/{name}")
+        elif entry.mode == GITLINK:
+            _check_out_submodule(git, entry.path)
 
 
 def _save(git: Git, work: str, without: str, head: str, ref: str) -> None:
     """Two commits on top of HEAD, so that the last one's diff is exactly what was set aside."""
+    free = _free_ref(git, ref, work)
+    if free:
+        before = git(*COMMIT_TREE, without, "-p", head, "-m", "The files without the work set aside")
+        git("update-ref", free, git(*COMMIT_TREE, work, "-p", before, "-m", "Work set aside"))
+
+
+def _free_ref(git: Git, ref: str, tree: str) -> str | None:
+    """The next name of a series, unless the series has the tree already."""
     saved = git("for-each-ref", "--format=%(tree)", ref, f"{ref}-*").split()
-    if work in saved:
-        return
+    if tree in saved:
+        return None
     if saved:
-        ref = f"{ref}-{len(saved) + 1}"
-    commit_tree = ("-c", "user.name=loop", "-c", "user.email=", "commit-tree")
-    before = git(*commit_tree, without, "-p", head, "-m", "The files without the work set aside")
-    commit = git(*commit_tree, work, "-p", before, "-m", "Work set aside")
-    git("update-ref", ref, commit)
+        return f"{ref}-{len(saved) + 1}"
+    return ref
+
+
+def _save_bytes(git: Git, work: str, without: str, ref: str, index: str) -> None:
+    """A filter or another conversion may have dropped something, so such files are also saved as they are."""
+    entries = {entry.path: entry for entry in entries_between(git, without, work)}
+    on_disk = hash_bytes(git, convertible(git, entries), "-w")
+    records = []
+    for path, blob in on_disk.items():
+        entry = entries[path]
+        if entry.mode != ABSENT and blob != entry.blob:
+            records.append(f"{entry.mode} {blob}\t{path}")
+    if not records:
+        return
+    disk.remove(index, f"{index}.lock")
+    git("update-index", "-z", "--index-info", feed=nul_joined(records), index=index)
+    tree = git("write-tree", index=index)
+    free = _free_ref(git, ref.replace("refs/loop/", "refs/loop-bytes/", 1), tree)
+    if free:
+        git("update-ref", free, git(*COMMIT_TREE, tree, "-m", "Files set aside, as they were on disk"))
+
+
+def _check_out_submodule(git: Git, path: str) -> None:
+    """Bring back one that was removed, if git still has its repository. Nothing is fetched."""
+    settings = git.maybe("config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
+    for setting in settings.split("\0"):
+        key, _, value = setting.partition("\n")
+        if value != path:
+            continue
+        name = key.removeprefix("submodule.").removesuffix(".path")
+        repository = os.path.join(git.root, git("rev-parse", "--git-path", f"modules/{name}"))
+        if os.path.isdir(repository):
+            git.maybe("submodule", "update", "--init", "--checkout", "--no-fetch", "--", f":(literal){path}")
 
 
 def _restore_repository(worktree: Worktree, entry: Entry, ref: str) -> None:

@@ -1,25 +1,27 @@
 """How the worktree differs from HEAD, LOOP.md aside."""
 
+from functools import cached_property
+
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.names import LOOP_FILE, STAGED_LOOP_FILE
 from geneseed_loop.signals.change import ABSENT
 
 # Each of these overrides a setting that a user may have.
-OPTIONS = ("--no-ahead-behind", "--no-renames", "-uall", "--ignore-submodules=untracked")
+OPTIONS = ("--no-ahead-behind", "--no-renames", "-uall", "--ignore-submodules=untracked", "--ignored=matching")
 
 
 class Status:
-    def __init__(self, git: Git, *options: str) -> None:
+    def __init__(self, git: Git, index: str | None = None) -> None:
         self.head = ""
         self.staged: dict[str, str] = {}  # the index entry, where the worktree agrees with it
         self.edited: list[str] = []
         self.deleted: list[str] = []
         self.untracked: list[str] = []  # not in HEAD, whether staged or not
-        self.ignored: list[str] = []
+        self.ignored: list[str] = []  # files, and folders that a rule names as a whole
         self.in_index: set[str] = set()
         self._in_head: set[str] = set()
-        for record in git.fields("status", "--porcelain=v2", "-z", "--branch", *OPTIONS, *options):
+        for record in git.fields("status", "--porcelain=v2", "-z", "--branch", *OPTIONS, index=index):
             self._read(record)
 
     @property
@@ -35,7 +37,7 @@ class Status:
         elif kind == "?":
             self._read_untracked(rest)
         elif kind == "!":
-            self.ignored.append(rest.rstrip("/"))
+            self._read_ignored(rest)
         elif kind == "u":
             path = rest.split(" ", 9)[9]
             raise LoopError(f"{path} has conflicts. Resolve them, and `git add` it.")
@@ -60,6 +62,23 @@ class Status:
             self.deleted.append(path)
         else:
             self.edited.append(path)
+
+    def _read_ignored(self, path: str) -> None:
+        if path not in (LOOP_FILE, STAGED_LOOP_FILE):
+            self.ignored.append(path.rstrip("/"))
+
+    def ignored_as(self, path: str) -> str:
+        """The ignored file or folder that a path is in, or nothing."""
+        while path and path not in self._ignored_set:
+            path = path.rpartition("/")[0]
+        return path
+
+    @cached_property
+    def _ignored_set(self) -> set[str]:
+        return set(self.ignored)
+
+    def unignore(self, path: str) -> None:
+        self._read_untracked(path)
 
     def _read_untracked(self, path: str) -> None:
         if path in (LOOP_FILE, STAGED_LOOP_FILE):

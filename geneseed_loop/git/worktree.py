@@ -1,7 +1,7 @@
 """The worktree's content as a git tree, made through an index of our own so that the user's is left alone."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from stat import S_ISDIR
 from typing import NamedTuple
 
@@ -9,9 +9,11 @@ from geneseed_loop import disk
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.text import first_few
 from geneseed_loop.git.command import Git
+from geneseed_loop.git.index_flags import Flags, IndexFlags
 from geneseed_loop.git.left_out import LeftOut
 from geneseed_loop.git.locate import Checkout
 from geneseed_loop.git.names import LOOP_FILE
+from geneseed_loop.git.originals import Originals
 from geneseed_loop.git.status import Status
 
 Stamp = tuple[int, ...]
@@ -31,6 +33,16 @@ class Snapshot(NamedTuple):
     left_out: list[str]
     committed: list[str]  # those of `left_out` that HEAD has
     status: Status
+    written_by_hand: Callable[[Iterable[str]], Iterator[str]]
+
+    @property
+    def hidden(self) -> list[str]:
+        """The files that no commit will hold, written since the engine's last one, and not by a program of ours.
+
+        This walks the ignored folders, so it is found out only when it is asked for.
+        """
+        outside = {*self.status.ignored, *self.left_out}
+        return sorted(set(self.written_by_hand(outside)).difference(self.changed))
 
 
 class Worktree:
@@ -38,16 +50,51 @@ class Worktree:
         self.checkout = checkout
         self.git = git
         self.left_out = LeftOut(git, folder)
-        self._bounds = bounds
+        self.originals = Originals(git, folder)
+        self.bounds = bounds
+        self._users_index = f"{checkout.git_dir}/index"
+        self._flags = IndexFlags(git, self._users_index, folder)
+        self._unflagged = f"{folder}/index.unflagged"
+        self._seen_through = self._users_index  # the index of the newest status
         self._index = f"{folder}/index"
         self._memo = f"{folder}/snapshot"
         self._current: Snapshot | None = None
 
     def begin(self) -> Status:
         """Note what is here before the loop's first step."""
-        status = Status(self.git, "--ignored=matching")
+        flags = self._flags.read()
+        status = self._status_without(flags)
         self.left_out.begin(status.untracked, status.ignored)
+        self.originals.begin({path: flags[path] for path in status.tracked if path in flags})
         return status
+
+    def _status(self) -> Status:
+        """An index flag hides only an edit that the user made before the loop."""
+        flags = self._flags.read()
+        for edit in set(self.originals.edits()).difference(self.originals.disturbed_edits()):
+            flags.pop(edit.path, None)
+        return self._status_without(flags)
+
+    def _status_without(self, flags: Flags) -> Status:
+        self._seen_through = self._users_index
+        if flags:
+            disk.remove(f"{self._unflagged}.lock")
+            _copy_index(self._users_index, self._unflagged)
+            self._flags.clear(flags, self._unflagged)
+            self._seen_through = self._unflagged
+        return Status(self.git, self._seen_through)
+
+    def _unignore_named(self, status: Status) -> None:
+        """A file that a card names by its whole path counts, whatever ignores it."""
+        root = self.git.root
+        for path in set(self.bounds().write_set):
+            if not status.ignored_as(path) or path in status.untracked:
+                continue
+            full = f"{root}/{path}"
+            folder = os.path.dirname(full)
+            is_file = os.path.isfile(full) or os.path.islink(full)
+            if is_file and os.path.realpath(folder) == folder:
+                status.unignore(path)
 
     def current(self) -> Snapshot:
         """The newest snapshot, unless something that may change files has run since."""
@@ -58,26 +105,27 @@ class Worktree:
 
     def peek(self) -> Snapshot:
         """A snapshot with no tree. This writes nothing, and so needs no lock."""
-        return self._sort_out(Status(self.git), self._bounds().base)
+        return self._sort_out(Status(self.git), self.bounds().base)
 
     def snapshot(self, just_committed: str | None = None) -> Snapshot:
         """`just_committed` is the tree that the engine has made HEAD's content, and so the next base."""
-        status = Status(self.git)
+        status = self._status()
+        self._unignore_named(status)
         self.left_out.learn(status.untracked)
-        base = status.head if just_committed else self._bounds().base
+        base = status.head if just_committed else self.bounds().base
         snapshot = self._sort_out(status, base)
         self._current = snapshot._replace(tree=self._tree_of(snapshot, just_committed))
         return self._current
 
     def _sort_out(self, status: Status, base: str) -> Snapshot:
-        write_set = self._bounds().write_set
+        write_set = self.bounds().write_set
         committed = []
         if status.head != base:
             # What is left out stays so when someone commits it.
             committed = self.left_out.among(self._added_since(base), write_set)
         left_out = self.left_out.among(status.untracked, write_set) + committed
         changed = {*status.tracked, *status.untracked}.difference(left_out)
-        return Snapshot(status.head, "", sorted(changed), left_out, committed, status)
+        return Snapshot(status.head, "", sorted(changed), left_out, committed, status, self.left_out.written_by_hand)
 
     def _added_since(self, base: str) -> list[str]:
         search = ("--first-parent", "--no-merges", "--no-renames", "--no-show-signature", "--diff-filter=A")
@@ -117,7 +165,7 @@ class Worktree:
         left_out = set(snapshot.left_out)
         building = f"{self._index}.new"
         disk.remove(building, f"{building}.lock", f"{self._index}.lock")
-        began = self._copy_users_index(building)
+        began = _copy_index(self._seen_through, building)
         gone = [*status.deleted, *(status.in_index & left_out), *snapshot.committed]
         if gone:
             self.git.update_index(building, "--force-remove", paths=gone)
@@ -132,17 +180,6 @@ class Worktree:
             os.replace(building, self._index)
         return began
 
-    def _copy_users_index(self, copy: str) -> int:
-        """Returns the file system's time."""
-        theirs = f"{self.checkout.git_dir}/index"
-        if not os.path.exists(theirs):
-            return 0
-        # Git compares the index's time with each entry's, so the copy keeps it.
-        written = os.stat(theirs).st_mtime_ns
-        disk.write(copy, disk.read(theirs) or b"")
-        os.utime(copy, ns=(written, written))
-        return os.stat(copy).st_ctime_ns
-
     def take_index(self, snapshot: Snapshot) -> str:
         """An index that holds the newest snapshot, for the caller to change."""
         if not os.path.exists(self._index):
@@ -154,8 +191,31 @@ class Worktree:
         return taken
 
     def install_index(self, index: str) -> None:
-        """Make an index of ours the user's."""
-        os.replace(index, f"{self.checkout.git_dir}/index")
+        """Make an index of ours the user's, with the flags that theirs has."""
+        flags = self._flags.read()
+        if flags:
+            self._flags.put_on(flags, index)
+        os.replace(index, self._users_index)
+        if not flags:
+            self._flags.note_there_are_none()
+
+    def put_back(self, tree: str) -> None:
+        """Bring back what was the user's before the loop, once the worktree holds `tree`."""
+        self.left_out.put_back()
+        flags = self.originals.put_back_edits(tree)
+        if flags:
+            self._flags.put_on(flags, self._users_index)
+
+
+def _copy_index(index: str, copy: str) -> int:
+    """Returns the file system's time."""
+    if not os.path.exists(index):
+        return 0
+    # Git compares the index's time with each entry's, so the copy keeps it.
+    written = os.stat(index).st_mtime_ns
+    disk.write(copy, disk.read(index) or b"")
+    os.utime(copy, ns=(written, written))
+    return os.stat(copy).st_ctime_ns
 
 
 def _stamp(path: str) -> Stamp | None:

@@ -1,5 +1,6 @@
 """A diff for someone to read: flagged files first, secrets masked, nothing that a terminal would obey."""
 
+import difflib
 import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
@@ -49,7 +50,9 @@ class Patch:
     def lines(self, file: File) -> Iterator[Line]:
         diff = Diff(self._git, self._old, self._new, only=(file.old_path, file.path))
         change = next(change for change in diff if change.path == file.path)
-        if change.opaque:
+        if change.is_unfetched:
+            yield Line("@", None, "in Git LFS, and not fetched")
+        elif change.opaque:
             yield Line("@", None, "binary, or too large to show")
         elif change.old != change.new:
             yield from self._hunks(change)
@@ -86,6 +89,8 @@ class Patch:
                 at_new += 1
 
     def _raw_patch(self, change: Change) -> list[str]:
+        if change.is_decoded:
+            return list(difflib.unified_diff(_lines(change.old), _lines(change.new), lineterm=""))
         pathspecs = [f":(literal){path}" for path in change.paths]
         # A folder may have become this file.
         pathspecs += [f":(literal,exclude){path}/" for path in change.paths]
@@ -104,6 +109,13 @@ class Patch:
             parts.append(clip(heading + body, max(size, SHORTEST_PART)))
             size -= len(parts[-1])
         return "".join(parts)
+
+
+def _lines(text: str) -> list[str]:
+    lines = text.split("\n")
+    if not lines[-1]:
+        lines.pop()
+    return lines
 
 
 def _shown(lines: list[str], number: int) -> str:

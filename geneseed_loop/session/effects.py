@@ -15,6 +15,7 @@ from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.git.branch import Branch
 from geneseed_loop.git.names import LOOP_FILE
 from geneseed_loop.session.loop_file_keeper import LoopFileKeeper
+from geneseed_loop.signals import secret
 from geneseed_loop.store.local_state import Journal, Local
 
 
@@ -45,6 +46,8 @@ class Effects:
     def carry_out(self, state: State, effect: Restore | RemoveLoopFile) -> None:
         if isinstance(effect, Restore):
             if self._changes_nothing(effect):
+                if self._store.state.unit.last_mutate:  # it may have removed only what git does not see
+                    self._worktree.put_back(effect.tree)
                 self._store.state = state
                 return
             self._require_tree(effect.tree)
@@ -106,7 +109,8 @@ class Effects:
     def _committed(self, commit: str) -> None:
         journal = self._local.journal
         assert journal
-        self._worktree.left_out.forget_missing()
+        self._worktree.left_out.after_commit()
+        self._worktree.originals.after_commit(self._local.base, commit)
         self._finish(commit)
         self._local.last_score = {"serial": journal.state.serial, "reply": {"committed": commit, **journal.reply}}
         if not journal.by_caller:
@@ -124,12 +128,16 @@ class Effects:
 
     def _recover_commit(self, journal: Journal, effect: Commit) -> None:
         commit = self._commit_of(journal, effect)
-        if commit and not self._git.changed(effect.tree, commit):
+        if commit and not self._git.changed(effect.tree, commit) and not self._has_secret_in_loop_file(commit):
             if not journal.by_caller:
                 self.branch.reset_index()
             self._committed(commit)
         elif not journal.by_caller:
             self.undo_commit()
+
+    def _has_secret_in_loop_file(self, commit: str) -> bool:
+        """Someone may have written in it between the score and their own commit."""
+        return bool(secret.first_in(self._git.file(commit, LOOP_FILE) or ""))
 
     def undo_commit(self) -> None:
         """Give up a commit that has begun, if there is one."""
@@ -150,7 +158,7 @@ class Effects:
         return effect.branch != "reset" and snapshot.tree == effect.tree and snapshot.head == self._local.base
 
     def _require_tree(self, tree: str) -> None:
-        # Nothing refers to these trees, so `git gc` can take them. The unit's start can be made again.
+        # A tree whose ref someone has deleted can be lost to `git gc`. The unit's start can be made again.
         if not self._git.has_object(tree) and self._git.content(self._local.base) != tree:
             raise LoopError("`git gc` has removed the earlier files. Undo the change by hand, then answer `ok`.")
 

@@ -8,12 +8,27 @@ from geneseed_loop.engine import machine, trailers
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.events import CloseByHand, MoveBase, Retune
 from geneseed_loop.engine.facts import Facts
-from geneseed_loop.engine.state import State
+from geneseed_loop.engine.state import Awaiting, State, Stopped
+from geneseed_loop.engine.text import unique
 from geneseed_loop.evidence.scene import Scene
+from geneseed_loop.git.kept_trees import KeptTrees
 from geneseed_loop.git.names import LOOP_FILE
 from geneseed_loop.session.terms import change_terms
 from geneseed_loop.store import loop_file
 from geneseed_loop.store.store import no_loop
+
+
+def _trees_of(state: State) -> tuple[str, ...]:
+    """Those that may be shown, compared or brought back."""
+    unit = state.unit
+    trees = [unit.start, unit.seen]
+    trees += [claim.tree for claim in unit.claims if claim.tree]
+    at = state.at
+    if isinstance(at, Stopped):
+        at = at.resume
+    if isinstance(at, Awaiting):
+        trees.append(at.tree)
+    return unique(*trees)
 
 
 class LoopFileKeeper:
@@ -46,6 +61,7 @@ class LoopFileKeeper:
         store = self._store
         if self._publish:
             self.take_in_edits()
+        self._keep_trees()
         journal = store.local.journal
         if self._damage or not self._publish:
             store.save(show=None)
@@ -53,6 +69,15 @@ class LoopFileKeeper:
             store.save(show=journal.state)
         else:
             store.save(show=show or store.state)
+
+    def _keep_trees(self) -> None:
+        state = self._store.state
+        kept = KeptTrees(self._git, self._store.files.folder, state.id)
+        if state.status == "closed":
+            kept.release()
+            self._scene.worktree.left_out.discard_copies()
+        else:
+            kept.keep(_trees_of(state))
 
     # Edits
 

@@ -113,12 +113,23 @@ def _require_room(checkout: Checkout, in_worktree: bool) -> None:
         raise LoopError("This repository has no commits yet. Make one: `git commit --allow-empty -m Start`.")
     if not (git.identity("AUTHOR") and git.identity("COMMITTER")):
         raise LoopError("git has no identity. Set one: `git config user.name NAME`, `git config user.email EMAIL`.")
+    _require_free_names(git)
     if git.has_loop_file("HEAD") or (not in_worktree and os.path.lexists(checkout.loop_file)):
         if checkout.on_loop():
             raise LoopError("A loop is already here. Go on with `loop next`, or end it: `loop stop`, `loop close`.")
         raise LoopError(f"There is already a {LOOP_FILE}, of no loop on this branch. Move or remove it first.")
     if not in_worktree:
         _require_room_in_place(checkout, git)
+
+
+def _require_free_names(git: Git) -> None:
+    if git.resolve("refs/heads/loop"):
+        raise LoopError(
+            "A branch named `loop` leaves git no room for `loop/NAME`. Rename it: `git branch -m loop NEW`."
+        )
+    for name in git.fields("ls-tree", "-z", "--name-only", "HEAD"):
+        if name != LOOP_FILE and name.lower() == LOOP_FILE.lower() and git.is_on("core.ignoreCase"):
+            raise LoopError(f"On this file system {name} is {LOOP_FILE}, which a loop writes. Rename it, and commit.")
 
 
 def _require_room_in_place(checkout: Checkout, git: Git) -> None:

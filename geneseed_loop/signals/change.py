@@ -34,7 +34,9 @@ class Change:
         self.added = 0
         self.deleted = 0
         self.opaque = False
-        self.unread_secret = ""  # what kind of secret a file that is too large to hold has gained
+        self.unread_secret = ""  # what kind of secret a file that is binary or too large has gained
+        self.is_decoded = False  # its lines are not those that git sees, as it is in LFS, UTF-16 or UTF-32
+        self.is_unfetched = False  # it is in LFS, and only its pointer is here
 
     @property
     def is_prose(self) -> bool:

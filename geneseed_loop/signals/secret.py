@@ -37,6 +37,7 @@ FILE_NAMES = {".env", ".netrc", ".pgpass", ".git-credentials", ".htpasswd", "cre
 KEY_NAMES = {"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"}
 REGISTRY_FILES = (".npmrc", ".pypirc")
 TEMPLATE_WORDS = {"example", "sample", "template", "tpl", "dist", "defaults", "schema"}
+ONLY_ASCII = bytes(range(128)) + b"?" * 128  # a table for `bytes.translate`
 SOURCE_ENDINGS = (".js", ".mjs", ".ts", ".py", ".md", ".go", ".rs")
 
 
@@ -56,6 +57,16 @@ def matches(text: str) -> Iterator[tuple[str, re.Match[str]]]:
             is_placeholder = "EXAMPLE" in match[0] or "xxxxxxxx" in match[0].lower()
             if not is_placeholder:
                 yield what, match
+
+
+def in_bytes(content: bytes) -> Iterator[tuple[str, str]]:
+    """The kind and value of each secret in any file. Without their NULs, UTF-16 and UTF-32 spell them in ASCII."""
+    readings = [content]
+    if b"\0" in content:
+        readings.append(content.replace(b"\0" * 4, b" ").replace(b"\0", b""))
+    for reading in readings:
+        for what, match in matches(reading.translate(ONLY_ASCII).decode()):
+            yield what, match[0]
 
 
 def values_in(text: str) -> set[str]:

@@ -8,6 +8,7 @@ from geneseed_loop.engine.state import State
 from geneseed_loop.engine.text import first_few, one_line
 from geneseed_loop.store import codec, loop_file
 from geneseed_loop.store.codec import Json
+from geneseed_loop.store.scrub import without_secrets
 from geneseed_loop.store.state_block import Damaged, decode_text, parse_block
 
 EDITABLE = ("preset", "contracts")
@@ -30,14 +31,19 @@ def read_edits(data: bytes | None, *candidates: State) -> Edits:
         changed = first_few([f"`{key}`" for key in _changed_fields(block, candidates[0])])
         raise Damaged(f"was changed at {one_line(changed)}, which is the engine's")
     prose = loop_file.added_prose(text, shown)
-    if block.get("preset") == shown.preset and block.get("contracts") == list(shown.contracts):
+    if block.get("preset") == shown.preset and block.get("contracts") == _as_shown(shown).get("contracts"):
         return Edits(shown.preset, shown.contracts, prose)
     edited = _validated(block)
     return Edits(edited.preset, edited.contracts, prose)
 
 
+def _as_shown(state: State) -> dict[str, Json]:
+    _, block = without_secrets(state, codec.encode_state(state))
+    return block
+
+
 def _changed_fields(block: dict[str, Json], state: State) -> list[str]:
-    ours = codec.encode_state(state)
+    ours = _as_shown(state)
     return [key for key in ours | block if key not in EDITABLE and block.get(key) != ours.get(key)]
 
 

@@ -9,8 +9,10 @@ from geneseed_loop.engine.standing import standing
 from geneseed_loop.engine.state import EMPTY, Awaiting, Remark, Row, State
 from geneseed_loop.engine.text import escape_markdown as escape
 from geneseed_loop.engine.text import one_line
-from geneseed_loop.store import state_block
+from geneseed_loop.signals.secret import mask
+from geneseed_loop.store import codec, state_block
 from geneseed_loop.store.codec import Json
+from geneseed_loop.store.scrub import without_secrets
 
 PROSE_HEADING = "## Your notes"
 STATE_HEADING = ("## State", "You may edit `preset` and `contracts` here, and add prose above.")
@@ -18,9 +20,10 @@ TABLE_HEADING = ("| # | intent | declared | actual | decision | tests |", "|---|
 
 
 def render(state: State, encoded: dict[str, Json], prose: str) -> bytes:
+    state, encoded = without_secrets(state, encoded)
     paragraphs = list(_account(state))
     if prose:
-        paragraphs += (PROSE_HEADING, prose)
+        paragraphs += (PROSE_HEADING, mask(prose))
     paragraphs += STATE_HEADING
     paragraphs.append(state_block.render(encoded))
     text = "\n\n".join(paragraphs) + "\n"
@@ -87,6 +90,7 @@ def _remark(remark: Remark) -> str:
 
 def added_prose(text: str, shown: State) -> str:
     """The lines that are not the engine's account of `shown`, however a formatter has spaced those."""
+    shown, _ = without_secrets(shown, codec.encode_state(shown))
     account = "\n".join((*_account(shown), PROSE_HEADING, *STATE_HEADING))
     ours = Counter(map(_essence, account.split("\n")))
     outside, _ = state_block.split(text)
@@ -98,7 +102,7 @@ def added_prose(text: str, shown: State) -> str:
         else:
             theirs.append(line.replace("<!-- loop-state", "&lt;!-- loop-state"))
     prose = re.sub(r"\n\s*\n\s*\n", "\n\n", "\n".join(theirs))
-    return prose.strip("\n").rstrip()
+    return mask(prose).strip("\n").rstrip()
 
 
 def _essence(line: str) -> str:

@@ -11,7 +11,6 @@ from typing import NamedTuple
 from geneseed_loop import disk
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.state import FORMAT, State
-from geneseed_loop.engine.text import one_line
 from geneseed_loop.git.locate import Checkout
 from geneseed_loop.git.names import PREFIX, STAGED_LOOP_FILE
 from geneseed_loop.store import codec
@@ -23,21 +22,10 @@ LARGEST_LOOP_FILE = 64 * 1024 * 1024
 
 
 def no_loop(checkout: Checkout) -> LoopError:
-    from geneseed_loop.store import state_block
+    from geneseed_loop.store import astray
 
     checkout.require_quiet()
-    elsewhere = [branch for branch in checkout.open_loops() if branch != checkout.branch()]
-    if elsewhere:
-        return LoopError(f"The loop is on another branch. Go back to it: `git switch {elsewhere[0]}`.")
-    text = state_block.decode_text(disk.read(checkout.loop_file) or b"")
-    _, block = state_block.split(text)
-    if block is not None:
-        branch = one_line(str(state_block.parse_block(text).get("branch")))
-        return LoopError(f"LOOP.md belongs to another branch. Go to it: `git switch {branch}`.")
-    return LoopError(
-        "There is no loop here. Start one with `loop init --title T --requirement R --graph NAME`; "
-        "`loop list` shows those elsewhere."
-    )
+    return LoopError(astray.explain(checkout))
 
 
 class _Rendering(NamedTuple):

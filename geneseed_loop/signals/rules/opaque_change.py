@@ -12,7 +12,9 @@ def findings(change: Change) -> Iterator[Finding]:
         return
     was_executable = change.old_mode == EXECUTABLE
     is_executable = change.mode == EXECUTABLE
-    if change.opaque:
+    if change.is_unfetched:
+        yield change.finding(RULE.name, "its content is in Git LFS and not here, so it was not read (`git lfs fetch`)")
+    elif change.opaque:
         yield change.finding(RULE.name, "the content is binary, or too large to compare")
     elif is_executable != was_executable:
         yield change.finding(RULE.name, "the executable bit changed")

@@ -1,0 +1,36 @@
+"""Refs for the trees that a loop may need again, so that `git gc` leaves them."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from geneseed_loop import disk
+from geneseed_loop.git.command import Git, GitError
+
+
+class KeptTrees:
+    def __init__(self, git: Git, folder: str, loop_id: str) -> None:
+        self._git = git
+        self._refs = f"refs/loop-keep/{loop_id}"
+        self._memo = f"{folder}/kept-{loop_id}"  # so that git runs only for a tree that is new
+
+    def keep(self, trees: Sequence[str]) -> None:
+        kept = (disk.read(self._memo) or b"").decode().split()
+        if set(trees) <= set(kept):
+            return
+        try:
+            self._point_at(trees)
+        except GitError:  # one is gone already, which must not cost the others their refs
+            with suppress(GitError):
+                self._point_at(list(filter(self._git.has_object, trees)))
+        disk.write(self._memo, " ".join(trees).encode())
+
+    def _point_at(self, trees: Sequence[str]) -> None:
+        updates = "".join(f"update {self._refs}/{slot} {tree}\n" for slot, tree in enumerate(trees))
+        self._git("update-ref", "--stdin", feed=updates.encode())
+
+    def release(self) -> None:
+        if disk.read(self._memo) is None:
+            return
+        deletions = self._git.raw("for-each-ref", "--format=delete %(refname)", self._refs)
+        self._git("update-ref", "--stdin", feed=deletions)
+        disk.remove(self._memo)
