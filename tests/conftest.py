@@ -14,7 +14,7 @@ def programs(tmp_path_factory):
     """A PATH of ordinary tools, so that no test can meet an agent that is installed on the machine."""
     folder = tmp_path_factory.mktemp("bin")
     names = """git sh bash env cat sed grep sleep true false echo touch rm mkdir mv cp dirname basename head tail
-    uname ln yes test kill ps tr wc less node npm npx make ssh-keygen ssh ls git-lfs"""
+    uname ln yes test kill ps tr wc less node npm npx make ssh-keygen ssh ls rmdir git-lfs"""
     for name in names.split():
         found = shutil.which(name, path=PATH)
         if found:

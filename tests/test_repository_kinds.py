@@ -1,6 +1,9 @@
 """The ways in which repositories differ: submodules, sparse checkouts, file names and git's settings."""
 
 import os
+import re
+import shutil
+import subprocess
 import sys
 
 import pytest
@@ -185,3 +188,84 @@ def test_the_loops_commit_starts_no_garbage_collection(repo):
     # A collection was due all along.
     repo.git("gc", "--auto")
     assert packs() != before
+
+
+@pytest.mark.parametrize("removal", ["git rm -q lib", "rm -r lib"])
+def test_a_removed_submodule_comes_back(repo, tmp_path, removal):
+    library = Repo.create(tmp_path / "library")
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", library.path, "lib")
+    repo.git("commit", "-m", "Add lib")
+    repo.init()
+    repo.begin()
+    subprocess.run(removal, shell=True, cwd=repo.path, check=True)
+    repo.answer("pass")
+    repo.answer("pass")
+    repo.decide("no")
+    assert repo.read("lib/app.txt") == "one\n"
+
+
+def test_safecrlf_refuses_nothing(repo):
+    repo.git("config", "core.autocrlf", "true")
+    repo.git("config", "core.safecrlf", "true")
+    repo.init()
+    repo.block()
+    repo.decide("no")
+    assert repo.read("app.txt") == "one\n"
+    assert repo.iterate()["iteration"] == 2
+
+
+def refusal_of_init(repo):
+    return repo.error("init", "--title", "Task", "--requirement", "Do it", "--graph", "feature")
+
+
+def test_a_branch_named_loop_is_refused(repo):
+    repo.git("branch", "loop")
+    assert "git branch -m loop" in refusal_of_init(repo)
+
+
+def test_a_loop_md_in_lower_case_is_refused_where_it_is_the_same_file(repo):
+    repo.commit({"loop.md": "about loops\n"})
+    repo.git("config", "core.ignoreCase", "true")
+    assert "loop.md is LOOP.md" in refusal_of_init(repo)
+
+
+def follow_the_advice(repo):
+    command = re.findall(r"`(.*?)`", repo.error("next"))[-1]
+    subprocess.run(command, shell=True, cwd=repo.path, check=True)
+
+
+@pytest.mark.parametrize(
+    "mishap",
+    ["git branch -m fix/totals", "git branch -m loop/other", "git switch --detach && git branch -D loop/task"],
+)
+def test_the_advice_for_a_lost_branch_works(repo, mishap):
+    repo.init()
+    repo.iterate()
+    subprocess.run(mishap, shell=True, cwd=repo.path, check=True)
+    follow_the_advice(repo)
+    assert repo.iterate()["iteration"] == 3
+
+
+def test_the_advice_for_a_pruned_worktree_works(repo, tmp_path):
+    worktree = repo.init_worktree()
+    worktree.iterate()
+    moved = Repo(shutil.move(worktree.path, tmp_path / "moved here"))
+    repo.git("worktree", "prune")
+    follow_the_advice(moved)
+    moved.loop("resume", "--test", "true")
+    assert moved.iterate()["iteration"] == 3
+
+
+@pytest.mark.parametrize("operation", ["cherry-pick", "revert"])
+def test_an_operation_in_progress_is_seen_under_reftable(repo, operation):
+    repo.git("init", "--ref-format=reftable", "../reftable", check=False)
+    repo = Repo(repo.path.parent / "reftable")
+    if not repo.path.exists():
+        pytest.skip("reftable needs git 2.45")
+    repo.commit({"app.txt": "one\n"})
+    picked = repo.commit({"app.txt": "two\n"})
+    repo.commit({"app.txt": "three\n"})
+    repo.init()
+    repo.git(operation, picked, check=False)
+    repo.git("add", "app.txt")
+    assert f"A {operation} is in progress" in repo.error("stop")

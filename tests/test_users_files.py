@@ -85,3 +85,65 @@ def test_ignored_files_where_a_tracked_one_comes_back_are_saved(repo):
     repo.iterate({"other.txt": None, "other.txt/x.db": "rows\n"}, "app.txt")
     ref = repo.decide("no")["setAside"]
     assert repo.git("show", f"{ref}:other.txt/x.db") == "rows"
+
+
+CONVERSIONS = {
+    "filter=strip": b"cell\nOUTPUT results\n",
+    "text": b"one\r\ntwo\n",
+    "ident": b"$Id: mine $\n",
+    "working-tree-encoding=UTF-16": "\ufefftext\n".encode("utf-16-be"),
+}
+
+
+@pytest.mark.parametrize("attribute", CONVERSIONS)
+def test_setting_aside_keeps_the_bytes_that_a_conversion_drops(repo, attribute):
+    mine = CONVERSIONS[attribute]
+    edited = mine + mine
+    repo.git("config", "filter.strip.clean", "sed /^OUTPUT/d")
+    repo.commit({".gitattributes": f"*.nb {attribute}\n", "a.nb": mine})
+    repo.init()
+    repo.iterate({"a.nb": edited}, "app.txt")
+    ref = repo.decide("no")["setAside"].replace("refs/loop/", "refs/loop-bytes/")
+    assert (repo.path / "a.nb").read_bytes() == mine
+    assert subprocess.check_output(["git", "cat-file", "blob", f"{ref}:a.nb"], cwd=repo.path) == edited
+    assert repo.git("status", "--porcelain") == "?? LOOP.md"
+
+
+def test_removed_files_that_git_never_had_come_back_after_a_collection(repo):
+    repo.commit({".gitignore": ".env\ndata/\ndist/\n"})
+    mine = {".env": "A=1\n", "data/rows.txt": "rows\n", "notes.txt": "mine\n"}
+    repo.write({**mine, "dist/built.txt": "built\n"})
+    repo.init()
+    repo.begin()
+    repo.git("clean", "-fdxq", "-e", "LOOP.md")
+    repo.write({"app.txt": "two\n"})
+    repo.answer("pass")
+    findings = repo.answer("pass")["awaiting"]["findings"]
+    assert {path for finding in findings for path in finding["files"]} == set(mine)
+    repo.git("gc", "-q", "--prune=now")
+    repo.decide("no")
+    assert {name: repo.read(name) for name in mine} == mine
+
+
+def test_a_unit_that_only_removed_an_ignored_file_puts_it_back(repo):
+    repo.commit({".gitignore": ".env\n"})
+    repo.write({".env": "A=1\n"})
+    repo.init()
+    repo.iterate({".env": None}, "app.txt")
+    assert repo.read(".env") == "A=1\n"
+
+
+def test_a_stray_change_is_undone_after_a_collection_and_closing_leaves_no_refs(repo):
+    repo.init()
+    repo.begin()
+    repo.write({"app.txt": "two\n"})
+    repo.answer("pass")
+    repo.write({"app.txt": "stray\n"})
+    repo.git("gc", "-q", "--prune=now")
+    repo.answer("pass")
+    repo.decide("no")
+    assert repo.read("app.txt") == "two\n"
+    repo.answer("pass")
+    repo.answer("done")
+    repo.loop("close")
+    assert repo.git("for-each-ref", "refs/loop-keep") == ""
