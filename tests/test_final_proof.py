@@ -168,3 +168,10 @@ def test_the_agents_word_is_claimed_also_beside_a_check_that_ran(repo):
     assert repo.trailers()["Loop-Verified"] == "lint"
     for shown in (repo.loop("log"), repo.loop("log", "--format", "markdown"), repo.read("LOOP.md")):
         assert "pass (claimed)" in shown
+
+
+def test_a_file_that_an_earlier_unit_hid_is_no_ground_for_a_pass_either(repo):
+    repo.commit({".gitignore": "helper.txt\n"})
+    repo.init("--test", NEEDS_HELPER)
+    repo.iterate({"app.txt": "two\n", "helper.txt": "x\n"}, "app.txt")
+    assert repo.iterate({"app.txt": "needs the helper\n"})["node"] == "apply"

@@ -80,7 +80,8 @@ def furnish_worktree(scene: Scene) -> list[str]:
     origin = scene.local.settings_root
     root = scene.git.root
     warnings = list(furnish.add_submodules(origin, root))
-    furnish.copy_included(origin, root, scene.local.included)
+    copied = furnish.copy_included(origin, root, scene.local.included)
+    scene.worktree.left_out.never_commit(copied)
     scene.worktree.forget()
     return warnings
 

@@ -51,6 +51,7 @@ class Local:
     preparation: Program | None = None  # the same, for whenever it is needed again
     prepared_tree: str = ""
     included: tuple[str, ...] = ()  # patterns of the ignored files that a new checkout is given
+    hidden: tuple[str, ...] = ()  # files that the agent made and that no commit holds
     approver: str = ""
     remote: str | None = None
     has_python: bool = True
