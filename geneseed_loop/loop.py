@@ -6,7 +6,7 @@ Reading a loop needs only its stored state, so all that runs git is imported whe
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Literal
 
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 __all__ = ["Loop", "LoopError"]
 StrPath = str | os.PathLike[str]
 LONGEST_REASON = 600
+DEFAULT_TITLE_SIZE = 60
 
 
 class Loop:
@@ -44,28 +45,38 @@ class Loop:
         cls,
         path: StrPath = ".",
         *,
-        title: str,
+        title: str | None = None,
         requirement: str,
         graph: str,
         preset: str | None = None,
         contracts: Sequence[str] = (),
         checks: Mapping[str, str] | None = None,
         worktree: bool = False,
+        on_start: Callable[[LoopView], None] = lambda view: None,
     ) -> protocol.Started:
+        """The title is by default the requirement's first words.
+
+        `on_start` is called just before the loop is first saved, so what it stores is there whenever the loop is.
+        """
+        from geneseed_loop.review.view import LoopView
         from geneseed_loop.session import start
 
         here = cls(path)
+        # A secret or a path that is cut short is no longer known as one, so the scrubbing comes first.
+        requirement = here._scrub(requirement, "requirement")
+        if title is None:
+            title = one_line(requirement.partition("\n")[0], DEFAULT_TITLE_SIZE)
         request = start.Request(
             folder=os.fspath(path),
             title=one_line(here._scrub(title, "title")),
-            requirement=here._scrub(requirement, "requirement"),
+            requirement=requirement,
             template=graph,
             preset=preset,
             contracts=contracts,
             commands=_commands(checks),
             in_worktree=worktree,
         )
-        return start.start(request)
+        return start.start(request, before_saving=lambda store: on_start(LoopView(store)))
 
     # Walking
 

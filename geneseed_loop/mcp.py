@@ -1,13 +1,17 @@
 """`loop mcp`: the agent's commands as typed tools. Verdicts are a person's, so there is no tool for them."""
 
+import asyncio
 import json
 from collections.abc import Callable
 from functools import wraps
+from itertools import count
 from pathlib import Path
-from typing import Annotated, Literal, ParamSpec
+from typing import Annotated, Any, Literal, ParamSpec
 
 from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import CallToolResult, InputRequiredResult
 from pydantic import ConfigDict, WithJsonSchema, with_config
 
 from geneseed_loop.card_schema import card_schema
@@ -20,7 +24,31 @@ from geneseed_loop.protocol import Card
 from geneseed_loop.review.project import root_of
 
 P = ParamSpec("P")
-server = MCPServer(
+PROGRESS_SECONDS = 5
+
+
+class PatientServer(MCPServer[None]):
+    """Sends progress during a call. A check can take long, and a host may give up on a call that is silent."""
+
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: Context[None, Any] | None = None
+    ) -> CallToolResult | InputRequiredResult:
+        if context is None:
+            return await super().call_tool(name, arguments)
+        reporting = asyncio.create_task(_report_progress(name, context))
+        try:
+            return await super().call_tool(name, arguments, context)
+        finally:
+            reporting.cancel()
+
+
+async def _report_progress(tool_name: str, context: Context[None, Any]) -> None:
+    for seconds in count(PROGRESS_SECONDS, PROGRESS_SECONDS):
+        await asyncio.sleep(PROGRESS_SECONDS)
+        await context.report_progress(seconds, message=f"`{tool_name}` has run for {seconds} s")
+
+
+server = PatientServer(
     "loop",
     instructions="Call `init`, then `next`. Do each step's prompt and answer with `record`, or with `score` where "
     "`validate` is true. Stop at `awaiting` or `terminal`, and show it to the person.",

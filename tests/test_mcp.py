@@ -7,7 +7,7 @@ import os
 from mcp import Client, StdioServerParameters
 
 from geneseed_loop.engine.risk import WEIGHTS
-from tests.support import card
+from tests.support import Repo, card, cli
 
 
 def with_client(use):
@@ -53,3 +53,33 @@ def test_a_loop_is_driven_through_typed_tools(repo):
 
     with_client(drive)
     assert repo.trailers()["Loop-Verified"] == "test"
+
+
+def test_a_long_call_sends_progress(repo, tmp_path):
+    """The tests end only once progress has been heard."""
+    heard = tmp_path / "heard"
+    repo.commit({".geneseed/loop.yaml": "check_timeout: 30\n"})
+    test = f"until [ -e {heard} ]; do sleep 0.1; done"
+    arguments = {"worktree": str(repo.path), "title": "T", "requirement": "R", "graph": "feature", "test": test}
+
+    async def hear(progress, total, message):
+        heard.write_text(message)
+
+    result = with_client(lambda client: client.call_tool("init", arguments, progress_callback=hear))
+    assert not result.is_error
+    assert "`init` has run" in heard.read_text()
+
+
+def test_setup_gives_a_call_time_and_keeps_a_limit_of_the_users(home):
+    Repo(home).write(
+        {".gemini/settings.json": {"mcpServers": {"loop": {"command": "loop", "args": ["mcp"], "timeout": 7}}}}
+    )
+    cli("setup", "--host", "claude", "--host", "codex", "--host", "gemini", "--host", "pi")
+
+    def limit(path):
+        return json.loads((home / path).read_text())["mcpServers"]["loop"]["timeout"]
+
+    assert limit(".claude.json") == 21_600_000
+    assert limit(".pi/agent/mcp.json") == 21_600
+    assert limit(".gemini/settings.json") == 7
+    assert "tool_timeout_sec = 21600\n" in (home / ".codex/config.toml").read_text()

@@ -14,6 +14,7 @@ from geneseed_loop.runner import events
 from geneseed_loop.runner.ledger import Ledger
 
 LONGEST_LINE = 500
+SHORT_PAUSE = 60
 
 
 def spent(seconds: float, total: Spent) -> str:
@@ -42,8 +43,8 @@ class Progress:
                 self._detail(f"{node}: {reason}", "yellow")
             case events.Outage(agent=agent, reason=reason):
                 self._detail(f"{agent} is not available: {reason}", "yellow")
-            case events.Paused(seconds=seconds):
-                self._detail(f"trying again in {seconds:g} s", "yellow")
+            case events.Paused():
+                self._pause(event)
             case events.Stalled():
                 self._detail("stalled: the same failure on the same files", "red")
             case events.NotifyFailed(output=output):
@@ -101,6 +102,15 @@ class Progress:
         self._now = f"iteration {began.iteration}: {began.node}"
         if not began.declares:
             self.line(self._now, "bold")
+
+    def _pause(self, paused: events.Paused) -> None:
+        if paused.seconds < SHORT_PAUSE:
+            text = f"trying again in {paused.seconds:.0f} s"
+        else:
+            text = f"paused until {paused.until:%a %d %b %H:%M %Z}"
+        if paused.outlasts_budget:
+            text += ", but the time budget ends before that (--max-minutes)"
+        self._detail(text, "yellow")
 
     def _conclude(self, outcome: str) -> None:
         if self._check:

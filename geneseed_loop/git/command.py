@@ -2,7 +2,8 @@
 
 import os
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.git.names import LOOP_FILE
@@ -89,6 +90,25 @@ class Git:
     def __call__(self, *args: str, feed: bytes = b"", index: str | None = None) -> str:
         output = self.raw(*args, feed=feed, index=index)
         return os.fsdecode(output).removesuffix("\n")
+
+    @contextmanager
+    def undoing(self, script: str, *args: str) -> Iterator[int]:
+        """Unless the block gets to its end, a shell runs the script, however we die.
+
+        Yields the pipe that the shell reads. It begins once no process holds that any more.
+        """
+        with subprocess.Popen(
+            ("/bin/sh", "-c", f"read -r _ && exit\n{script}", "loop", *args),
+            cwd=self.root,
+            env=self.env,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        ) as shell:
+            assert shell.stdin
+            yield shell.stdin.fileno()
+            shell.communicate(b"done\n")
 
     def maybe(self, *args: str) -> str:
         """The output of a question that git may answer by failing."""

@@ -18,6 +18,13 @@ from geneseed_loop.git.locate import Checkout, checkout_at
 from geneseed_loop.git.names import LOOP_FILE, PREFIX
 
 FIRST_PARENT_LOG = ("log", "--first-parent", "--no-show-signature")
+UNDO_WORKTREE = """
+folder=$1 branch=$2 commit=$3
+[ ! -d "$folder" ] || git worktree remove --force --force "$folder" || rmdir "$folder"
+git update-ref -d "refs/heads/$branch" "$commit"
+"""
+# This shell keeps its stdin open for as long as git runs. Git does not get it, as a hook may leave a daemon behind.
+HOLDING_STDIN = ("/bin/sh", "-c", '"$@" </dev/null; exit', "loop")
 
 
 class Logged(NamedTuple):
@@ -57,13 +64,17 @@ def _without_inherited_variables() -> Iterator[None]:
         os.environ.update(hidden)
 
 
-def _run(root: str, *args: str) -> str:
+def _run(root: str, *args: str, holding: int | None = None) -> str:
+    """`holding` is a pipe that stays open until git has ended, even if we end first."""
+    command = ["git", *OPTIONS, *args]
+    if holding is not None:
+        command = [*HOLDING_STDIN, *command]
     # In a `str`, GitPython would expand what looks like `$VARIABLE`.
     client = git.Git(Path(root))
     client.update_environment(**NO_GRAFTS)
     with _without_inherited_variables():
         status, output, errors = client.execute(
-            ["git", *OPTIONS, *args], with_extended_output=True, with_exceptions=False
+            command, istream=holding, with_extended_output=True, with_exceptions=False
         )
     if status:
         raise GitError(f"git failed: {errors.strip()}")
@@ -105,13 +116,18 @@ def switch_to_new_branch(checkout: Checkout, slug: str) -> None:
     _run(checkout.root, "switch", "--no-track", "-c", PREFIX + name)
 
 
-def add_worktree(checkout: Checkout, slug: str) -> Checkout:
-    """A new branch in a new worktree, beside this one."""
+@contextmanager
+def add_worktree(checkout: Checkout, slug: str) -> Iterator[Checkout]:
+    """A new branch in a new worktree, beside this one. If the block fails or we are killed in it, both go again."""
     taken = _loop_names(checkout)
     stem = f"{checkout.root}-loop-"
     name = next(name for name in _numbered(slug) if name not in taken and not os.path.lexists(stem + name))
-    _run(checkout.root, "worktree", "add", "--no-track", "-b", PREFIX + name, stem + name, "HEAD")
-    return checkout_at(stem + name)
+    folder = stem + name
+    branch = PREFIX + name
+    commit = _run(checkout.root, "rev-parse", "HEAD")
+    with Git(checkout.root).undoing(UNDO_WORKTREE, folder, branch, commit) as pipe:
+        _run(checkout.root, "worktree", "add", "--no-track", "-b", branch, folder, commit, holding=pipe)
+        yield checkout_at(folder)
 
 
 def _loop_names(checkout: Checkout) -> set[str]:

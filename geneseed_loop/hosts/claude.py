@@ -1,24 +1,46 @@
 """Claude Code."""
 
-from geneseed_loop.hosts.common.output import failed, objects, of_type
-from geneseed_loop.hosts.common.record import Call, CommandHook, Fault, Hook, Host, Places, Said, Tools, folder_from
+from geneseed_loop.hosts.common.failures import reported
+from geneseed_loop.hosts.common.output import objects, of_type
+from geneseed_loop.hosts.common.record import (
+    Call,
+    CommandHook,
+    Fault,
+    Hook,
+    Host,
+    Places,
+    Said,
+    Signs,
+    Tools,
+    folder_from,
+)
+from geneseed_loop.hosts.common.usage import figures, with_usage
 
-INPUT_TOKENS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+INPUT_TOKENS = ("usage.input_tokens", "usage.cache_read_input_tokens", "usage.cache_creation_input_tokens")
+SIGNS = Signs(
+    later=(
+        r"^(usage_limit_reached|connection_failed)$|hit your [\w' -]{0,30}limit"
+        r"|(usage|session|weekly|\d-hour) limit reached|· resets "
+    ),
+    mend=(
+        r"^no_credential$|not logged in|please run /login|oauth token (revoked|has expired)"
+        r"|credit balance is too low|(spend limit|out of usage credits)(?!.*resets)"
+    ),
+)
 
 
 def _parse(out: str, err: str) -> Said:
     result = of_type("result", objects(out))[-1]
-    cost = result.get("total_cost_usd")
     if result.get("is_error"):
-        message = str(result.get("result") or result.get("subtype"))
-        said = failed(message, result.get("api_error_status"))
-        return said._replace(cost=cost)
-    usage = result["usage"]
-    return Said(
-        text=result["result"],
-        tokens_in=sum(usage.get(kind, 0) for kind in INPUT_TOKENS),
-        tokens_out=usage["output_tokens"],
-        cost=cost,
+        message = result.get("result") or result.get("subtype")
+        said = reported(message, SIGNS, result.get("api_error_status"), result.get("api_error"))
+    else:
+        said = Said(result.get("result", ""))
+    return with_usage(
+        said,
+        read=figures([result], *INPUT_TOKENS),
+        written=figures([result], "usage.output_tokens"),
+        costs=figures([result], "total_cost_usd"),
     )
 
 
@@ -53,9 +75,13 @@ HOST = Host(
     call=Call(
         flags="-p --output-format json",
         parse=_parse,
+        signs=SIGNS,
         write_flags="--permission-mode acceptEdits --allowedTools Bash",
         read_flags="--permission-mode dontAsk --tools Read,Grep,Glob",
-        variables={"CLAUDE_CODE_MAX_RETRIES": "2"},  # its own ten take three minutes to report a bad key
+        variables={
+            "CLAUDE_CODE_MAX_RETRIES": "2",  # its own ten take three minutes to report a bad key
+            "CLAUDECODE": "",  # some versions will not start inside another session
+        },
         may="edit files in the worktree and run any shell command as you",
     ),
     project_places=_project_places,
@@ -63,7 +89,7 @@ HOST = Host(
     hook=Hook(
         kind=CommandHook(),
         tools=Tools(
-            shell=("Bash",),
+            shell=("Bash", "Monitor"),
             edit=("Edit", "MultiEdit", "Write", "NotebookEdit"),
             path_keys=("file_path", "notebook_path"),
         ),

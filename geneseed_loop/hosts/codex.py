@@ -2,9 +2,11 @@
 
 import json
 
-from geneseed_loop.hosts.common.output import failed, objects, of_type
+from geneseed_loop.hosts.common.failures import reported, status_in
+from geneseed_loop.hosts.common.output import objects, of_type
 from geneseed_loop.hosts.common.record import (
     HOOK_PROGRAM,
+    MCP_SECONDS,
     SHARED_SKILLS,
     Call,
     CommandHook,
@@ -15,24 +17,39 @@ from geneseed_loop.hosts.common.record import (
     Mcp,
     Places,
     Said,
+    Signs,
     Tools,
     folder_from,
     in_home,
 )
+from geneseed_loop.hosts.common.usage import figures, with_usage
 
 LISTING_ID = 2
+STATUS = r"(unexpected status|last status:) (?P<status>\d{3})\b"
+SIGNS = Signs(
+    later=(
+        r"hit your usage limit|model is at capacity|capacity is unavailable|experiencing high demand"
+        r"|stream disconnected before completion|error sending request"
+    ),
+    mend=(
+        r"(token|session) could not be refreshed|not logged in|missing environment variable|out of credits|spend cap"
+        r"|quota exceeded\. check your plan|to use codex with your chatgpt plan"
+    ),
+)
 
 
 def _parse(out: str, err: str) -> Said:
     events = objects(out)
     last = events[-1]
     if last["type"] == "turn.failed":
-        return failed(last["error"]["message"])
+        message = last["error"]["message"]
+        return reported(message, SIGNS, status_in(message, STATUS))
+    turn = of_type("turn.completed", events)[-1]
     items = [event.get("item", {}) for event in events]
-    return Said(
-        text=of_type("agent_message", items)[-1]["text"],
-        tokens_in=last["usage"]["input_tokens"],
-        tokens_out=last["usage"]["output_tokens"],
+    return with_usage(
+        Said(of_type("agent_message", items)[-1]["text"]),
+        read=figures([turn], "usage.input_tokens"),
+        written=figures([turn], "usage.output_tokens"),
     )
 
 
@@ -89,6 +106,7 @@ HOST = Host(
     call=Call(
         flags="exec --json --disable unbounded_connection_retries -c allow_login_shell=false",
         parse=_parse,
+        signs=SIGNS,
         write_flags="-s workspace-write",
         read_flags="-s read-only",
         model_flag="-m",
@@ -102,7 +120,7 @@ HOST = Host(
         can_ask=False,  # it runs a command that the hook asks about
         recognises=lambda event: "turn_id" in event,
     ),
-    mcp=Mcp(table="mcp_servers"),
+    mcp=Mcp(table="mcp_servers", timeout={"tool_timeout_sec": MCP_SECONDS}),
     setup_note="Codex skips a new hook until you trust it: open Codex and run /hooks.",
     diagnose=_diagnose,
 )

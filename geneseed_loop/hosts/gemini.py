@@ -1,6 +1,7 @@
 """Gemini CLI."""
 
-from geneseed_loop.hosts.common.output import failed, objects, total
+from geneseed_loop.hosts.common.failures import reported
+from geneseed_loop.hosts.common.output import objects
 from geneseed_loop.hosts.common.record import (
     SHARED_SKILLS,
     Call,
@@ -10,10 +11,12 @@ from geneseed_loop.hosts.common.record import (
     Host,
     Places,
     Said,
+    Signs,
     Tools,
     folder_from,
     in_home,
 )
+from geneseed_loop.hosts.common.usage import figures, with_usage
 
 # No approval mode is read-only by itself: a headless call approves its own plan, and then may do anything.
 READ_ONLY = """\
@@ -24,19 +27,44 @@ priority = 999
 """
 BEFORE_TOOL = "BeforeTool"
 AT_STOP = "AfterAgent"
+# An error's `code` is an HTTP status, or one of its own exit codes. These are for a login, settings and trust.
+NEEDS_A_PERSON = (41, 52, 55)
+SIGNS = Signs(
+    later=r"reset after \d|no capacity available|exhausted your (capacity|daily quota)",
+    mend=r"please set an auth method|must specify the GEMINI_API_KEY",
+)
 
 
 def _parse(out: str, err: str) -> Said:
     result = objects(out.strip() or err)[-1]
     error = result.get("error")
-    if error:
-        return failed(error["message"], error.get("code"))
-    usages = [model["tokens"] for model in result["stats"]["models"].values()]
-    return Said(
-        text=result["response"],
-        tokens_in=total("prompt", usages),
-        tokens_out=total("candidates", usages),
+    if not error:
+        said = Said(result["response"])
+    elif error.get("code") in NEEDS_A_PERSON:
+        said = Said(error["message"], failure="key")
+    else:
+        said = reported(error["message"], SIGNS, error.get("code"))
+    [by_model] = figures([result], "stats.models")
+    if not isinstance(by_model, dict):
+        return said
+    models = list(by_model.values())
+    return with_usage(
+        said,
+        read=figures(models, "tokens.prompt"),
+        written=figures(models, "tokens.candidates", "tokens.thoughts"),
     )
+
+
+def _own_policies(root: str) -> list[str]:
+    """`--policy` replaces the user's policies, so they are named again."""
+    from geneseed_loop.hosts.common import probe
+
+    paths = [f"{folder_from('GEMINI_CLI_HOME')}/.gemini/policies"]
+    for project in (None, root):
+        match probe.settings(HOST.places(project).hooks):
+            case {"policyPaths": [_, *_] as named}:
+                paths += named
+    return [f"--policy={path}" for path in paths]
 
 
 def _places(parent: str, shared_skills: str) -> Places:
@@ -65,11 +93,14 @@ HOST = Host(
     call=Call(
         flags="-o json",
         parse=_parse,
+        signs=SIGNS,
+        expands="@",  # to the file or the subagent that the next word names
         write_flags="--approval-mode yolo",
         read_flags="--approval-mode default --policy {policy}",
         model_flag="-m",
         variables={"GEMINI_CLI_TRUST_WORKSPACE": "true"},
         policy=READ_ONLY,
+        own_policies=_own_policies,
     ),
     project_places=lambda root: _places(root, f"{root}/{SHARED_SKILLS}"),
     user_places=lambda: _places(folder_from("GEMINI_CLI_HOME"), in_home(SHARED_SKILLS)),

@@ -1,20 +1,24 @@
 """OpenCode 1.x."""
 
-from geneseed_loop.hosts.common.output import failed, objects, of_type, total
+from geneseed_loop.hosts.common.failures import reported, unreported
+from geneseed_loop.hosts.common.output import objects, of_type
 from geneseed_loop.hosts.common.record import (
     SHARED_SKILLS,
     Call,
     Fault,
     Hook,
     Host,
+    Json,
     Mcp,
     Places,
     Plugin,
     Said,
+    Signs,
     Tools,
     folder_from,
     in_home,
 )
+from geneseed_loop.hosts.common.usage import figures, with_usage
 
 SHIM = """\
 export const GeneseedLoop = async ({ directory }) => ({
@@ -28,23 +32,36 @@ TRIAL = """\
 const handlers = await shim.GeneseedLoop({ directory: cwd });
 await handlers["tool.execute.before"]({ tool: "bash" }, { args: input }).catch(console.log);
 """
+SIGNS = Signs(later=r"usage limit (has been )?reached", mend=r"^ProviderAuthError$")
+# Headless, it rejects a look outside the worktree, such as at a check's log, and the call ends with no answer.
+MAY_WRITE = '{"external_directory":"allow"}'
+MAY_READ = '{"external_directory":"allow","edit":"deny","bash":"deny"}'
 
 
 def _parse(out: str, err: str) -> Said:
     events = objects(out)
-    last = events[-1]
-    if last["type"] == "error":
-        error = last["error"]["data"]
-        return failed(error["message"], error.get("statusCode"))
-    steps = [event["part"] for event in of_type("step_finish", events)]
-    usages = [step["tokens"] for step in steps]
-    cost = sum(step["cost"] for step in steps)
-    return Said(
-        text=of_type("text", events)[-1]["part"]["text"],
-        tokens_in=total("input", usages),
-        tokens_out=total("output", usages),
-        cost=cost or None,  # 0 stands for a price that it does not know
+    steps = of_type("step_finish", events)
+    return with_usage(
+        _ending(events, err),
+        read=figures(steps, "part.tokens.input", "part.tokens.cache.read", "part.tokens.cache.write"),
+        written=figures(steps, "part.tokens.output", "part.tokens.reasoning"),
+        costs=figures(steps, "part.cost"),
     )
+
+
+def _ending(events: list[Json], err: str) -> Said:
+    last_word = [event for event in events if event.get("type") in ("text", "tool_use", "error")][-1:]
+    match last_word:
+        case [{"type": "text", "part": {"text": str(text)}}]:
+            return Said(text)
+        case [{"type": "error", "error": dict(error)}]:
+            return _failure(error)
+    return unreported(err, SIGNS)
+
+
+def _failure(error: Json) -> Said:
+    name, message, status, body = figures([error], "name", "data.message", "data.statusCode", "data.responseBody")
+    return reported(message or name, SIGNS, status, code=f"{name}\n{body}")
 
 
 def _project_places(root: str) -> Places:
@@ -79,8 +96,10 @@ HOST = Host(
     call=Call(
         flags="run --format json --dir {root}",  # it works in $PWD, and not in the folder of its process
         parse=_parse,
+        signs=SIGNS,
         model_flag="-m",
-        read_variables={"OPENCODE_PERMISSION": '{"edit":"deny","bash":"deny"}'},
+        variables={"OPENCODE_PERMISSION": MAY_WRITE},
+        read_variables={"OPENCODE_PERMISSION": MAY_READ},
     ),
     project_places=_project_places,
     user_places=_user_places,

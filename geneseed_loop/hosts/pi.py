@@ -1,7 +1,9 @@
 """pi."""
 
-from geneseed_loop.hosts.common.output import failed, objects, of_type, total
+from geneseed_loop.hosts.common.failures import reported, status_in, unreported
+from geneseed_loop.hosts.common.output import objects, of_type
 from geneseed_loop.hosts.common.record import (
+    MCP_SECONDS,
     SHARED_SKILLS,
     Call,
     Hook,
@@ -11,11 +13,13 @@ from geneseed_loop.hosts.common.record import (
     Places,
     Plugin,
     Said,
+    Signs,
     Tools,
     folder_from,
     in_home,
     stdio_server,
 )
+from geneseed_loop.hosts.common.usage import figures, with_usage
 
 SHIM = """\
 export default function (pi) {
@@ -40,22 +44,31 @@ const handlers = {};
 shim.default({ on: (name, handler) => (handlers[name] = handler) });
 console.log(await handlers.tool_call({ toolName: "bash", input }, { cwd }));
 """
+STATUS = r"^(?P<status>\d{3})[: ]"
+SIGNS = Signs(
+    later=r"try again in ~\d|hit your [\w ]{0,30}usage limit|^terminated$|other side closed",
+    mend=r"no api key (found|for)|no models available",
+)
 
 
 def _parse(out: str, err: str) -> Said:
     messages = [event["message"] for event in of_type("message_end", objects(out))]
     turns = [message for message in messages if message["role"] == "assistant"]
-    last = turns[-1]
-    if last.get("stopReason") == "error":
-        return failed(last["errorMessage"])
-    usages = [turn["usage"] for turn in turns]
-    cost = sum(usage["cost"]["total"] for usage in usages)
-    return Said(
-        text="".join(part.get("text", "") for part in last["content"]),
-        tokens_in=total("input", usages),
-        tokens_out=total("output", usages),
-        cost=cost or None,  # 0 stands for a price that it does not know
+    return with_usage(
+        _ending(turns[-1], err),
+        read=figures(turns, "usage.input", "usage.cacheRead", "usage.cacheWrite"),
+        written=figures(turns, "usage.output"),
+        costs=figures(turns, "usage.cost.total"),
     )
+
+
+def _ending(turn: Json, err: str) -> Said:
+    if turn.get("stopReason") in ("error", "aborted"):
+        message = str(turn.get("errorMessage", ""))
+        return reported(message, SIGNS, status_in(message, STATUS))
+    if turn.get("stopReason") == "toolUse":  # it died in the middle of its work
+        return unreported(err, SIGNS)
+    return Said("".join(part.get("text", "") for part in turn["content"]))
 
 
 def _places(folder: str, shared_skills: str) -> Places:
@@ -77,7 +90,8 @@ HOST = Host(
     call=Call(
         flags="--mode json --no-session",
         parse=_parse,
-        read_flags="--tools read,grep,find,ls",
+        signs=SIGNS,
+        read_flags="--tools read,grep,find,ls --no-mcp",  # `--tools` only hides the tools of MCP servers
     ),
     project_places=lambda root: _places(f"{root}/.pi", f"{root}/{SHARED_SKILLS}"),
     user_places=lambda: _places(folder_from("PI_CODING_AGENT_DIR", ".pi/agent"), in_home(SHARED_SKILLS)),
@@ -85,5 +99,5 @@ HOST = Host(
         kind=Plugin(SHIM, TRIAL),
         tools=Tools(shell=("bash",), edit=("write", "edit"), path_keys=("path",)),
     ),
-    mcp=Mcp(entry=_mcp_entry),
+    mcp=Mcp(entry=_mcp_entry, timeout={"timeout": MCP_SECONDS}),
 )

@@ -13,6 +13,7 @@ from geneseed_loop.hosts.common.output import spans
 from geneseed_loop.runner.questions import Question
 from geneseed_loop.signals.secret import mask
 
+FAILURE_SIZE = 400
 REMAINS_OF_AN_OBJECT = re.compile(r"""outcome["']?\s*:|["'\]]\s*\}|^\s*[,}]""")
 
 
@@ -29,6 +30,15 @@ class NoAnswer(NamedTuple):
 def quoted(text: str, size: int = 400) -> str:
     """An agent's words on one line. They are masked first, as a secret that is cut short is no longer known."""
     return one_line(mask(text), size)
+
+
+def quoted_failure(text: str) -> str:
+    """A program names the cause first, above a trace or its help, or else last. So the middle is what goes."""
+    whole = quoted(text, len(text) + FAILURE_SIZE)
+    if len(whole) <= FAILURE_SIZE:
+        return whole
+    half = FAILURE_SIZE // 2
+    return f"{whole[:half]} … {whole[-half:]}"
 
 
 def answer_in(text: str, asked: Question) -> Answer | NoAnswer:

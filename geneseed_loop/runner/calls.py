@@ -4,17 +4,18 @@ import json
 import os
 import threading
 import time
+from datetime import datetime
 
 from geneseed_loop import disk, hosts
 from geneseed_loop.catalog.models import Profile
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.execute import process
-from geneseed_loop.execute.job import Job, shell
+from geneseed_loop.execute.job import Ending, Job, shell
 from geneseed_loop.hosts.common import output
 from geneseed_loop.hosts.common.record import Said
 from geneseed_loop.review.view import LoopView
-from geneseed_loop.runner import events, prompt
-from geneseed_loop.runner.answers import Answer, NoAnswer, answer_in, quoted
+from geneseed_loop.runner import events, prompt, resets
+from geneseed_loop.runner.answers import Answer, NoAnswer, answer_in, quoted_failure
 from geneseed_loop.runner.ledger import Ledger
 from geneseed_loop.runner.profiles import Agent, Chain
 from geneseed_loop.runner.questions import Question
@@ -25,6 +26,7 @@ READ_BACK = 8 * 1024 * 1024
 ERRORS_READ_BACK = 20_000
 FIRST_PAUSE = 2.0
 LONGEST_PAUSE = 300
+LONGEST_NAP = 30
 
 
 class Cancelled(Exception):
@@ -40,19 +42,32 @@ class CallFiles:
         self.output = f"{stem}.out"
         self.errors = f"{stem}.err"
 
-    def write(self, question: Question) -> None:
+    def write(self, question: Question, profile: Profile) -> None:
         step = {**question.step, "schema": question.schema}
-        disk.write(self.prompt, question.prompt.encode(errors="replace"), private=True)
+        text = question.prompt
+        if profile.host:
+            text = prompt.escaped(text, hosts.named(profile.host).call.expands)
+        disk.write(self.prompt, text.encode(errors="replace"), private=True)
         disk.write(self.step, json.dumps(step).encode(), private=True)
 
-    def read(self, profile: Profile, status: int) -> Said:
-        printed = disk.tail(self.output, READ_BACK)
-        errors = disk.tail(self.errors, ERRORS_READ_BACK)
-        if profile.host:
-            return output.from_host(hosts.named(profile.host).call, printed, errors)
-        return output.from_command(status, printed, errors)
+    def read(self, job: Job, profile: Profile, ending: Ending) -> Said:
+        """A call that was cut short has no answer, but what it says it has spent still counts."""
+        if isinstance(ending, int):
+            return self._parse(profile, ending)
+        reason = f"it ran over {job.timeout:g} s"
+        if ending == "flood":
+            self._cut_short()
+            reason = "it printed without end"
+        return self._parse(profile, status=1)._replace(text=reason, failure="other")
 
-    def cut_short(self) -> None:
+    def _parse(self, profile: Profile, status: int) -> Said:
+        errors = disk.tail(self.errors, ERRORS_READ_BACK)
+        if profile.host:  # it states the cost of each turn as it goes
+            printed = disk.tail(self.output, MOST_OUTPUT)
+            return output.from_host(hosts.named(profile.host).call, printed, errors)
+        return output.from_command(status, disk.tail(self.output, READ_BACK), errors)
+
+    def _cut_short(self) -> None:
         for file in (self.output, self.errors):
             if os.path.getsize(file) > READ_BACK:
                 os.truncate(file, READ_BACK)
@@ -65,6 +80,7 @@ class Caller:
         self._ledger = ledger
         self._tell = tell
         self._lock = lock
+        self._resets: dict[tuple[str, str], float] = {}  # when the usage limit of a profile and its model ends
         self.cancel = threading.Event()
 
     def ask(self, chain: Chain, question: Question) -> Answer | NoAnswer:
@@ -83,17 +99,37 @@ class Caller:
         pause = FIRST_PAUSE
         while True:
             for agent in chain:
+                if self._reset_of(agent) > time.time():
+                    continue
                 said = self._call(agent, question)
                 if said.failure == "key":
-                    reason = quoted(said.text)
+                    reason = quoted_failure(said.text)
                     raise LoopError(f"{agent.name} cannot work: {reason}\nMend that, then go on with `loop run`.")
                 if said.failure != "outage":
                     return said
-                self._tell(events.Outage(agent.name, quoted(said.text)))
-            self._tell(events.Paused(pause))
-            seconds_left = max(0, self._ledger.seconds_left)
-            self.cancel.wait(min(pause, seconds_left))
+                self._note_outage(agent, said.text)
+            first_reset = min(self._reset_of(agent) for agent in chain)
+            self._pause(max(pause, first_reset - time.time()))
             pause = min(2 * pause, LONGEST_PAUSE)
+
+    def _reset_of(self, agent: Agent) -> float:
+        return self._resets.get((agent.name, agent.model_label), 0)
+
+    def _note_outage(self, agent: Agent, message: str) -> None:
+        self._tell(events.Outage(agent.name, quoted_failure(message)))
+        self._resets[agent.name, agent.model_label] = resets.stated_in(message, time.time()) or 0
+
+    def _pause(self, seconds: float) -> None:
+        end = time.time() + seconds
+        until = datetime.fromtimestamp(round(end)).astimezone()
+        self._ledger.pause(until)
+        self._tell(events.Paused(seconds, until, outlasts_budget=seconds > self._ledger.seconds_left))
+        # A wait stands still while the machine is suspended, and the clock does not.
+        while time.time() < end:
+            self._ledger.require_time()
+            nap = min(end - time.time(), self._ledger.seconds_left, LONGEST_NAP)
+            if self.cancel.wait(nap):
+                raise Cancelled
 
     def _call(self, agent: Agent, question: Question) -> Said:
         if self.cancel.is_set():
@@ -101,17 +137,11 @@ class Caller:
         node = question.step["node"]
         number = self._ledger.start_call()
         files = CallFiles(self._view.files.log(f"call-{number:04}-{node}"))
-        files.write(question)
+        files.write(question, agent.profile)
         job = self._job(agent.profile, question.read_only, files)
         began = time.monotonic()
         ending = process.run(job)
-        if isinstance(ending, int):
-            said = files.read(agent.profile, ending)
-        elif ending == "flood":
-            files.cut_short()
-            said = Said("it printed without end", failure="other")
-        else:
-            said = Said(f"it ran over {job.timeout:g} s", failure="other")
+        said = files.read(job, agent.profile, ending)
         self._ledger.end_call(node, agent.model_label, time.monotonic() - began, said)
         if ending == "cancelled":
             raise Cancelled
@@ -148,5 +178,5 @@ class Caller:
 
 def _answer_from(said: Said, question: Question) -> Answer | NoAnswer:
     if said.failure:
-        return NoAnswer(quoted(said.text))
+        return NoAnswer(quoted_failure(said.text))
     return answer_in(said.text, question)

@@ -1,6 +1,7 @@
 """What a runner tells its listener: the engine's happenings, and these of its own."""
 
 from collections.abc import Callable
+from datetime import datetime
 from typing import NamedTuple
 
 from geneseed_loop.engine.happenings import Happening
@@ -24,6 +25,8 @@ class Outage(NamedTuple):
 
 class Paused(NamedTuple):
     seconds: float
+    until: datetime
+    outlasts_budget: bool
 
 
 class Stalled(NamedTuple):

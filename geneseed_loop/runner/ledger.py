@@ -5,10 +5,12 @@ import math
 import threading
 import time
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 from typing import NamedTuple, TypedDict
 
 from geneseed_loop import disk
 from geneseed_loop.hosts.common.record import Failure, Said
+from geneseed_loop.hosts.common.usage import dollars, tokens
 from geneseed_loop.protocol import Spent
 
 
@@ -38,6 +40,8 @@ class Entry(TypedDict, total=False):
     tokensIn: int | None
     tokensOut: int | None
     cost: float | None
+    # The run sleeps until this time, in ISO 8601. Any later line ends the pause.
+    pausedUntil: str
     # Every line ends with the seconds that all runs have taken so far. The last line of a run has no more.
     at: float
 
@@ -78,7 +82,7 @@ class Ledger:
             raise OutOfBudget(f"{self.budgets.max_minutes:g} minutes are used; raise --max-minutes")
 
     def start_call(self) -> int:
-        """The call's number. A call that met an outage or a bad key spends nothing."""
+        """The call's number."""
         with self._lock:
             budgets = self.budgets
             self.require_time()
@@ -102,7 +106,11 @@ class Ledger:
             "cost": said.cost,
         }
         with self._lock:
-            self._enter(call)
+            self._enter(_plausible(call))
+
+    def pause(self, until: datetime) -> None:
+        with self._lock:
+            self._enter({"pausedUntil": until.isoformat()})
 
     def end_run(self) -> None:
         self._enter({})
@@ -121,7 +129,8 @@ class Ledger:
             self._count_call(entry)
 
     def _count_call(self, call: Entry) -> None:
-        if call["failure"] in ("outage", "key"):
+        was_turned_away = call["failure"] in ("outage", "key")
+        if was_turned_away and not call["cost"] and not call["tokensOut"]:
             self._free_calls += 1
         if call["cost"] is not None:
             self._known_cost += call["cost"]
@@ -137,9 +146,22 @@ def _entries_in(file: str) -> Iterator[Entry]:
     content = disk.read(file) or b""
     for line in content.splitlines():
         try:
-            yield json.loads(line)
+            entry: Entry = json.loads(line)
         except ValueError:  # a crash can cut a line short
             continue
+        if "node" in entry:
+            entry = _plausible(entry)
+        yield entry
+
+
+def _plausible(call: Entry) -> Entry:
+    """The figures are an agent's word, also those that are in the file already."""
+    return {
+        **call,
+        "tokensIn": tokens(call["tokensIn"]),
+        "tokensOut": tokens(call["tokensOut"]),
+        "cost": dollars(call["cost"]),
+    }
 
 
 def _nothing_spent() -> Spent:

@@ -38,6 +38,13 @@ def try_again(reason: str) -> str:
     return _part("try_again", reason=reason)
 
 
+def escaped(text: str, character: str) -> str:
+    """For a host that would act on the character. It shows the model the backslashes, so they are explained."""
+    if not character or character not in text:
+        return text
+    return text.replace(character, f"\\{character}") + _part("escaped", character=character)
+
+
 def _card(card: protocol.Card | None) -> str:
     if card is None:
         return ""

@@ -32,6 +32,12 @@ OUTCOMES: dict[Status, protocol.RunOutcome] = {
 }
 
 
+def keep_for_later_runs(view: LoopView, choice: Choice, budgets: Mapping[str, float]) -> None:
+    """For a loop that is being started: whichever run takes it up has this agent and these budgets."""
+    choice.save(view.files.chosen_agent)
+    Ledger(view.files.ledger, budgets).end_run()
+
+
 class Runner:
     """Works the loop of the worktree that holds `path`. `budgets` has any of the fields of `Budgets`."""
 

@@ -1,7 +1,8 @@
 """Beginning a loop: its branch or worktree, and all that is frozen then."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,7 +40,7 @@ class Request(NamedTuple):
     in_worktree: bool
 
 
-def start(request: Request) -> protocol.Started:
+def start(request: Request, before_saving: Callable[[Store], None]) -> protocol.Started:
     if not request.title or not request.requirement:
         raise LoopError("A loop needs a title and a requirement. Say in --requirement what is to be done.")
     origin = checkout_at(request.folder)
@@ -50,10 +51,11 @@ def start(request: Request) -> protocol.Started:
     _require_known_checks(request.commands, graph, configured)
     with_commands = {*request.commands, *configured.checks}
     # Two `init`s at once must not both find the place free.
-    with disk.lock(f"{origin.common_dir}/loop-init.lock"):
+    with disk.lock(f"{origin.common_dir}/loop-init.lock"), ExitStack() as until_saved:
         _require_room(origin, request.in_worktree)
         base_branch = _base_branch(origin)
-        store = _empty_store(_make_branch(origin, slugify(request.title), request.in_worktree))
+        checkout = until_saved.enter_context(_make_branch(origin, slugify(request.title), request.in_worktree))
+        store = _empty_store(checkout)
         scene = Scene(store)
         tree = scene.git.content("HEAD")
         store.state = State(
@@ -80,6 +82,7 @@ def start(request: Request) -> protocol.Started:
             warnings += furnish.add_submodules(origin.root, store.checkout.root)
             furnish.copy_included(origin.root, store.checkout.root, configured.worktree_include)
         local_setup.set_up(scene, origin.root, configured, request.commands, is_bare=request.in_worktree)
+        before_saving(store)
         store.save(show=store.state)
     with turns.writing(store.checkout) as session:
         settle(session)
@@ -149,12 +152,12 @@ def _base_branch(origin: Checkout) -> str:
     return "" if branch.startswith(PREFIX) else branch
 
 
-def _make_branch(checkout: Checkout, slug: str, in_worktree: bool) -> Checkout:
+def _make_branch(checkout: Checkout, slug: str, in_worktree: bool) -> AbstractContextManager[Checkout]:
     if in_worktree:
         return history.add_worktree(checkout, slug)
     if not checkout.branch().startswith(PREFIX):
         history.switch_to_new_branch(checkout, slug)
-    return checkout
+    return nullcontext(checkout)
 
 
 def _empty_store(checkout: Checkout) -> Store:

@@ -10,12 +10,15 @@ NAME = "loop"
 
 
 def install(edits: Edits, mcp: Mcp, path: Path, program: str) -> list[str]:
-    """Returns notes for the user. Keys that they added to the entry stay."""
+    """Returns notes for the user. Keys that they added to the entry stay, and so does their timeout."""
     with edits.data(path, mcp.table) as data:
         present = _entry(data, mcp)
         if _is_anothers(present):
             return [f"{path} has another MCP server named `loop`, which was left as it is."]
-        set_entry(data, mcp.table, NAME, present | mcp.entry(program))
+        entry = present | mcp.entry(program)
+        for key, limit in mcp.timeout.items():
+            entry.setdefault(key, limit)
+        set_entry(data, mcp.table, NAME, entry)
     return []
 
 

@@ -13,13 +13,12 @@ from geneseed_loop.cli import decide, options
 from geneseed_loop.cli.base import answer, command, wants_json
 from geneseed_loop.cli.progress import Progress, spent
 from geneseed_loop.engine.errors import LoopError
-from geneseed_loop.engine.text import one_line, plural
+from geneseed_loop.engine.text import plural
 from geneseed_loop.loop import Loop
 from geneseed_loop.protocol import RunEnding, RunReport, Started
 from geneseed_loop.runner.ledger import Budgets
 from geneseed_loop.runner.profiles import Choice, Profiles
-from geneseed_loop.runner.runner import Runner
-from geneseed_loop.signals.secret import mask
+from geneseed_loop.runner.runner import Runner, keep_for_later_runs
 
 EXITS = {"done": 0, "waiting": 3, "stopped": 4, "budget": 4}
 NEXT = {
@@ -28,7 +27,6 @@ NEXT = {
     "stopped": "loop status",
     "budget": "loop run",
 }
-TITLE_SIZE = 60
 FILE = click.Path(dir_okay=False, path_type=Path)
 POSITIVE = click.FloatRange(0, min_open=True)
 
@@ -68,18 +66,20 @@ def run_command(
     """
     progress = Progress(quiet=wants_json())
     choice = Choice(agent, agent_command, model)
+    budgets = _budgets_among(limits)
     if report_file and not report_file.absolute().parent.is_dir():
         raise click.UsageError(f"The folder of --report {report_file} does not exist.")
     if template and requirement:
         _require_agents(template, choice)
         started = Loop.init(
-            title=title or _title_from(requirement),
+            title=title or None,
             requirement=requirement,
             graph=template,
             preset=preset,
             contracts=contracts,
             checks=options.checks_from(test, others),
             worktree=True,
+            on_start=lambda view: keep_for_later_runs(view, choice, budgets),
         )
         _show_start(started, progress)
         loop = Loop(started["worktree"])
@@ -91,7 +91,6 @@ def run_command(
     else:
         loop = Loop()
         go_there = ""
-    budgets = _budgets_among(limits)
     runner = Runner(loop.root, choice, budgets, progress.tell)
     for permission in runner.permissions:
         progress.line(permission, "dim")
@@ -113,13 +112,6 @@ def _require_agents(template: str, choice: Choice) -> None:
     catalog = Catalog(Loop().root)
     profiles = Profiles(catalog.settings(), choice)
     profiles.permissions(catalog.template(template).graph)
-
-
-def _title_from(requirement: str) -> str:
-    # A secret that is cut short is no longer known as one, so the masking comes first.
-    masked = mask(requirement).strip()
-    first_line, _, _ = masked.partition("\n")
-    return one_line(first_line, TITLE_SIZE)
 
 
 def _budgets_among(limits: dict[str, float | None]) -> dict[str, float]:

@@ -5,11 +5,13 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
 
 Json = dict[str, Any]
-Failure = Literal["outage", "key", "other"]
+Failure = Literal["outage", "key", "other"]  # "key" is all that a person must mend: a login, credit, a setting
 Permission = Literal["allow", "ask", "deny"]
 
 HOOK_PROGRAM = "loop-hook"
 SHARED_SKILLS = ".agents/skills"
+# One MCP call may run several checks. Each has a time limit of its own, so the host's only needs to be out of the way.
+MCP_SECONDS = 6 * 60 * 60
 
 
 class Said(NamedTuple):
@@ -22,23 +24,36 @@ class Said(NamedTuple):
     failure: Failure | None = None
 
 
+class Signs(NamedTuple):
+    """Patterns for a host's own error codes and messages. They hold no bare numbers, as any stack trace has those."""
+
+    later: str = ""  # the failure will pass
+    mend: str = ""  # a person must mend it
+
+
 class Call(NamedTuple):
     """A headless call, with the prompt on stdin. Its flags may hold {root} and {policy}."""
 
     flags: str
     parse: Callable[[str, str], Said]  # from stdout and stderr
+    signs: Signs = Signs()
+    expands: str = ""  # a character that it acts on in a prompt, unless a backslash comes first
     write_flags: str = ""
     read_flags: str = ""
     model_flag: str = "--model"
     variables: Mapping[str, str] = {}
     read_variables: Mapping[str, str] = {}
     policy: str = ""  # the text of the file that {policy} names
+    own_policies: Callable[[str], list[str]] = lambda root: []  # the flags that keep the user's in force beside it
     may: str = "edit files and run any shell command as you"
 
     def arguments(self, read_only: bool, root: str, policy_file: str = "") -> list[str]:
         rights = self.read_flags if read_only else self.write_flags
         words = self.flags.split() + rights.split()
-        return [word.format(root=root, policy=policy_file) for word in words]
+        arguments = [word.format(root=root, policy=policy_file) for word in words]
+        if read_only:
+            arguments += self.own_policies(root)
+        return arguments
 
     def environment(self, read_only: bool) -> dict[str, str]:
         if read_only:
@@ -116,6 +131,7 @@ def stdio_server(program: str) -> Json:
 class Mcp(NamedTuple):
     table: str = "mcpServers"
     entry: Callable[[str], Json] = stdio_server
+    timeout: Mapping[str, int] = {"timeout": MCP_SECONDS * 1000}  # in the entry, in the host's unit
 
 
 class Fault(NamedTuple):
