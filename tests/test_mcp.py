@@ -52,13 +52,13 @@ def test_a_loop_is_driven_through_typed_tools(repo):
         assert (await call("status"))["iteration"] == 1
 
     with_client(drive)
-    assert repo.trailers()["Loop-Verified"] == "test"
+    assert repo.trailers()["Loop-Reproduced"] == "test"
 
 
 def test_a_long_call_sends_progress(repo, tmp_path):
     """The tests end only once progress has been heard."""
     heard = tmp_path / "heard"
-    repo.commit({".geneseed/loop.yaml": "check_timeout: 30\n"})
+    repo.commit({".geneseed/loop.yaml": "checkTimeout: 30\n"})
     test = f"until [ -e {heard} ]; do sleep 0.1; done"
     arguments = {"worktree": str(repo.path), "title": "T", "requirement": "R", "graph": "feature", "test": test}
 
