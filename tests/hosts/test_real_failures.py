@@ -44,11 +44,12 @@ def test_a_usage_limit_pauses_until_its_reset(host, repo, monkeypatch):
     google = {"@type": "type.googleapis.com/google.rpc.ErrorInfo", "domain": "cloudcode-pa.googleapis.com"}
     error = {
         "type": "usage_limit_reached",
-        "code": 429,
         "message": "Your quota will reset after 3h0m0s.",
         "resets_at": reset,
         "details": [{**google, "reason": "QUOTA_EXHAUSTED"}],
     }
+    if host.name == "gemini":  # Codex cannot read a code that is a number
+        error["code"] = 429
     limit = {"status": "rejected", "reset": reset, "representative-claim": "five_hour"}
     refuse_with(monkeypatch, error, [(f"anthropic-ratelimit-unified-{key}", value) for key, value in limit.items()])
     os.environ.update(ANTHROPIC_API_KEY="", CLAUDE_CODE_OAUTH_TOKEN="dummy")
