@@ -90,7 +90,9 @@ def test_a_new_worktree_gets_the_ignored_files_that_are_named_and_never_commits_
     loop = Repo(repo.init("--worktree", "--test", "cat .env conf/db.local")["worktree"])
     assert not (loop.path / "other.local").exists()
     assert not (loop.path / "conf/draft.txt").exists()
-    print(loop.iterate({".gitignore": "", ".env": "A=2\n", "conf/db.local": "y\n"}))
+    wait = loop.iterate({".gitignore": "", ".env": "A=2\n", "conf/db.local": "y\n"})["awaiting"]
+    assert "it will not be committed" in wait["reasons"][0]
+    loop.decide("ok")
     assert loop.committed_files() == {"LOOP.md", ".gitignore"}
     assert loop.answer("done")["summary"]["finalProof"]["passed"] == ["test"]
 

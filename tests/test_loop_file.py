@@ -239,7 +239,7 @@ def test_hostile_text_forges_no_trailer_breaks_no_file_and_reaches_no_shell(repo
 def test_a_file_of_format_1_can_be_edited_after_the_upgrade(repo):
     stored = (PROJECT / "tests/stored/format-1.md").read_text()
     repo.git("switch", "-c", "loop/task")
-    files = {"LOOP.md": stored, "app.txt": "one\nmore\n"}
-    repo.commit(files, "loop(task): iteration 1 — Change it\n\nLoop-Iteration: 1")
+    stored = stored.replace("03bc60e7c6ffcc0abf3f816a1e73fd126b8934d5", repo.git("rev-parse", "HEAD^{tree}"))
+    repo.commit({"LOOP.md": stored}, "loop(task): iteration 1 — Change it\n\nLoop-Iteration: 1")
     repo.edit_loop_file('"preset": "balanced"', '"preset": "prudent"')
     assert repo.loop("status", "--json")["preset"] == "prudent"
