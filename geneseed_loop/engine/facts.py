@@ -109,7 +109,7 @@ class NeedCleanRun(Need[CleanRun]):
 
 
 class NeedHiddenFiles(Need[tuple[str, ...]]):
-    """Files that the agent has made in this unit, and that no commit would hold."""
+    """Files that the agent has made, and that no commit would hold."""
 
 
 @dataclass(eq=False, repr=False)

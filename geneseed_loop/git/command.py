@@ -2,7 +2,8 @@
 
 import os
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.git.names import LOOP_FILE
@@ -37,7 +38,11 @@ INHERITED = frozenset(
 )
 # Git streams larger files and never diffs them, and so do we.
 BIG = 4 * 1024 * 1024
-OPTIONS = ("--no-optional-locks", "--no-replace-objects", "-c", f"core.bigFileThreshold={BIG}")
+# With these, git looks at the files themselves, and marks none as unchanged.
+LOOK_AT_FILES = ("-c", "core.fsmonitor=", "-c", "core.ignoreStat=false")
+# `safecrlf` would refuse LOOP.md, and any file with the other line ending. Setting aside keeps the bytes itself.
+SETTINGS = ("-c", f"core.bigFileThreshold={BIG}", "-c", "core.safecrlf=false", *LOOK_AT_FILES)
+OPTIONS = ("--no-optional-locks", "--no-replace-objects", *SETTINGS)
 # `--no-replace-objects` leaves the older kind of graft, in `info/grafts`, in force.
 NO_GRAFTS = {"GIT_GRAFT_FILE": ""}
 
@@ -90,6 +95,25 @@ class Git:
         output = self.raw(*args, feed=feed, index=index)
         return os.fsdecode(output).removesuffix("\n")
 
+    @contextmanager
+    def undoing(self, script: str, *args: str) -> Iterator[int]:
+        """Unless the block gets to its end, a shell runs the script, however we die.
+
+        Yields the pipe that the shell reads. It begins once no process holds that any more.
+        """
+        with subprocess.Popen(
+            ("/bin/sh", "-c", f"read -r _ && exit\n{script}", "loop", *args),
+            cwd=self.root,
+            env=self.env,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        ) as shell:
+            assert shell.stdin
+            yield shell.stdin.fileno()
+            shell.communicate(b"done\n")
+
     def maybe(self, *args: str) -> str:
         """The output of a question that git may answer by failing."""
         try:
@@ -97,9 +121,12 @@ class Git:
         except GitError:
             return ""
 
-    def fields(self, *args: str, feed: bytes = b"") -> list[str]:
+    def fields(self, *args: str, feed: bytes = b"", index: str | None = None) -> list[str]:
         """The output of a command that was given `-z`."""
-        return self(*args, feed=feed).split("\0")[:-1]
+        return self(*args, feed=feed, index=index).split("\0")[:-1]
+
+    def is_on(self, setting: str) -> bool:
+        return self.maybe("config", "--type=bool", setting) == "true"
 
     def update_index(self, index: str, *options: str, paths: Iterable[str]) -> None:
         self("update-index", *options, "-z", "--stdin", feed=nul_joined(paths), index=index)

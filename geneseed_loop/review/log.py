@@ -6,7 +6,7 @@ from contextlib import suppress
 from geneseed_loop import protocol, replies
 from geneseed_loop.engine import trailers
 from geneseed_loop.engine.errors import LoopError
-from geneseed_loop.engine.state import State
+from geneseed_loop.engine.state import Awaiting, State
 from geneseed_loop.git import history
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.history import Logged
@@ -27,9 +27,16 @@ def log(checkout: Checkout) -> protocol.Log:
         "branch": state.branch,
         "iterations": _iterations(state, commits),
         "finalProof": state.final_proof and replies.final_proof(state.final_proof),
-        "review": replies.to_review(state),
+        "review": [*_waiting(state), *replies.to_review(state)],
         "setAside": _set_aside(git, state),
     }
+
+
+def _waiting(state: State) -> list[protocol.ToReview]:
+    if not isinstance(state.at, Awaiting):
+        return []
+    lines = [f"waits: {state.at.reason}", *(f"waits on {finding}" for finding in state.at.findings)]
+    return [{"iteration": state.iteration, "intent": line} for line in lines]
 
 
 def _state_here(checkout: Checkout) -> State | None:

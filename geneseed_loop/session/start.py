@@ -1,7 +1,8 @@
 """Beginning a loop: its branch or worktree, and all that is frozen then."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,7 +41,7 @@ class Request(NamedTuple):
     in_sandbox: bool
 
 
-def start(request: Request) -> protocol.Started:
+def start(request: Request, before_saving: Callable[[Store], None]) -> protocol.Started:
     if not request.title or not request.requirement:
         raise LoopError("A loop needs a title and a requirement. Say in --requirement what is to be done.")
     if request.in_sandbox:
@@ -53,10 +54,11 @@ def start(request: Request) -> protocol.Started:
     _require_known_checks(request.commands, graph, configured)
     with_commands = {*request.commands, *configured.checks}
     # Two `init`s at once must not both find the place free.
-    with disk.lock(f"{origin.common_dir}/loop-init.lock"):
+    with disk.lock(f"{origin.common_dir}/loop-init.lock"), ExitStack() as until_saved:
         _require_room(origin, request.in_worktree)
         base_branch = _base_branch(origin)
-        store = _empty_store(_make_branch(origin, slugify(request.title), request.in_worktree))
+        checkout = until_saved.enter_context(_make_branch(origin, slugify(request.title), request.in_worktree))
+        store = _empty_store(checkout)
         scene = Scene(store)
         tree = scene.git.content("HEAD")
         store.state = State(
@@ -82,6 +84,7 @@ def start(request: Request) -> protocol.Started:
         if request.in_sandbox:
             store.local.sandbox = local_setup.sandbox_from(configured, origin.root)
         warnings = local_setup.furnish_worktree(scene) if request.in_worktree else []
+        before_saving(store)
         store.save(show=store.state)
     with turns.writing(store.checkout) as session:
         settle(session)
@@ -128,12 +131,23 @@ def _require_room(checkout: Checkout, in_worktree: bool) -> None:
         raise LoopError("This repository has no commits yet. Make one: `git commit --allow-empty -m Start`.")
     if not (git.identity("AUTHOR") and git.identity("COMMITTER")):
         raise LoopError("git has no identity. Set one: `git config user.name NAME`, `git config user.email EMAIL`.")
+    _require_free_names(git)
     if git.has_loop_file("HEAD") or (not in_worktree and os.path.lexists(checkout.loop_file)):
         if checkout.on_loop():
             raise LoopError("A loop is already here. Go on with `loop next`, or end it: `loop stop`, `loop close`.")
         raise LoopError(f"There is already a {LOOP_FILE}, of no loop on this branch. Move or remove it first.")
     if not in_worktree:
         _require_room_in_place(checkout, git)
+
+
+def _require_free_names(git: Git) -> None:
+    if git.resolve("refs/heads/loop"):
+        raise LoopError(
+            "A branch named `loop` leaves git no room for `loop/NAME`. Rename it: `git branch -m loop NEW`."
+        )
+    for name in git.fields("ls-tree", "-z", "--name-only", "HEAD"):
+        if name != LOOP_FILE and name.lower() == LOOP_FILE.lower() and git.is_on("core.ignoreCase"):
+            raise LoopError(f"On this file system {name} is {LOOP_FILE}, which a loop writes. Rename it, and commit.")
 
 
 def _require_room_in_place(checkout: Checkout, git: Git) -> None:
@@ -151,12 +165,12 @@ def _base_branch(origin: Checkout) -> str:
     return "" if branch.startswith(PREFIX) else branch
 
 
-def _make_branch(checkout: Checkout, slug: str, in_worktree: bool) -> Checkout:
+def _make_branch(checkout: Checkout, slug: str, in_worktree: bool) -> AbstractContextManager[Checkout]:
     if in_worktree:
         return history.add_worktree(checkout, slug)
     if not checkout.branch().startswith(PREFIX):
         history.switch_to_new_branch(checkout, slug)
-    return checkout
+    return nullcontext(checkout)
 
 
 def _empty_store(checkout: Checkout) -> Store:

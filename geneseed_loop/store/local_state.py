@@ -61,6 +61,7 @@ class Local:
     prepared_tree: str = ""
     included: tuple[str, ...] = ()  # patterns of the ignored files that a new checkout is given
     sandbox: Sandbox | None = None  # as the last `loop run` left it; it holds for every command after that
+    hidden: tuple[str, ...] = ()  # files that the agent made and that no commit holds
     approver: str = ""
     remote: str | None = None
     has_python: bool = True
