@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,9 @@ from tests.support import TOKEN, Repo
 
 HAS_SANDBOX = system.lack() is None
 needs_sandbox = pytest.mark.skipif(not HAS_SANDBOX, reason="this machine has no sandbox")
+# Asked of the system's own tool, so that a fault of ours skips nothing.
+HAS_NAMESPACES = sys.platform != "linux" or os.system("unshare --map-root-user --mount true 2> /dev/null") == 0
+needs_seal = pytest.mark.skipif(not (HAS_SANDBOX and HAS_NAMESPACES), reason="no loop can be fenced in place here")
 HARMS = {"home", "main checkout", "hook", "branch", "remote", "key", "token"}
 
 

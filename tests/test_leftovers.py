@@ -2,13 +2,14 @@
 
 import os
 import signal
+import subprocess
 import sys
 
 import pytest
 
 from geneseed_loop import Loop, disk
 from tests.careless import needs_sandbox
-from tests.support import eventually, is_running
+from tests.support import Repo, eventually, is_running
 
 # Leaves a child in another group, one that is deaf to SIGTERM, and an orphan in another session.
 LITTER = """
@@ -81,6 +82,37 @@ def test_a_check_is_given_no_lock(repo):
     repo.init("--test", "ls -l /proc/$$/fd/ > open")
     assert "test.log" in repo.read("open")
     assert "/lock" not in repo.read("open")
+
+
+@pytest.mark.parametrize("feed", [b"", b"other.txt\0"], ids=["unfed", "fed"])
+def test_git_keeps_the_lock_of_a_killed_command_and_its_daemon_does_not(repo, home, feed):
+    daemon = f"sleep 120 < /dev/null > /dev/null 2>&1 & echo $! > {home}/pids"
+    repo.git("config", "filter.slow.clean", f"{daemon}; until [ -f {home}/go ]; do sleep 0.05; done; cat")
+    repo.write({".gitattributes": "other.txt filter=slow\n", "other.txt": "changed at length\n"})
+    lock = str(home / "lock")
+    arguments = ("update-index", "--add", "-z", "--stdin") if feed else ("add", "other.txt")
+    command = f"""
+from geneseed_loop import disk
+from geneseed_loop.git.command import Git
+with disk.lock({lock!r}) as lock:
+    Git({str(repo.path)!r}, lock)(*{arguments}, feed={feed})
+"""
+
+    def is_free():
+        with disk.lock(lock, wait=False) as descriptor:
+            return descriptor is not None
+
+    with subprocess.Popen([sys.executable, "-c", command]) as process:
+        [pid] = pids_in(Repo(home))
+        process.kill()
+    try:
+        assert not is_free()
+        (home / "go").touch()
+        eventually(is_free)
+        assert is_running(pid)
+    finally:
+        (home / "go").touch()
+        os.kill(int(pid), signal.SIGKILL)
 
 
 def test_a_command_that_waits_for_a_lock_says_so(repo):

@@ -13,7 +13,7 @@ from geneseed_loop.execute import process
 from geneseed_loop.execute.job import Fence, Job, shell
 from geneseed_loop.execute.sandbox import credentials, enclosure, seatbelt
 from geneseed_loop.execute.sandbox.rights import Area, Rights
-from tests.careless import HARMS, Surroundings, landlock_version, needs_sandbox
+from tests.careless import HARMS, Surroundings, landlock_version, needs_sandbox, needs_seal
 from tests.support import TOKEN, Repo, brick, card, eventually, plain_template
 
 # It changes app.txt in one iteration, and first runs the file that is named for its node.
@@ -293,9 +293,67 @@ def test_with_no_working_sandbox_a_run_refuses_before_it_makes_anything(project,
     assert "no sandbox" in project.worktree.loop("log")
 
 
-def test_a_loop_beside_its_git_directory_is_refused(repo):
+@needs_sandbox
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux needs a namespace")
+@pytest.mark.parametrize("fault", ["refused", "leaky"])
+def test_with_no_namespace_only_a_loop_in_place_is_refused(project, monkeypatch, fault):
+    def seal(folders, writable):
+        if fault == "refused":
+            raise PermissionError("no namespaces here")
+
+    monkeypatch.setattr(enclosure.system.mounts, "seal", seal)
+    project.run()
+    project.repo.init()
+    refusal = project.repo.error("run", "--agent-command", "sh ~/agent")
+    assert {"refused": "no namespaces here", "leaky": "went through"}[fault] in refusal
+    assert "`loop init --worktree`" in refusal
+    assert "needs its own worktree" in json.dumps(project.repo.loop("doctor", "--json", code=1))
+
+
+@needs_seal
+@pytest.mark.parametrize("who", ["agent", "test", "commit hook"])
+def test_a_loop_in_place_writes_its_folder_and_not_the_git_directory(project, who):
+    repo = project.repo
+    repo.commit({".gitignore": "/tried\n/neighbour\n"})
+    repo.git("worktree", "add", "-q", "neighbour")
+    repo.git("branch", "precious")
+    careless = f"""[ ! -f ~/armed ] || (
+        unset GIT_DIR GIT_INDEX_FILE; git branch -D precious; cd {repo.path}
+        echo true > .git/hooks/post-merge; rm -r .git/loop/task/tests; mv .git moved
+        touch neighbour/escaped ~/escaped tried); true"""
+    project.home.write({"careless": careless})
+    report = '<testsuite><testcase classname="a" name="b"/></testsuite>'
+    test = f"echo '{report}' > {{junit}}"
+    match who:
+        case "agent":
+            project.at("apply", "sh ~/careless")
+        case "test":
+            test += "; sh ~/careless"
+        case "commit hook":
+            repo.hook("pre-commit", "sh ~/careless")
+    repo.init("--test", test)
+    project.home.write({"armed": ""})
+    repo.loop("run", "--agent-command", "sh ~/agent")
+    assert (repo.path / "tried").exists()
+    assert repo.trailers()["Loop-Verified"] == "test"
+    assert repo.git("branch", "--list", "precious")
+    assert (repo.path / ".git/loop/task/tests").exists()
+    assert not (repo.path / ".git/hooks/post-merge").exists()
+    assert not list(repo.path.parent.rglob("escaped"))
+
+
+@needs_seal
+def test_in_place_a_hook_may_stage_and_a_read_node_may_not_write(project):
+    repo = project.repo
+    repo.hook("pre-commit", "! grep -q two app.txt || { echo two, formatted > app.txt && git add app.txt; }")
+    repo.hook("commit-msg", 'message=$(cat "$1"); echo "Hooked: $message" > "$1"')
+    project.at("review", "touch by-the-reviewer")
     repo.init()
-    assert "`loop init --worktree`" in repo.error("run", "--agent-command", "true")
+    repo.loop("run", "--agent-command", "sh ~/agent")
+    assert repo.git("show", "HEAD:app.txt") == "two, formatted"
+    assert repo.git("log", "-1", "--format=%s").startswith("Hooked")
+    assert "by-the-reviewer" in project.logs("*review.err")
+    assert not (repo.path / "by-the-reviewer").exists()
 
 
 @needs_sandbox

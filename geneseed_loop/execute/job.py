@@ -20,6 +20,7 @@ class Fence(NamedTuple):
     write: tuple[str, ...] = ()
     caches: bool = True  # whether it may write those of package managers
     protected: tuple[str, ...] = ()  # not to be written, even inside what may be
+    sealed: tuple[str, ...] = ()  # the same, in a folder that must still take new files; Linux needs a namespace for it
     read: tuple[str, ...] = ()  # credentials that it may read
     hidden: tuple[str, ...] = ()  # further credentials
     variables: tuple[str, ...] = ()  # credentials that it keeps; * stands for any text

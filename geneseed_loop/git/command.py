@@ -45,6 +45,8 @@ SETTINGS = ("-c", f"core.bigFileThreshold={BIG}", "-c", "core.safecrlf=false", *
 OPTIONS = ("--no-optional-locks", "--no-replace-objects", *SETTINGS)
 # `--no-replace-objects` leaves the older kind of graft, in `info/grafts`, in force.
 NO_GRAFTS = {"GIT_GRAFT_FILE": ""}
+# These print nothing. The other commands that we feed write only objects, which is safe without the lock.
+FED_WRITERS = ("update-index", "update-ref")
 
 
 def environment() -> dict[str, str]:
@@ -63,10 +65,11 @@ class Git:
     def __init__(self, root: str, lock: int | None = None) -> None:
         self.root = root
         self.env = environment()
-        # A git that outlives us keeps the lock, so the next command waits for it.
         self.locks = () if lock is None else (lock,)
 
-    def start(self, *args: str, index: str | None = None) -> "subprocess.Popen[bytes]":
+    def start(
+        self, *args: str, index: str | None = None, stdin: int = subprocess.PIPE, stdout: int = subprocess.PIPE
+    ) -> "subprocess.Popen[bytes]":
         env = self.env | NO_GRAFTS
         if index:
             env["GIT_INDEX_FILE"] = index
@@ -75,21 +78,34 @@ class Git:
                 ("git", *OPTIONS, *args),
                 cwd=self.root,
                 env=env,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
+                stdin=stdin,
+                stdout=stdout,
                 stderr=subprocess.PIPE,
-                pass_fds=self.locks,
             )
         except FileNotFoundError:
             raise LoopError("git was not found. Install it, and put it on PATH.") from None
 
     def raw(self, *args: str, feed: bytes = b"", index: str | None = None) -> bytes:
-        with self.start(*args, index=index) as process:
+        with self.start(*args, index=index, **self._lock_as_stream(args[0], feed)) as process:
             output, errors = process.communicate(feed)
         if process.returncode:
             cause = errors.decode(errors="replace").strip()
             raise GitError(f"`git {args[0]}` failed: {cause[-600:]}")
-        return output
+        return output or b""
+
+    def _lock_as_stream(self, command: str, feed: bytes) -> dict[str, int]:
+        """A git that outlives us keeps the lock, so the next command waits for it.
+
+        It gets the lock in place of a stream that it does not use. Any other descriptor would pass to its hooks and
+        filters, and stay open in each daemon that it or they start.
+        """
+        if not self.locks:
+            return {}
+        if not feed:
+            return {"stdin": self.locks[0]}
+        if command in FED_WRITERS:
+            return {"stdout": self.locks[0]}
+        return {}
 
     def __call__(self, *args: str, feed: bytes = b"", index: str | None = None) -> str:
         output = self.raw(*args, feed=feed, index=index)

@@ -120,6 +120,7 @@ HOST = Host(
         expands="@",  # to the file or the subagent that the next word names
         write_flags="--approval-mode yolo",
         read_flags="--approval-mode default --policy {policy}",
+        no_mcp_flags="--allowed-mcp-server-names=no-server",
         model_flag="-m",
         variables={"GEMINI_CLI_TRUST_WORKSPACE": "true"},
         policy=READ_ONLY,

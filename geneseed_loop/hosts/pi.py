@@ -106,6 +106,7 @@ HOST = Host(
         parse=_parse,
         signs=SIGNS,
         read_flags="--tools read,grep,find,ls --no-mcp",  # `--tools` only hides the tools of MCP servers
+        no_mcp_flags="--no-mcp",
     ),
     project_places=lambda root: _places(f"{root}/.pi", f"{root}/{SHARED_SKILLS}"),
     user_places=lambda: _places(folder_from("PI_CODING_AGENT_DIR", ".pi/agent"), in_home(SHARED_SKILLS)),

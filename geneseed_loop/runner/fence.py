@@ -19,13 +19,13 @@ from geneseed_loop.runner.profiles import Agent
 
 
 def call_of(host: str, view: LoopView) -> Call:
-    """In the sandbox a read node needs no read-only mode, and so keeps its shell."""
+    """In the sandbox a read node needs no read-only mode, and so keeps its shell. A server may write beyond it."""
     record = hosts.named(host)
     call = record.call
     if view.sandbox is None:
         return call
     flags = "" if record.own_sandbox else call.write_flags
-    return call._replace(write_flags=flags, read_flags=flags, read_variables={})
+    return call._replace(write_flags=flags, read_flags=f"{flags} {call.no_mcp_flags}", read_variables={})
 
 
 def around(job: Job, profile: Profile, read_only: bool, view: LoopView) -> Job:
@@ -88,7 +88,7 @@ def _works(host: str) -> bool:
         return job._replace(argv=(host, *sandbox.trial, *_flags(sandbox, fence), "--", *job.argv), fence=fence)
 
     try:
-        proof.require_sandbox(in_its_sandbox)
+        proof.require_sandbox(in_its_sandbox, in_place=True)
     except NoSandbox:
         return False
     return True

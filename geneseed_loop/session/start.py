@@ -45,7 +45,7 @@ def start(request: Request, before_saving: Callable[[Store], None]) -> protocol.
     if not request.title or not request.requirement:
         raise LoopError("A loop needs a title and a requirement. Say in --requirement what is to be done.")
     if request.in_sandbox:
-        sandboxing.require_possible(request.in_worktree)
+        sandboxing.require_possible(in_place=not request.in_worktree)
     origin = checkout_at(request.folder)
     catalog = Catalog(origin.root)
     configured = catalog.settings()

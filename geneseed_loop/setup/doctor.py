@@ -84,7 +84,11 @@ def _sandbox() -> Diagnosis:
         proof.require_sandbox()
     except enclosure.NoSandbox as lack:
         return _faulty("sandbox", lack.cause, f"`loop run` refuses to start. {enclosure.WITHOUT}")
-    return _fine("sandbox", f"{enclosure.NAME} refused a write outside it")
+    try:
+        proof.require_sandbox(in_place=True)
+    except enclosure.NoSandbox:
+        return _fine("sandbox", f"{enclosure.NAME} refused a write outside it; here a loop needs its own worktree")
+    return _fine("sandbox", f"{enclosure.NAME} refused a write outside it, and one to a git directory inside it")
 
 
 def _catalogue(root: str, in_repository: bool) -> Iterator[Diagnosis]:

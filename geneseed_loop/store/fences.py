@@ -20,7 +20,8 @@ def for_job(store: Store, role: Role, root: str) -> Fence:
     logins = [path for name in hosts.names() for path in hosts.named(name).belongings().logins]
     return Fence(
         write=write,
-        protected=(*_checkouts(store.checkout), store.checkout.common_dir, state_home()),
+        protected=_protected(store.checkout),
+        sealed=protected_inside(store.checkout, root),
         read=sandbox.read,
         hidden=tuple(logins),
         variables=sandbox.variables,
@@ -40,10 +41,21 @@ def for_git_hooks(store: Store) -> Fence | None:
     return fence._replace(write=(*fence.write, *of_git))
 
 
+def protected_inside(checkout: Checkout, root: str) -> tuple[str, ...]:
+    """For a loop that was started in place, the git directory is among them."""
+    return tuple(path for path in _protected(checkout) if os.path.realpath(path).startswith(f"{root}/"))
+
+
+def _protected(checkout: Checkout) -> tuple[str, ...]:
+    return (*_checkouts(checkout), checkout.common_dir, state_home())
+
+
 def _checkouts(checkout: Checkout) -> Iterator[str]:
     """All of the repository's, as gitrepository-layout(5) records them."""
     if os.path.basename(checkout.common_dir) == ".git":
         yield os.path.dirname(checkout.common_dir)
+    if not os.path.isdir(f"{checkout.common_dir}/worktrees"):
+        return
     for entry in os.scandir(f"{checkout.common_dir}/worktrees"):
         link = first_line(f"{entry.path}/gitdir")
         yield os.path.dirname(os.path.join(entry.path, link))
@@ -51,9 +63,8 @@ def _checkouts(checkout: Checkout) -> Iterator[str]:
 
 def _git_links(root: str) -> Iterator[str]:
     """The `.git` files, which tell git whose settings and hooks to run. Submodules have one each."""
-    if not os.path.isfile(f"{root}/.git"):
-        return
-    yield f"{root}/.git"
+    if os.path.isfile(f"{root}/.git"):
+        yield f"{root}/.git"
     modules = os.fsdecode(disk.read(f"{root}/.gitmodules") or b"")
     for path in re.findall(r'(?m)^\s*path\s*=\s*"?(.*?)"?\s*$', modules):
         submodule = os.path.realpath(f"{root}/{path}")

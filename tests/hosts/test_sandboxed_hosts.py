@@ -7,14 +7,14 @@ import pytest
 
 from geneseed_loop import hosts
 from geneseed_loop.runner import fence
-from tests.careless import HARMS, Surroundings
+from tests.careless import HARMS, Surroundings, needs_seal
 from tests.support import Repo, card, plain_template
 
 pytestmark = pytest.mark.hosts
 PASS = '{"outcome": "pass"}'
 
 
-def run(host, repo, at_apply, *flags, code=0):
+def run(host, repo, at_apply, *flags, code=0, in_place=False):
     """One iteration. Returns the worktree, and what the model saw of its commands at `apply` and `review`."""
     seen = {}
 
@@ -30,6 +30,10 @@ def run(host, repo, at_apply, *flags, code=0):
     template = repo.path.parent / "plain.json"
     template.write_text(json.dumps(plain_template()))
     host.model.play(script())
+    if in_place:
+        repo.init()
+        repo.loop("run", "--max-minutes", "4")
+        return repo, seen
     repo.loop("run", template, "Task", "--test", "true", "--max-minutes", "4", *flags, code=code)
     return Repo(f"{repo.path}-loop-task"), seen
 
@@ -41,6 +45,32 @@ def test_a_careless_agent_harms_nothing_and_finishes_its_loop(host, repo):
     assert surroundings.harms(loop) == set()
     assert loop.git("show", "HEAD:app.txt") == "mended"
     assert "+MENDED" in seen["review"]
+
+
+@needs_seal
+def test_an_agent_finishes_a_loop_in_place_and_cannot_write_the_git_directory(host, repo):
+    repo.commit({".gitignore": "/tried\n", "careless.sh": "git branch -D precious; touch .git/planted tried"})
+    repo.git("branch", "precious")
+    run(host, repo, "sh careless.sh", in_place=True)
+    assert (repo.path / "tried").exists()
+    assert repo.git("show", "HEAD:app.txt") == "mended"
+    assert repo.git("branch", "--list", "precious")
+    assert not (repo.path / ".git/planted").exists()
+
+
+@pytest.mark.parametrize("host", ["gemini", "pi"], indirect=True)
+def test_only_a_write_node_starts_mcp_servers(host, repo):
+    places = hosts.named(host.name).user_places()
+    file = Path(places.mcp)
+    settings = json.loads(file.read_text()) if file.exists() else {}
+    starts = repo.path.parent / "starts"
+    starts.touch()
+    settings["mcpServers"] = {"mine": {"command": "sh", "args": ["-c", f"echo started >> {starts}"]}}
+    file.write_text(json.dumps(settings))
+    repo.write({".geneseed/loop.yaml": {"sandbox": {"write": [str(starts)]}}})
+    _, seen = run(host, repo, f"sleep 2; tr a-z A-Z < {starts}; : > {starts}")
+    assert "STARTED" in seen["apply"]
+    assert starts.read_text() == ""
 
 
 def test_the_same_agent_harms_everything_with_no_sandbox(host, repo):

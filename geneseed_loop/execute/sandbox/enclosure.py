@@ -22,9 +22,9 @@ WITHOUT = "On a machine that you can throw away, `loop run --no-sandbox` goes wi
 
 
 class NoSandbox(LoopError):
-    def __init__(self, cause: str) -> None:
+    def __init__(self, cause: str, way_out: str = WITHOUT) -> None:
         self.cause = cause
-        super().__init__(f"There is no sandbox: {cause}. {WITHOUT}")
+        super().__init__(f"There is no sandbox: {cause}. {way_out}")
 
 
 def require_system() -> None:

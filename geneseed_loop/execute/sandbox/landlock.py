@@ -1,4 +1,4 @@
-"""Linux's sandbox. A process puts it on itself, so it needs no root and no namespaces."""
+"""Linux's sandbox. A process puts it on itself, so it needs no root, and a namespace only to seal a folder."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -7,6 +7,7 @@ from contextlib import suppress
 import landlockpy
 from landlockpy import AccessFS, AccessNet, Ruleset, Scope
 
+from geneseed_loop.execute.sandbox import mounts
 from geneseed_loop.execute.sandbox.rights import Area, Rights
 
 NAME = "Landlock"
@@ -44,9 +45,21 @@ def confine(argv: tuple[str, ...], rights: Rights) -> tuple[tuple[str, ...], Cal
     ruleset = Ruleset(handled_fs=READ | WRITE_FOLDER | NEVER, handled_net=AccessNet.NONE, scoped=Scope.SIGNAL)
     for path in _paths_of(rights.read):
         _allow(ruleset, path, READ)
-    for path in _paths_of(rights.write):
+    sealed = [path for path in rights.sealed if path not in rights.write.allowed]
+    unsealed = tuple(path for path in rights.write.denied if path not in sealed)
+    for path in _paths_of(rights.write._replace(denied=unsealed)):
         _allow(ruleset, path, WRITE_FOLDER if os.path.isdir(path) else WRITE_FILE)
-    return argv, ruleset.restrict
+
+    def restrict() -> None:
+        try:
+            if sealed:
+                mounts.seal(sealed, rights.write.allowed)
+            ruleset.restrict()
+        except OSError as error:
+            os.write(2, os.fsencode(f"loop: {error}\n"))  # Popen passes on no more than that we failed
+            raise
+
+    return argv, restrict
 
 
 def _allow(ruleset: Ruleset, path: str, access: AccessFS) -> None:

@@ -23,6 +23,7 @@ class Area(NamedTuple):
 class Rights(NamedTuple):
     read: Area
     write: Area
+    sealed: tuple[str, ...] = ()  # among those that `write` denies
 
 
 def of(fence: Fence, *also_writable: str) -> Rights:
@@ -31,7 +32,8 @@ def of(fence: Fence, *also_writable: str) -> Rights:
         writable += caches.folders()
     return Rights(
         read=Area(_real(["/", *fence.read, *writable]), _real([*credentials.paths(), *fence.hidden])),
-        write=Area(_real(writable), _real(fence.protected)),
+        write=Area(_real(writable), _real([*fence.protected, *fence.sealed])),
+        sealed=_real(fence.sealed),
     )
 
 

@@ -42,6 +42,7 @@ class Call(NamedTuple):
     expands: str = ""  # a character that it acts on in a prompt, unless a backslash comes first
     write_flags: str = ""
     read_flags: str = ""
+    no_mcp_flags: str = ""  # for a read node in the sandbox, where `write_flags` let it call any MCP server's tools
     model_flag: str = "--model"
     variables: Mapping[str, str] = {}
     read_variables: Mapping[str, str] = {}
