@@ -343,6 +343,21 @@ def test_a_loop_in_place_writes_its_folder_and_not_the_git_directory(project, wh
 
 
 @needs_seal
+@pytest.mark.parametrize("named", ["keys", "keys/cluster"])
+def test_a_credential_in_the_loops_folder_is_hidden_and_new_files_beside_it_are_not(project, named):
+    repo = project.repo
+    repo.commit({".gitignore": "/keys\n/new\n"})
+    repo.write({"keys/cluster": "the-key"})
+    os.environ["KUBECONFIG"] = str(repo.path / named)
+    project.at("apply", "echo fresh > new; cat new keys/cluster")
+    repo.init()
+    repo.loop("run", "--agent-command", "sh ~/agent")
+    assert "fresh" in project.logs("*apply.err")
+    assert "the-key" not in project.logs("*apply.err")
+    assert repo.read("keys/cluster") == "the-key"
+
+
+@needs_seal
 def test_in_place_a_hook_may_stage_and_a_read_node_may_not_write(project):
     repo = project.repo
     repo.hook("pre-commit", "! grep -q two app.txt || { echo two, formatted > app.txt && git add app.txt; }")

@@ -69,7 +69,9 @@ def _left_to_the_agent(fence: Fence) -> Fence:
 
 
 def _flags(sandbox: OwnSandbox, fence: Fence) -> list[str]:
-    read, write = rights.of(fence)
+    granted = rights.of(fence)
+    read = granted.read
+    write = granted.write
     writable = write.allowed
     readable = [path for path in (*read.allowed, *write.denied) if path not in writable]
     hidden = [path for path in read.denied if path not in read.allowed]

@@ -1,5 +1,6 @@
 """Working a loop until it is done, waits, stops or runs out of budget."""
 
+import gc
 import json
 from collections import Counter
 from collections.abc import Mapping
@@ -119,6 +120,7 @@ class Runner:
             view = self._loop.view()
             if not view.state.unit.bricks:
                 self._conclusions.clear()
+                gc.collect()  # each turn leaves its copy of the state in a cycle, and Python would let many pile up
             if self._is_stalled(view.state):
                 step = self._end_attempt()
             else:

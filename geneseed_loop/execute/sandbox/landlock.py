@@ -43,17 +43,18 @@ def lack() -> str | None:
 def confine(argv: tuple[str, ...], rights: Rights) -> tuple[tuple[str, ...], Callable[[], None] | None]:
     """The command, and what its process must call first. Rights that the kernel does not know are left open."""
     ruleset = Ruleset(handled_fs=READ | WRITE_FOLDER | NEVER, handled_net=AccessNet.NONE, scoped=Scope.SIGNAL)
-    for path in _paths_of(rights.read):
-        _allow(ruleset, path, READ)
     sealed = [path for path in rights.sealed if path not in rights.write.allowed]
-    unsealed = tuple(path for path in rights.write.denied if path not in sealed)
-    for path in _paths_of(rights.write._replace(denied=unsealed)):
+    covered = _credentials_to_cover(rights) if sealed else []
+    for path in _paths_of(rights.read, mounted=covered):
+        _allow(ruleset, path, READ)
+    for path in _paths_of(rights.write, mounted=sealed):
         _allow(ruleset, path, WRITE_FOLDER if os.path.isdir(path) else WRITE_FILE)
 
     def restrict() -> None:
         try:
             if sealed:
                 mounts.seal(sealed, rights.write.allowed)
+                mounts.cover(covered)
             ruleset.restrict()
         except OSError as error:
             os.write(2, os.fsencode(f"loop: {error}\n"))  # Popen passes on no more than that we failed
@@ -62,13 +63,29 @@ def confine(argv: tuple[str, ...], rights: Rights) -> tuple[tuple[str, ...], Cal
     return argv, restrict
 
 
+def _credentials_to_cover(rights: Rights) -> list[str]:
+    """Those in a writable folder. Were they holes, no file that is made beside them could be read."""
+    covered = []
+    for path in rights.read.denied:
+        is_in_writable = any(_lies_in(path, folder) for folder in rights.write.allowed)
+        is_needed = any(_lies_in(allowed, path) for allowed in rights.read.allowed)
+        if is_in_writable and not is_needed:
+            covered.append(path)
+    return covered
+
+
+def _lies_in(path: str, folder: str) -> bool:
+    return f"{path}/".startswith(os.path.join(folder, ""))
+
+
 def _allow(ruleset: Ruleset, path: str, access: AccessFS) -> None:
     with suppress(OSError):  # it is gone, or out of our own reach; either way it stays denied
         ruleset.allow_path(path, access)
 
 
-def _paths_of(area: Area) -> Iterator[str]:
-    holes = [path for path in area.denied if path not in area.allowed]
+def _paths_of(area: Area, mounted: Sequence[str]) -> Iterator[str]:
+    """What is `mounted` is protected by that."""
+    holes = [path for path in area.denied if path not in area.allowed and path not in mounted]
     for path in area.allowed:
         yield from _around(path, holes)
 

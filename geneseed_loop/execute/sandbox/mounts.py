@@ -1,4 +1,4 @@
-"""Making a folder read-only inside a writable one, which Landlock cannot do. Only the calling process sees it."""
+"""Protecting a path inside a writable folder, which Landlock cannot do. Only the calling process sees these mounts."""
 
 import ctypes
 import os
@@ -32,6 +32,15 @@ def seal(folders: Sequence[str], writable: Sequence[str]) -> None:
         _mount(folder, MS_REMOUNT | MS_BIND | MS_RDONLY | kept)
 
 
+def cover(paths: Sequence[str]) -> None:
+    """After `seal`, each looks empty."""
+    for path in sorted(paths, reverse=True):  # one may lie in another
+        if os.path.isdir(path):
+            _mount(path, MS_RDONLY, source="none", kind=b"tmpfs")
+        else:
+            _mount(path, MS_BIND, source=os.devnull)
+
+
 def _enter_namespace() -> None:
     """Root may have one for mounts as it is. Others need one for users too, in which they stay who they are."""
     if _libc.unshare(CLONE_NEWNS) == 0:
@@ -44,9 +53,9 @@ def _enter_namespace() -> None:
     disk.write("/proc/self/gid_map", f"{group} {group} 1".encode())
 
 
-def _mount(path: str, flags: int) -> None:
-    name = os.fsencode(path)
-    _require(_libc.mount(name, name, None, ctypes.c_ulong(flags), None), f"mount {path}")
+def _mount(path: str, flags: int, source: str | None = None, kind: bytes | None = None) -> None:
+    result = _libc.mount(os.fsencode(source or path), os.fsencode(path), kind, ctypes.c_ulong(flags), None)
+    _require(result, f"mount {path}")
 
 
 def _require(result: int, call: str) -> None:
