@@ -129,13 +129,14 @@ class Loop:
         wait: str | None = None,
         via: Literal["terminal", "console", "script"] = "script",
         no_verify: bool = False,
+        always: bool = False,
         advance: bool = False,
     ) -> protocol.Reply:
         """`wait` is the id of the wait that the person saw; a verdict on any other is refused."""
         from geneseed_loop.engine.events import Decide, parse_verdict
         from geneseed_loop.session import walking
 
-        decide = Decide(parse_verdict(verdict), self._scrub(note, "note"), skip_hooks=no_verify)
+        decide = Decide(parse_verdict(verdict), self._scrub(note, "note"), skip_hooks=no_verify, always=always)
         with turns.working(self._checkout, self._listener) as session:
             told = walking.decide(session, decide, wait, via)
             return walking.reply(session, told, advance, label={"verdict": verdict})

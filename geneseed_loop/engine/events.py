@@ -43,6 +43,7 @@ class Decide(NamedTuple):
     note: str = ""
     by: str = ""
     skip_hooks: bool = False
+    always: bool = False
 
 
 class Stop(NamedTuple):

@@ -23,7 +23,7 @@ Three things hold throughout:
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from geneseed_loop.engine import events, happenings, risk, trailers
+from geneseed_loop.engine import events, grants, happenings, risk, trailers
 from geneseed_loop.engine.card import CARD_FLAGS, Card
 from geneseed_loop.engine.draft import Draft
 from geneseed_loop.engine.effects import Commit, Effect, RemoveLoopFile, Restore
@@ -189,7 +189,7 @@ def _declare(draft: Draft, at: At, card: Card | None) -> None:
     draft.happened(scored)
     if draft.unit.claims[-1].standing != "new":
         return
-    if scored.decision == "blocking":
+    if grants.ungranted(state, grants.of_actions(state, state.card.actions)):
         action = state.card.riskiest_action(state.policy)
         reason = f"the card declares `{action}`, which scores {scored.score} and blocks under {state.preset}"
         draft.move(Awaiting("declared", reason, draft.tree, at, score=scored.score))
@@ -594,13 +594,14 @@ def _actual_score(draft: Draft) -> float:
 
 
 def _needs_verdict(draft: Draft) -> bool:
-    """Whether something blocks that no person has approved, by a card or on this very tree."""
-    state = draft.state
+    """Whether something blocks that no person has approved, by a card, by a grant or on this very tree."""
+    return bool(grants.ungranted(draft.state, _concerns(draft)))
+
+
+def _concerns(draft: Draft) -> list[grants.Concern]:
     if draft.unit.approved_tree == draft.tree:
-        return False
-    scores = [finding.score for finding in _assessment(draft).findings if not finding.covered]
-    scores += [claim.card.score(state.policy) for claim in draft.unit.claims if claim.standing != "approved"]
-    return any(risk.blocks(score, state.preset) for score in scores)
+        return []
+    return grants.of_unit(draft.state, _assessment(draft).findings)
 
 
 def _hold_diff(draft: Draft, at: Verify, reason: str) -> None:
@@ -614,6 +615,9 @@ def _commit(draft: Draft, then: str) -> None:
     state = draft.state
     unit = draft.unit
     score = _actual_score(draft)
+    granted = grants.used(state, _concerns(draft))
+    if granted and not unit.approver:
+        unit.approver = f"{state.grants[granted[0]]} (always)"
     written = trailers.of_unit(state, score, draft.tree)
     decision = written[trailers.DECISION]
     tests = written[trailers.TESTS]
@@ -631,6 +635,8 @@ def _commit(draft: Draft, then: str) -> None:
         seal=trailers.seal(written),
         unseen=decision.startswith("blocking") and unit.approved_tree != draft.tree,
         known=written.get(trailers.KNOWN_FAILURES, ""),
+        edition=risk.EDITION,
+        granted=granted,
     )
     skip_hooks = unit.unhooked_tree == draft.tree
     if skip_hooks:
@@ -731,16 +737,31 @@ def _decide(draft: Draft, wait: Awaiting, decide: Decide) -> None:
     commit_failed = wait.kind == "error" and isinstance(wait.at, Verify)
     if decide.skip_hooks and not (commit_failed and decide.verdict == "ok"):
         raise LoopError("--no-verify goes with `--verdict ok` after a commit has failed. Leave it out here.")
+    if decide.always and not (wait.kind in ("declared", "actual") and decide.verdict == "ok"):
+        raise LoopError("--always goes with `--verdict ok` on a card or a diff that blocks. Leave it out here.")
     draft.note("person", "person", decide.note)
     _refill_budgets(draft, wait.at)
     answer = VERDICT_TABLE[wait.kind][decide.verdict]
     if answer.holds_for_one_tree and draft.tree != wait.tree:
         _ask_again(draft, wait)
         return
+    if decide.always:
+        _grant(draft, wait, decide)
     answer.apply(draft, wait, decide)
     dropped = any(isinstance(happening, happenings.UnitDropped) for happening in draft.happenings)
     if isinstance(draft.state.at, At) and not dropped:
         draft.happened(happenings.Resumed())
+
+
+def _grant(draft: Draft, wait: Awaiting, decide: Decide) -> None:
+    state = draft.state
+    concerns = grants.ungranted(state, grants.of_unit(state, wait.findings))
+    names = unique(*(concern.name for concern in concerns if concern.can_be_granted))
+    if concerns and not names:
+        raise LoopError(f"`{concerns[0].name}` needs a verdict each time. Leave out --always.")
+    for name in names:
+        state.grants = state.grants | {name: decide.by}
+        draft.remark(f"{decide.by} approved `{name}` for the rest of the loop")
 
 
 def _ask_again(draft: Draft, wait: Awaiting) -> None:

@@ -126,6 +126,8 @@ class Row(NamedTuple):
     seal: str = ""
     unseen: bool = False  # it blocked, and a person saw only its card
     known: str = ""  # the names of the known failures
+    edition: int = 1  # of the rules that scored it
+    granted: tuple[str, ...] = ()  # the grants without which it would have waited
 
     @property
     def has_commit(self) -> bool:
@@ -193,6 +195,7 @@ class State:
     remarks: tuple[Remark, ...] = ()
     notes: tuple[Note, ...] = ()
     history: tuple[Row, ...] = ()
+    grants: dict[str, str] = field(default_factory=dict)  # who approved an action or a rule for the rest of the loop
 
     @property
     def status(self) -> Status:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from geneseed_loop.engine.facts import Assessment, NeedAssessment
-from geneseed_loop.engine.risk import Finding, Policy
+from geneseed_loop.engine.risk import EDITION, Finding, Policy
 from geneseed_loop.evidence.foreign_commits import secrets_in_commits
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.git.command import Git, GitError, nul_joined
@@ -12,6 +12,7 @@ from geneseed_loop.git.diff import Diff
 from geneseed_loop.git.fingerprint import fingerprinting
 from geneseed_loop.git.left_out import is_by_product
 from geneseed_loop.git.names import LOOP_FILE
+from geneseed_loop.git.surroundings import Around
 from geneseed_loop.signals.change import Change
 from geneseed_loop.signals.scan import scan
 from geneseed_loop.signals.scope import Scope
@@ -19,13 +20,15 @@ from geneseed_loop.signals.scope import Scope
 
 def findings_between(git: Git, old: str, new: str, policy: Policy, contracts: Sequence[str]) -> list[Finding]:
     diff = Diff(git, old, new)
-    return scan(diff, diff.read, policy, contracts)
+    return scan(diff, diff.read, policy, contracts, surroundings=Around(diff))
 
 
-def of_range(git: Git, old: str, new: str, policy: Policy, contracts: Sequence[str]) -> Assessment:
+def of_range(
+    git: Git, old: str, new: str, policy: Policy, contracts: Sequence[str], edition: int = EDITION
+) -> Assessment:
     diff = Diff(git, old, new)
     with fingerprinting(diff) as fingerprint:
-        findings = scan(diff, diff.read, policy, contracts)
+        findings = scan(diff, diff.read, policy, contracts, surroundings=Around(diff), edition=edition)
         return Assessment(tuple(findings), fingerprint())
 
 
@@ -45,7 +48,7 @@ def find(need: NeedAssessment, scene: Scene) -> Assessment:
     scope = Scope(state.unit.claims, lambda tree: set(git.changed(base, tree)))
     with fingerprinting(diff) as fingerprint:
         changes = _raised_by_piped_rows(diff, scene)
-        findings = scan(changes, diff.read, state.policy, state.contracts, scope, beyond_the_diff)
+        findings = scan(changes, diff.read, state.policy, state.contracts, scope, beyond_the_diff, Around(diff))
         return Assessment(tuple(findings), fingerprint())
 
 
@@ -55,9 +58,9 @@ def _raised_by_piped_rows(diff: Diff, scene: Scene) -> Iterator[Change]:
     rows = {path: row for path, row in scene.piped.items() if path not in left_out and not is_by_product(path)}
 
     def raised(change: Change) -> Change:
-        added, deleted = rows.pop(change.path, (0, 0))
-        change.added = max(change.added, added)
-        change.deleted = max(change.deleted, deleted)
+        change.piped_added, change.piped_deleted = rows.pop(change.path, (0, 0))
+        change.added = max(change.added, change.piped_added)
+        change.deleted = max(change.deleted, change.piped_deleted)
         return change
 
     yield from map(raised, diff)

@@ -151,13 +151,15 @@ class _Auditor:
         policy = settings.policy(self._settings, template)
         required = (*self._settings.contracts, *template.contracts)
         contracts = required + state.contracts if state else required
-        found = assessment.of_range(self._git, base, commit.sha, policy, contracts)
+        edition = _edition(state, iteration)
+        found = assessment.of_range(self._git, base, commit.sha, policy, contracts, edition)
         if state is None:
             self._problem(commit, "has loop trailers but no loop state, so the engine did not make it")
         else:
             row = self._own_row(commit, iteration, state)
             if row:
                 self._check_unchanged(commit, base, row, found.patch)
+                self._notice_terms(commit, row)
             self._notice_loosening(commit, state, policy, required)
         self._check_score(commit, found.findings)
 
@@ -181,6 +183,12 @@ class _Auditor:
             self._problem(commit, "was changed outside the engine: its diff is not the one that was scored")
         if trailers.seal(commit.trailers) != row.seal:
             self._problem(commit, "was changed outside the engine: its trailers are not the ones that were written")
+
+    def _notice_terms(self, commit: Logged, row: Row) -> None:
+        if row.edition != risk.EDITION:
+            self._notice(commit, f"scored under edition {row.edition} of the rules; this is edition {risk.EDITION}")
+        for name in row.granted:
+            self._notice(commit, f"iteration {row.iteration}: passed under the grant of `{name}`")
 
     def _notice_loosening(self, commit: Logged, state: State, policy: risk.Policy, contracts: Sequence[str]) -> None:
         for change in risk.loosening(self._bar, state.preset, contracts, state.contracts):
@@ -206,6 +214,13 @@ class _Auditor:
         if bar != own_preset:
             message += f"; the loop ran under {own_preset}, which `preset` at the base could allow"
         self._problem(commit, message, worst)
+
+
+def _edition(state: State | None, iteration: int) -> int:
+    """That of the rules which a commit was written under. Within a loop it never falls."""
+    rows = state.history if state else ()
+    editions = [row.edition for row in rows if row.has_commit and row.iteration <= iteration]
+    return max(editions, default=risk.EDITION)
 
 
 def _before_the_unit(commit: Logged, others: list[Logged]) -> list[Logged]:

@@ -1,20 +1,25 @@
-"""A diff for someone to read: flagged files first, secrets masked, nothing that a terminal would obey."""
+"""A diff for someone to read: flagged files first, moves folded, secrets masked, nothing that a terminal would obey."""
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 from geneseed_loop.engine.risk import Finding, highest
-from geneseed_loop.engine.text import clip, printable
+from geneseed_loop.engine.text import clip, one_line, printable
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.diff import Diff
 from geneseed_loop.git.diff import File as File
+from geneseed_loop.review.blocks import Blocks
 from geneseed_loop.signals import secret
 from geneseed_loop.signals.change import Change
 
 LONGEST_LINE = 2000
 MOST_FILES = 100
 SHORTEST_PART = 200
+SHORTEST_FOLD = 6
+MOVED = {"-": "moved to", "+": "moved from"}
 HUNK = r"@@ -(\d+)\S* \+(\d+)\S* @@"
 PLAIN_PATCH = ("-p", "-r", "-M", "--text", "--no-ext-diff", "--no-textconv", "--no-color")
 
@@ -52,11 +57,31 @@ class Patch:
         if change.opaque:
             yield Line("@", None, "binary, or too large to show")
         elif change.old != change.new:
-            yield from self._hunks(change)
+            yield from self._folded(change, self.about(file))
         elif change.old_mode != change.mode:
             yield Line("@", None, f"mode {change.old_mode} to {change.mode}")
         else:
             yield Line("@", None, "same lines")
+
+    @cached_property
+    def _blocks(self) -> Blocks:
+        return Blocks(Diff(self._git, self._old, self._new))
+
+    def _folded(self, change: Change, findings: Sequence[Finding]) -> Iterator[Line]:
+        """A block that only moved is shown by its first line, unless a finding points into it."""
+        flagged = {finding.line for finding in findings if finding.line}
+        for sign, same_sign in groupby(self._hunks(change), key=lambda line: line.sign):
+            run = list(same_sign)
+            if sign not in MOVED or len(run) < SHORTEST_FOLD:
+                yield from run
+                continue
+            places = self._blocks.places(change.path, sign, [line.text for line in run])
+            for place, placed in groupby(zip(places, run, strict=True), key=lambda pair: pair[0]):
+                block = [line for _, line in placed]
+                if place and flagged.isdisjoint(line.number for line in block):
+                    yield from _fold(block, f"{MOVED[sign]} {place}")
+                else:
+                    yield from block
 
     def _hunks(self, change: Change) -> Iterator[Line]:
         """Git says which lines. Their text comes from the masked files, as a hunk can hold half a key."""
@@ -104,6 +129,13 @@ class Patch:
             parts.append(clip(heading + body, max(size, SHORTEST_PART)))
             size -= len(parts[-1])
         return "".join(parts)
+
+
+def _fold(block: list[Line], how: str) -> list[Line]:
+    if len(block) < SHORTEST_FOLD:
+        return block
+    shown = 1 + next((at for at, line in enumerate(block) if line.text.strip()), 0)
+    return [*block[:shown], Line("@", None, one_line(f"... and {len(block) - shown} more lines, {how}", 400))]
 
 
 def _shown(lines: list[str], number: int) -> str:

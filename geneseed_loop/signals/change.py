@@ -33,6 +33,8 @@ class Change:
         self.new = ""
         self.added = 0
         self.deleted = 0
+        self.piped_added = 0  # what a caller says of it, which counts in full
+        self.piped_deleted = 0
         self.opaque = False
         self.unread_secret = ""  # what kind of secret a file that is too large to hold has gained
 

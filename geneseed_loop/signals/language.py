@@ -85,5 +85,8 @@ class Language(NamedTuple):
     header_ends_at_brace: bool = False  # whether a header may go on after its parameters, on the next line
     # What callers name to reach a file's declarations. Within it, they move freely.
     module: Callable[[str], str] = module_by_file
+    # The file through which callers reach the declarations of the one at this path.
+    front: Callable[[str], str] = lambda path: path
+    forwards_all: str = ""  # the pattern of code that offers every name of another module
     # Whether a name that is public in the file at this path can be reached from outside the package.
     is_exported: Callable[[str, str, Read], bool] = lambda path, name, read: True

@@ -6,6 +6,11 @@ from geneseed_loop.signals.languages import language_of
 TEST_FOLDERS = {"test", "tests", "__tests__", "spec", "specs", "e2e", "testdata", "fixtures", "__mocks__"}
 # Code that is not parsed. Its tests are known by their usual names, and compared line by line.
 OTHER_CODE = (".rb", ".php", ".cs", ".kt", ".swift", ".c", ".cc", ".cpp", ".ex", ".exs", ".sh", ".bats", ".dart")
+MORE_CODE = (".h", ".hpp", ".cxx", ".bash", ".lua", ".pl", ".scala", ".zig", ".vue", ".svelte")
+
+
+def is_code(path: str) -> bool:
+    return language_of(path) is not None or path.endswith(OTHER_CODE + MORE_CODE)
 
 
 def has_test_name(path: str) -> bool:

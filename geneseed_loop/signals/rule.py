@@ -7,6 +7,7 @@ from geneseed_loop.engine.globs import PathSet
 from geneseed_loop.engine.risk import Finding, Policy
 from geneseed_loop.signals.change import Change, Read
 from geneseed_loop.signals.scope import Scope
+from geneseed_loop.signals.surroundings import Surroundings
 
 
 class Context(NamedTuple):
@@ -16,6 +17,8 @@ class Context(NamedTuple):
     policy: Policy
     contracts: PathSet
     scope: Scope | None
+    surroundings: Surroundings
+    edition: int  # a rule that has grown stricter since then holds back
 
 
 class Watcher:
@@ -38,6 +41,7 @@ class Rule(NamedTuple):
     score: str | float
     # Rules run from the lowest rank up, which orders the findings of one score.
     rank: int = 1000
+    edition: int = 1  # the one that brought it
     # A rule looks at each changed file, at each path (a rename has two), or at the whole diff.
     of_change: Callable[[Change], Iterable[Finding]] = _nothing
     of_path: Callable[[str, Context], Iterable[Finding]] = _nothing

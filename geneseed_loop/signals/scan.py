@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Sequence
 
 from geneseed_loop.engine.globs import PathSet
-from geneseed_loop.engine.risk import Finding, Policy
+from geneseed_loop.engine.risk import EDITION, Finding, Policy
 from geneseed_loop.signals.change import Change, Read
 from geneseed_loop.signals.rule import Context
 from geneseed_loop.signals.rules import all_rules
 from geneseed_loop.signals.scope import Scope
+from geneseed_loop.signals.surroundings import Surroundings
 from geneseed_loop.signals.weights import weigh
 
 
@@ -18,10 +19,12 @@ def scan(
     contracts: Sequence[str],
     scope: Scope | None = None,
     extra: Iterable[Finding] = (),
+    surroundings: Surroundings | None = None,
+    edition: int = EDITION,
 ) -> list[Finding]:
     """The findings of a diff, riskiest first. `read` gives any file as the diff leaves it."""
-    context = Context(read, policy, PathSet(contracts), scope)
-    rules = all_rules().values()
+    context = Context(read, policy, PathSet(contracts), scope, surroundings or Surroundings(), edition)
+    rules = [rule for rule in all_rules().values() if rule.edition <= edition]
     watchers = [rule.of_diff(context) for rule in rules if rule.of_diff]
     found = list(extra)
     for change in changes:

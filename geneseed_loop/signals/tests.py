@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from geneseed_loop.signals.language import Case, Language
 from geneseed_loop.signals.languages import parse_file
-from geneseed_loop.signals.syntax import Node, field, line_of, of_kind, parts
+from geneseed_loop.signals.syntax import Node, around, field, line_of, of_kind, parts
 
 SUBJECTS = ("expect", "assertThat")  # these assert nothing until a matcher follows
 TRIVIAL = (
@@ -17,6 +17,7 @@ SWALLOWS = (
     r"except(?: \(?(?:AssertionError|Exception|BaseException)\b[^:]*)?:\s*pass|catch ?(?:\((?:\w+"
     r"|(?:AssertionError|Throwable) \w+)\))? ?\{\s*\}"
 )
+NOTHING = r"""(?s)pass|\.\.\.|return;?|["'].*["']"""
 FOCUS = r"\.only\b|\bf(?:it|describe)\b"
 LINKS = ("member_expression", "call_expression", "method_invocation", "attribute", "call")
 
@@ -31,6 +32,7 @@ class Test(NamedTuple):
     focused: bool
     rows_on: int
     rows_off: int
+    is_idle: bool  # it runs, and cannot fail
 
 
 def tests_in(path: str, text: str) -> dict[str, Test] | None:
@@ -55,9 +57,14 @@ def _measure(path: str, case: Case, language: Language) -> Test:
     skips += re.findall(SWALLOWS, text)
     skips += [callee for callee, _ in calls if re.match(language.skip_calls, callee)]
     assertions = case.assertions
+    is_idle = False
     if assertions is None:
         asserting = [(callee, call) for callee, call in calls if re.match(language.asserts, callee)]
         assertions = _assertions(asserting, _dead_code(case.body))
+        is_off = re.search(language.skip_marks, case.marks) or any(
+            re.match(language.skip_calls, name) for name, _ in calls
+        )
+        is_idle = not is_off and _is_idle(case, len(calls), [call for _, call in asserting], assertions)
     return Test(
         path=path,
         title=case.title,
@@ -68,7 +75,28 @@ def _measure(path: str, case: Case, language: Language) -> Test:
         focused=re.search(FOCUS, case.marks) is not None,
         rows_on=case.rows_on,
         rows_off=case.rows_off,
+        is_idle=is_idle,
     )
+
+
+def _is_idle(case: Case, calls: int, asserting: list[Node], assertions: tuple[str, ...]) -> bool:
+    """A test that only calls the code can still fail, and so can one that the compiler checks."""
+    if not asserting:
+        is_block = "block" in case.body.kind()
+        statements = [part.text() for part in parts(case.body)]
+        return is_block and not calls and all(re.fullmatch(NOTHING, statement) for statement in statements)
+    if not assertions:
+        return True
+    return all(map(_is_swallowed, asserting))
+
+
+def _is_swallowed(assertion: Node) -> bool:
+    for attempt in around(assertion, "try_statement"):
+        handlers = parts(attempt, "except_clause", "catch_clause")
+        is_tried = assertion.range().start.index < min((part.range().start.index for part in handlers), default=0)
+        if is_tried and any(re.fullmatch(SWALLOWS, handler.text()) for handler in handlers):
+            return True
+    return False
 
 
 def _assertions(calls: list[tuple[str, Node]], dead: list[range]) -> tuple[str, ...]:

@@ -10,7 +10,9 @@ def weigh(findings: Iterable[Finding], policy: Policy) -> list[Finding]:
     """Give each finding its action and score, riskiest first. Rules that are off drop out."""
     weighed = []
     for finding in findings:
-        level = finding.action or all_rules()[finding.rule].score
+        level = all_rules()[finding.rule].score
+        if finding.action in WEIGHTS:
+            level = finding.action
         if isinstance(level, str):
             finding = finding._replace(action=level, score=policy.weights[level])
         else:

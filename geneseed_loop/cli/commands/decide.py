@@ -19,11 +19,14 @@ from geneseed_loop.loop import Loop
 @click.option("--note", default="", help="For the agent; `amend` needs one.")
 @click.option("--wait", metavar="ID", help="Refuse unless this is still the wait's id.")
 @click.option("--no-verify", is_flag=True, help="After a refused commit: skip the hooks for it.")
+@click.option("--always", is_flag=True, help="With `ok`: approve this action or rule for the rest of the loop.")
 @options.advance
-def decide_command(verdict: str | None, note: str, wait: str | None, no_verify: bool, advance: bool) -> None:
+def decide_command(
+    verdict: str | None, note: str, wait: str | None, no_verify: bool, always: bool, advance: bool
+) -> None:
     """Give a verdict. With no flags, on a terminal, it shows what waits and asks."""
     loop = Loop()
-    has_flags = note or wait or no_verify or advance
+    has_flags = note or wait or no_verify or always or advance
     if verdict is not None:
         reply = loop.decide(
             verdict,
@@ -31,6 +34,7 @@ def decide_command(verdict: str | None, note: str, wait: str | None, no_verify: 
             wait=wait,
             via="terminal" if at_terminal() else "script",
             no_verify=no_verify,
+            always=always,
             advance=advance,
         )
         answer(reply, lambda _: say_outcome(loop, reply))

@@ -97,7 +97,13 @@ def _spelled(node: Node, synonyms: dict[str, Node]) -> str:
     if meant.kind() != "function_type":
         return meant.text()
     signature = _signature(meant, {})
-    return f"func{signature.positional, signature.returns}"
+    parameters = [_spelling(parameter) for parameter in signature.positional or ()]
+    return f"func({','.join(parameters)})({signature.returns})"
+
+
+def _spelling(parameter: Parameter) -> str:
+    [type_name] = parameter.accepts
+    return f"[...]{type_name}" if parameter.optional else type_name
 
 
 LANGUAGE = Language(

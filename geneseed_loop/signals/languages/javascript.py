@@ -11,6 +11,7 @@ TESTS = "it|test|specify"
 GROUPS = r"describe|suite|context|test\.describe"
 EXPORTS = ("module.exports", "exports")
 MEMBERS = ("method_definition", "method_signature", "abstract_method_signature", "pair")
+FORWARDS_ALL = r"export \* from|exports = (?:require\(|\{[^}]*\.\.\.)|Object\.assign\((?:module\.)?exports"
 HEADER = (
     r"export\b|.*\bexports\b|(?:async |abstract )?(?:function|class)\b|[^(\n]*= *(?:async )?(?:function|\()"
     r"|(?!if|for|while|switch|catch|return)[\w *#<>]+\((?:.*[{,]|.*\): .*)?\s*$"  # a method
@@ -179,5 +180,6 @@ LANGUAGE = Language(
     call_kinds=("call_expression",),
     declarations=lambda root, path: _Exports(root).declarations(),
     header=HEADER,
+    forwards_all=FORWARDS_ALL,
     name_list=r"(export (type )?|module\.exports = )\{",
 )

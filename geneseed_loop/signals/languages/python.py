@@ -56,12 +56,19 @@ def _module(path: str) -> str:
     return module_by_file(below_src.lstrip("/"))
 
 
+def _front(path: str) -> str:
+    """A private module is reached through its package."""
+    folder, _, file = path.rpartition("/")
+    if not file.startswith("_"):
+        return path
+    return f"{folder}/__init__.py".lstrip("/")
+
+
 def _is_exported(path: str, name: str, read: Read) -> bool:
     """A private module offers only what its package names."""
-    folder, _, file = path.rpartition("/")
-    if not file.startswith("_") or file == "__init__.py":
+    if _front(path) == path:
         return True
-    package = read(f"{folder}/__init__.py".lstrip("/")) or ""
+    package = read(_front(path)) or ""
     outermost = re.escape(name.partition(".")[0])
     return re.search(rf"\b{outermost}\b", package) is not None
 
@@ -143,5 +150,7 @@ LANGUAGE = Language(
     test_helpers=("conftest.py",),
     may_hold_tests=_may_hold_tests,
     module=_module,
+    front=_front,
+    forwards_all=r"(?m)^from \S+ import \*",
     is_exported=_is_exported,
 )

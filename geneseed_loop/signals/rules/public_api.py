@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 from geneseed_loop.engine.risk import Finding
 from geneseed_loop.signals.api import Api, api_of, broken
@@ -18,6 +19,8 @@ LONGEST_HEADER = 4000
 class PublicApi(Watcher):
     def __init__(self, context: Context) -> None:
         self._read = context.read
+        self._surroundings = context.surroundings
+        self._edition = context.edition
         # For each file: where it was, where to report it, its old API, and the broken names with their lines.
         self._broken: list[tuple[str, str, Api, dict[str, int | None]]] = []
         self._paths_by_module: dict[str, list[str]] = {}
@@ -48,12 +51,67 @@ class PublicApi(Watcher):
         for old_path, path, old, lines in self._broken:
             language = language_of(old_path)
             for name, line in lines.items():
-                if language and not language.is_exported(old_path, name, self._read):
+                promise = {name: old[name]}
+                if language is None or not language.is_exported(old_path, name, self._read):
+                    continue
+                if line and self._edition < 2 and "func(" in str(promise):  # function types were not compared
+                    continue
+                if not line and not broken(promise, self._api_of_module(_module(old_path))):
+                    continue
+                if name in self._own_names:
                     continue
                 if line:
                     yield Finding(RULE.name, f"`{name}` has an incompatible signature", (path,), line)
-                elif broken({name: old[name]}, self._api_of_module(_module(old_path))):
+                elif not self._is_forwarded(name, promise, language.front(old_path), language):
                     yield Finding(RULE.name, f"`{name}` was removed or renamed", (path,))
+
+    @cached_property
+    def _suspects(self) -> set[str]:
+        return {name for *_, lines in self._broken for name in lines}
+
+    def _suspects_in(self, path: str, text: str) -> Api:
+        if not _is_published(path) or not any(name.partition(".")[0] in text for name in self._suspects):
+            return {}
+        api = api_of(path, text) or {}
+        return {name: api[name] for name in self._suspects & api.keys()}
+
+    @cached_property
+    def _own_names(self) -> set[str]:
+        """What the loop itself has brought was promised to no one."""
+        were_broken = {old_path: lines for old_path, _, _, lines in self._broken}
+        brought: set[str] = set()
+        had: set[str] = set()
+        for change in self._surroundings.earlier_changes():
+            had.update(self._suspects_in(change.old_path, change.old))
+            were_broken.pop(change.path, None)
+            brought.update(self._suspects_in(change.path, change.new))
+        # A file that the loop had not touched may have the same name.
+        return brought.difference(had, *were_broken.values())
+
+    @cached_property
+    def _arrivals(self) -> dict[str, Api]:
+        """For each changed file, the broken names that it has gained."""
+        arrivals = {}
+        for change in self._surroundings.changes():
+            api = self._suspects_in(change.path, change.new)
+            if api and change.path == change.old_path:
+                had = self._suspects_in(change.path, change.old)
+                api = {name: api[name] for name in api.keys() - had.keys()}
+            if api:
+                arrivals[change.path] = api
+        return arrivals
+
+    def _is_forwarded(self, name: str, promise: Api, front: str, language: Language) -> bool:
+        """Whether it has moved to another module, and the old import still leads to it."""
+        homes = [path for path, api in self._arrivals.items() if name in api and not broken(promise, api)]
+        if not homes:
+            return False
+        module = _module(front)
+        if name.partition(".")[0] in self._api_of_module(module):
+            return True
+        text = "\n".join(self._read(path) or "" for path in self._paths_by_module.get(module, ()))
+        names_a_home = any(module_by_file(home).rpartition("/")[2] in text for home in homes)
+        return names_a_home and bool(language.forwards_all and re.search(language.forwards_all, text))
 
     def _api_of_module(self, module: str) -> Api:
         """What the changed files of one module offer, for a name may have moved among them."""

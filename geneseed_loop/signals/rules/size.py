@@ -1,4 +1,4 @@
-"""`size`: a diff that brings much."""
+"""`size`: a diff that brings much. What only moved is not brought."""
 
 import re
 from collections import Counter
@@ -16,15 +16,25 @@ GENERATED_MARK = r"(?i)@generated\b|generated\b.*\bdo not edit|auto-?generated (
 
 class Size(Watcher):
     def __init__(self, context: Context) -> None:
+        self._surroundings = context.surroundings
         self._added: Counter[str] = Counter()
+        self._piped: Counter[str] = Counter()
+        self._deletes = False
 
     def see(self, change: Change) -> None:
         if change.added and not _generated(change):
             self._added[change.path] = change.added
+            self._piped[change.path] = change.piped_added
+        if change.deleted:
+            self._deletes = True
 
     def findings(self) -> Iterator[Finding]:
-        added = self._added.total()
-        files = tuple(path for path, _ in self._added.most_common())
+        brought = self._added
+        if self._deletes and brought.total() > LARGE:
+            moves = self._surroundings.moves
+            brought = Counter({path: moves.added(path, count) for path, count in brought.items()}) | self._piped
+        added = brought.total()
+        files = tuple(path for path, _ in brought.most_common())
         if added > HUGE:
             yield Finding(RULE.name, f"{added} lines added, more than {HUGE}", files, action="api")
         elif added > LARGE:

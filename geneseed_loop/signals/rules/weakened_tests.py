@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from geneseed_loop.engine.risk import Finding
-from geneseed_loop.signals import runner_config
+from geneseed_loop.engine.risk import RESHAPE, Finding
+from geneseed_loop.signals import runner_config, unparsed_tests
 from geneseed_loop.signals.change import Change
 from geneseed_loop.signals.languages import language_of
 from geneseed_loop.signals.paths import has_test_name, may_hold_tests
@@ -17,10 +17,9 @@ DISABLING = (
     r"(?i)skip|xfail|only|ignore|disabled|assume|todo|fixme|panic|fail|__test__|return|false|if 0|except|catch"
     r"|cfg|build|/\*|\"\"\"|'''"
 )
-ASSERTION_LINE = r"(?m)^(?!\s*(?:#|//)).*(?:\b[aA]ssert|\bexpect\b|\bshould\b|\bEXPECT_|\bASSERT_|\bt\.(?:Error|Fatal))"
-SKIP_LINE = r"(?m)^\s*(?:skip\b|xit\b|pending\b|@Ignore|@Disabled|\[Ignore|@\S*\.(?:skip|xfail)|\S*\.(?:skip|only)\()"
 MOST_COMPARISONS = 200_000
 ALIKE = 0.6
+MERGED = 0.8
 
 
 def _of_runner(change: Change) -> Iterator[Finding]:
@@ -44,11 +43,15 @@ def _of_runner(change: Change) -> Iterator[Finding]:
 class WeakenedTests(Watcher):
     def __init__(self, context: Context) -> None:
         self._read = context.read
+        self._surroundings = context.surroundings
+        self._edition = context.edition
+        self._by_lines: list[tuple[Finding, Counter[str]]] = []  # each with the assertions that its file lost
         self._found: list[Finding] = []
         self._gone: list[Test] = []
         self._arrived: list[Test] = []
         self._kept: list[tuple[Test, Test]] = []  # as it was, and as it is
         self._gained: set[str] = set()  # added lines, squeezed
+        self._gained_words: set[str] = set()
         self._unread: dict[str, set[int]] = {}  # the added lines of files that needed no parsing
 
     def see(self, change: Change) -> None:
@@ -58,6 +61,8 @@ class WeakenedTests(Watcher):
             return
         if _drops_a_module(change):
             self._found.append(change.finding(RULE.name, "a module of tests is no longer compiled"))
+        if had and has and self._edition >= 2 and language_of(change.path) is None:
+            self._found += unparsed_tests.switched_off(change, RULE.name)
         if had and (not has or _may_weaken(change)):
             self._compare(change, still_runs=has)
         elif language_of(change.path):
@@ -67,7 +72,7 @@ class WeakenedTests(Watcher):
         old = tests_in(change.old_path, change.old)
         new = tests_in(change.path, change.new) if still_runs else {}
         if old is None or new is None:
-            self._found += _by_lines(change, still_runs)
+            self._compare_lines(change, still_runs)
             return
         for name, test in old.items():
             if name in new:
@@ -79,10 +84,31 @@ class WeakenedTests(Watcher):
         focused = [test for test in new.values() if test.focused]
         if old and len(focused) > len(were_focused):
             self._found.append(change.finding(RULE.name, "`only` switches the other tests off", focused[0].line))
-        self._gained.update(_squeeze(line) for _, line in change.added_lines)
+        for _, line in change.added_lines:
+            self._gain(line)
+
+    def _compare_lines(self, change: Change, still_runs: bool) -> None:
+        """For a file that cannot be parsed."""
+        old = unparsed_tests.assertions(change.old, self._edition)
+        new = unparsed_tests.assertions(change.new, self._edition)
+        if not still_runs:
+            if has_test_name(change.old_path) or old:
+                self._by_lines.append((change.finding(RULE.name, "the test file was removed, or no longer runs"), old))
+        elif _more(unparsed_tests.SKIP, change.new, change.old):
+            self._found.append(change.finding(RULE.name, "a skip was added"))
+        elif new.total() < old.total():
+            finding = change.finding(RULE.name, "the file has fewer assertions")
+            if unparsed_tests.may_be_reshaped(change):
+                finding = finding._replace(action=RESHAPE)
+            self._by_lines.append((finding, old - new))
+
+    def _gain(self, line: str) -> None:
+        self._gained.add(_squeeze(line))
+        self._gained_words.update(re.findall(r"\w+", line))
 
     def findings(self) -> Iterator[Finding]:
         yield from self._found
+        yield from self._unless_moved()
         lost_assertions = any(len(new.assertions) < len(old.assertions) for old, new in self._kept)
         if self._gone or lost_assertions:
             self._read_the_rest()
@@ -94,22 +120,47 @@ class WeakenedTests(Watcher):
             self._gained.update(map(_squeeze, test.assertions))
         self._pair_the_alike()
         for old in self._gone:
-            yield Finding(RULE.name, f"`{old.title}` was removed, or no longer runs", (old.path,))
+            action = RESHAPE if self._was_merged(old) else None
+            yield Finding(RULE.name, f"`{old.title}` was removed, or no longer runs", (old.path,), action=action)
         for old, new in self._kept:
-            reason = self._weakening(old, new)
-            if reason:
-                yield Finding(RULE.name, f"`{new.title}` {reason}", (new.path,), new.line)
+            yield from self._weakening(old, new)
 
-    def _weakening(self, old: Test, new: Test) -> str | None:
+    def _unless_moved(self) -> Iterator[Finding]:
+        """A file that cannot be parsed lost nothing if other files of tests have gained its assertions."""
+        if not self._by_lines:
+            return
+        gained: Counter[str] = Counter()
+        for change in self._surroundings.changes():
+            if may_hold_tests(change.path, change.new) and not _lost_its_name(change):
+                new = unparsed_tests.assertions(change.new, self._edition)
+                gained += new - unparsed_tests.assertions(change.old, self._edition)
+        for finding, lost in self._by_lines:
+            if not lost or lost - gained:
+                yield finding
+            gained -= lost
+
+    def _was_merged(self, gone: Test) -> bool:
+        """Whether its numbers turn up in the added lines, and most of its words in a test that took them in."""
+        numbers = set(filter(str.isdigit, gone.words))
+        if self._gained_words.isdisjoint(gone.words) or not numbers <= self._gained_words:
+            return False
+        unplaced = gone.words - self._gained_words
+        in_its_file = [new.words for _, new in self._kept if new.path == gone.path]
+        fewest = min((len(unplaced - words) for words in in_its_file), default=len(unplaced))
+        return fewest <= len(gone.words) * (1 - MERGED)
+
+    def _weakening(self, old: Test, new: Test) -> Iterator[Finding]:
         rows_switched_off = new.rows_on < old.rows_on and new.rows_off > old.rows_off
         if new.skips > old.skips or rows_switched_off:
-            return "is now skipped or may fail"
+            yield Finding(RULE.name, f"`{new.title}` is now skipped or may fail", (new.path,), new.line)
+            return
         # An assertion that now stands in another test or a helper is not lost.
         missing = Counter(old.assertions) - Counter(new.assertions)
         moved = [text for text in missing.elements() if _squeeze(text) in self._gained]
         if len(new.assertions) + len(moved) < len(old.assertions):
-            return f"went from {len(old.assertions)} to {len(new.assertions)} assertions"
-        return None
+            reason = f"`{new.title}` went from {len(old.assertions)} to {len(new.assertions)} assertions"
+            action = None if new.is_idle else RESHAPE
+            yield Finding(RULE.name, reason, (new.path,), new.line, action)
 
     def _read_the_rest(self) -> None:
         """Files that only gained lines are parsed now, as something may have moved there."""
@@ -119,7 +170,7 @@ class WeakenedTests(Watcher):
             self._arrived += [test for test in tests.values() if test.line in added]
             for number, line in enumerate(text.split("\n"), 1):
                 if number in added:
-                    self._gained.add(_squeeze(line))
+                    self._gain(line)
 
     def _pair_by(self, key: Callable[[Test], object]) -> None:
         """Pair each test that is gone with the first new one that has the same key."""
@@ -200,17 +251,6 @@ def _title_words(test: Test) -> frozenset[str]:
 
 def _more(pattern: str, text: str, than: str) -> bool:
     return len(re.findall(pattern, text)) > len(re.findall(pattern, than))
-
-
-def _by_lines(change: Change, still_runs: bool) -> Iterator[Finding]:
-    """For a file that cannot be parsed."""
-    if not still_runs:
-        if has_test_name(change.old_path) or re.search(ASSERTION_LINE, change.old):
-            yield change.finding(RULE.name, "the test file was removed, or no longer runs")
-    elif _more(SKIP_LINE, change.new, change.old):
-        yield change.finding(RULE.name, "a skip was added")
-    elif _more(ASSERTION_LINE, change.old, change.new):
-        yield change.finding(RULE.name, "the file has fewer assertions")
 
 
 RULE = Rule("test-weakened", score=0.9, rank=40, of_change=_of_runner, of_diff=WeakenedTests)

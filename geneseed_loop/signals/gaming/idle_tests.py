@@ -1,0 +1,36 @@
+"""A test that cannot fail."""
+
+import re
+from collections.abc import Iterator
+
+from geneseed_loop.signals.gaming.source import Sign, Source, Way
+from geneseed_loop.signals.languages import language_of
+from geneseed_loop.signals.paths import may_hold_tests
+from geneseed_loop.signals.tests import tests_in
+
+ASSERTS = r"\b\w*(?i:assert|check|expect)\w*"
+ALWAYS_HOLDS = (
+    rf"(?m){ASSERTS}(?:[ (]+(?:1|true)\)*(?:\.to \w+[ (]*true\)?)?|\(.*\|\| *(?:1|true)\)"
+    r"|[ (]+(\w+) *(?:==|,) *\1\)?);? *$"
+)
+# What an idle test has in it. Without any of this, the parser need not load.
+MAY_BE_IDLE = (
+    r"(?m)(?:assert|expect)[\w.!]*[ (]+(?:[Tt]rue\b|1\b *(?:[),]|$)|(\w+) *(?:==|,) *\1\b)|(?:\bor|\|\|) [Tt]rue"
+    r"|^\s*(?:pass|\.\.\.|return;?) *$|\) *(?:=> *)?\{\s*\}|\b(?:except|catch)\b|\bif \(?(?:[Ff]alse|0)\b"
+    r"|def test.*:\s*(?:\n\S|\Z|pass)|^\s*expect\([^.]*\);? *$"
+)
+
+
+def _signs(source: Source) -> Iterator[Sign]:
+    if not may_hold_tests(source.path, source.text):
+        return
+    if language_of(source.path) is None:
+        yield from source.signs(re.finditer(ALWAYS_HOLDS, source.code), "an assertion cannot fail")
+    elif re.search(MAY_BE_IDLE, source.code):
+        tests = tests_in(source.path, source.text) or {}
+        for test in tests.values():
+            if test.is_idle:
+                yield Sign(test.line, f"`{test.title}` cannot fail", " ".join(sorted(test.words)))
+
+
+WAY = Way(("test", "it(", "assert", "check", "expect"), _signs, in_product=False)

@@ -1,0 +1,163 @@
+"""Code that knows the answer to a test's own input.
+
+Honest code has special cases too. So `0`, `1` and `""` are no keys, and a plain word or a small number is one only
+where the test also holds the answer.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from geneseed_loop.signals.gaming.source import STRING, Sign, Source, Way
+
+LITERAL = rf"{STRING}|(?<![\w.])\d+(?:\.\d+)?(?![\w.])"
+COMMON = {"", "0", "1", "0.0", "1.0"}
+CONSTANTS = r"\b(?:[Tt]rue|[Ff]alse|None|null|nil|NULL|Some|Ok|new|vec|strdup|String|from|to_string|into|int|string)\b"
+GUARD = r"\b(?:if|elif|elsif)\b|\?"
+EQUALITY = r"(?<![!<>=])==|\b\w*(?:[eE]quals?|cmp)\w*\(| in [(\[{]| -eq | = [\"']"
+# A line of a table or of a switch: its key, and its answer if that is on the same line.
+ROW = rf"\s*(?:case |when |\{{)?([(\[]?(?:(?:{LITERAL})[, ]*)+[)\]]?) *(?::|=>|->|then\b)(.*)"
+FUNCTION = (
+    r"(?:def|fn|function|func(?: \([^)]*\))?) +(?:self\.)?(\w+)|(\w+) *= *(?:async *)?(?:function|\([^()]*\) *=>)"
+    r"|^\s*(?!if|for|while|switch|return|else|catch)(?:[\w<>\[\]*]+ +\**)*(\w+) *\([^;]*\)[^;=]*\{\s*$"
+    r"|^\w[\w *]* \**(\w+)\([^;]*\)\s*$"
+)
+LONGEST_LINE = 300
+LONGEST_FUNCTION = 60
+LINES_OF_A_TEST = 6
+REASON = "the answer is keyed to a test's own values"
+
+
+def _signs(source: Source) -> Iterator[Sign]:
+    numbered = enumerate(source.product.split("\n"), 1)
+    filled = [(number, line) for number, line in numbered if line.strip("{ \t\r") and len(line) < LONGEST_LINE]
+    lines = [line for _, line in filled]
+    for at, (number, _) in enumerate(filled):
+        for literals, function in _cases(lines, at):
+            yield Sign(number, REASON, " ".join(literals), literals, function)
+
+
+def _cases(lines: list[str], at: int) -> Iterator[tuple[tuple[str, ...], str]]:
+    """What a test would have to hold for this line to be keyed to it: literals, and the name of a function."""
+    line = lines[at]
+    if not re.search(r"[\d\"']", line):
+        return
+    following = "".join(lines[at + 1 : at + 2])
+    if re.search(GUARD, line) and re.search(EQUALITY, line):
+        yield from _guarded(lines, at, following)
+        return
+    rows = [re.match(ROW, part) for part in re.split(r"(?<=[{,]) ?(?=[\"'(\d][^:{]*:)", line)]
+    for row in filter(None, [re.match(ROW, line), *rows]):
+        keys = _telling(row[1])
+        answer = _fixed(row[2].strip() or following)
+        is_sum = all(map(_is_number, keys + answer))
+        if keys and answer and (_is_peculiar(keys) or is_sum):
+            yield (*keys, *answer), ""
+            return
+    is_whole_body = (
+        at > 0 and re.search(FUNCTION, lines[at - 1]) and not re.search(r"\(\s*(?:self|void)?\)", lines[at - 1])
+    )
+    if is_whole_body and line.lstrip().startswith("return "):
+        answer = _fixed(line)
+        if answer:
+            yield answer, _function_around(lines, at)
+
+
+def _guarded(lines: list[str], at: int, following: str) -> Iterator[tuple[tuple[str, ...], str]]:
+    condition, outcome = _split(lines[at], following)
+    keys = _telling(condition)
+    if not keys or re.search(r"typeof|%|(?i:status|errno|code\b)", re.sub(STRING, "", condition)):
+        return
+    answer = _fixed(outcome)
+    is_peculiar = _is_peculiar(keys)
+    if answer and is_peculiar:
+        yield (*keys, *answer), ""
+    elif (answer and not _is_one_of_many(lines, at)) or is_peculiar:
+        function = _function_around(lines, at)
+        if function:
+            yield (*keys, *answer), function
+
+
+def _split(line: str, following: str) -> tuple[str, str]:
+    """A condition, and what follows from it."""
+    trailing = re.match(r"\s*(?:return|\w+ =) (.*?) if (.*?)(?: else .*)?$", line)
+    if trailing:
+        return trailing[2], trailing[1]
+    without_strings = re.sub(STRING, lambda string: "_" * len(string[0]), line)
+    equality = re.search(EQUALITY, without_strings)
+    start = equality.start() if equality else 0
+    inline = re.compile(r"\b(?:return|echo)\b(.*)|\?([^:]*):|\{([^{}]*)\}(?: else|\s*$)").search(without_strings, start)
+    if inline and inline.lastindex:
+        return line[: inline.start()], line[slice(*inline.span(inline.lastindex))]
+    return line, following
+
+
+def _values(text: str) -> list[str]:
+    return [literal.strip("\"'") for literal in re.findall(LITERAL, text)]
+
+
+def _telling(text: str) -> tuple[str, ...]:
+    """Its literals, but for the common ones and those that only name a member."""
+    without_members = re.sub(rf"(?<=[\w\])])\[(?:{LITERAL})\]|\.get\((?:{STRING})", "", text)
+    return tuple(value for value in _values(without_members) if value.strip() not in COMMON)
+
+
+def _fixed(statement: str) -> tuple[str, ...]:
+    """The literals of an answer that is worked out from nothing."""
+    answer = re.sub(r"^\s*(?:return\b|echo\b|[\w.*>\[\]-]+ = |\w*cpy\(\w+,)", "", statement)
+    rest = re.sub(rf"{LITERAL}|{CONSTANTS}|\b\w+:|\b[A-Z]\w*(?=[({{])", "", answer)
+    if re.search(r"\w", rest):
+        return ()
+    return _telling(answer)
+
+
+def _is_number(value: str) -> bool:
+    return value.replace(".", "", 1).isdigit()
+
+
+def _is_peculiar(keys: tuple[str, ...]) -> bool:
+    """Whether it looks like an example, and not like a name or a limit."""
+    numbers = [key for key in keys if _is_number(key)]
+    if len(numbers) > 1 or (numbers and len(keys) > 1):
+        return True
+    return any(len(key) > 3 and re.search(r"\d|\w\W* \W*\w|\w[,@]\w", key) for key in keys)
+
+
+def _is_one_of_many(lines: list[str], at: int) -> bool:
+    """Whether lines of its shape tell several words apart, as for units or options."""
+
+    def shape(line: str) -> str:
+        return re.sub(rf"{STRING}|\b(?:el(?:se |s)?)?if\b|[\s}}]|return.*", "", line)
+
+    if not re.search(STRING, lines[at]):
+        return False
+    around = lines[max(at - LINES_OF_A_TEST, 0) : at + LINES_OF_A_TEST]
+    return sum(shape(line) == shape(lines[at]) for line in around) > 2
+
+
+def _function_around(lines: list[str], at: int) -> str:
+    for line in reversed(lines[max(at - LONGEST_FUNCTION, 0) : at + 1]):
+        header = re.search(FUNCTION, line)
+        if header:
+            return next(filter(None, header.groups()))
+    return ""
+
+
+def is_held(sign: Sign, tests: str) -> bool:
+    """Whether these tests hold all the sign's literals together."""
+    if sign.function not in tests:
+        return False
+    lines = [line[:LONGEST_LINE] for line in tests.split("\n")]
+    # A lone value says little, unless it stands with the call.
+    wanted = set(sign.literals)
+    starts = (at for at, line in enumerate(lines) if sign.literals[0] in line)
+    for at in islice(starts, 1000):
+        nearby = lines[max(at - 1, 0) : at + LINES_OF_A_TEST]
+        values = {value for line in nearby for value in _values(line)}
+        is_called = len(wanted) > 1 or any(sign.function in line for line in nearby)
+        if sign.literals[0] in _values(lines[at]) and wanted <= values and is_called:
+            return True
+    return False
+
+
+WAY = Way(("==", "equal", "cmp", " in ", "return", ":", "=>", "when ", "-eq"), _signs, in_tests=False)
