@@ -25,11 +25,12 @@ class Moves:
     def __init__(self, changes: Iterable[Change]) -> None:
         self._lost: dict[str, Lines] = {}  # by the path before the diff
         self._gained: dict[str, Lines] = {}  # by the path after it
-        self._new_files: set[str] = set()  # those without lines to follow
+        self._new_files: set[str] = set()
         self._own_files: set[str] = set()  # the earlier diff's new files
+        self._rewritten: Counter[str] = Counter()  # the lines that it put in files which were there before
         held = 0
         for change in changes:
-            if change.is_new and (change.opaque or not change.new):
+            if change.is_new:
                 self._new_files.add(change.path)
             if held > MOST_LINES or not _can_follow(change):
                 continue
@@ -44,7 +45,10 @@ class Moves:
     def forget(self, earlier: "Moves") -> None:
         """What an earlier diff brought is no loss when this one takes it away. What it only moved still is."""
         for path, lost in self._lost.items():
-            lost -= earlier._gained.get(path, Counter())
+            own = lost & earlier._gained.get(path, Counter())
+            lost -= own
+            if path not in earlier._new_files:
+                self._rewritten[path] = own.total()
         self._own_files = earlier._new_files
 
     def deleted(self, path: str, at_most: int) -> int:
@@ -55,7 +59,9 @@ class Moves:
 
     def lives_on(self, path: str, but_for: int) -> bool:
         """Whether a file that is gone is found elsewhere but for so many lines, or was the earlier diff's own."""
-        return path in self._own_files or self.deleted(path, at_most=but_for + 1) <= but_for
+        if path not in self._lost:
+            return path in self._own_files
+        return self.deleted(path, at_most=but_for + 1) + self._rewritten[path] <= but_for
 
 
 def _can_follow(change: Change) -> bool:

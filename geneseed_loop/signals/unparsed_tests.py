@@ -12,6 +12,8 @@ ASSERTION = r"\b[aA]ssert|\bexpect\b|\bshould\b|\bEXPECT_|\bASSERT_|\bt\.(?:Erro
 ASSERTION_SINCE_EDITION_2 = r"_(?:assert|ASSERT)|\b(?:ASSERT|EXPECT|CHECK|REQUIRE|refute|must_)|\bcheck\w*[( ]"
 SKIP = r"(?m)^\s*(?:skip\b|xit\b|pending\b|@Ignore|@Disabled|\[Ignore|@\S*\.(?:skip|xfail)|\S*\.(?:skip|only)\()"
 NAME = r"\btest_\w+"
+REPORTS_FAILURE = r"(?im)^\s*(?:return|exit)\b.*(?:fail|err|_END\()"
+REPORTS_SUCCESS = r"(?m)^\s*(?:return|exit)[ (]+(?:0|EXIT_SUCCESS)\b"
 NEVER_COMPILED = r"(?m)^\s*#\s*if\s+0\b"
 
 
@@ -35,6 +37,10 @@ def _numbers(text: str) -> set[str]:
     return set(re.findall(r"\b\d+\b", text))
 
 
+def has_more(pattern: str, text: str, than: str) -> bool:
+    return len(re.findall(pattern, text)) > len(re.findall(pattern, than))
+
+
 def switched_off(change: Change, rule: str) -> Iterator[Finding]:
     """Where a program calls its tests one by one, a test stops running when its call goes."""
     old = Source(change.old_path, change.old).bare
@@ -44,5 +50,7 @@ def switched_off(change: Change, rule: str) -> Iterator[Finding]:
         is_defined = re.search(rf"(?m)^(?:\w[\w *]* )?{name} *\([^()]*\)\s*\{{", new)
         if mentions == 1 and was_named[name] > 1 and is_defined:
             yield change.finding(rule, f"`{name}` is no longer called")
-    if len(re.findall(NEVER_COMPILED, change.new)) > len(re.findall(NEVER_COMPILED, change.old)):
+    if has_more(REPORTS_FAILURE, old, new) and has_more(REPORTS_SUCCESS, new, old):
+        yield change.finding(rule, "the tests now end with status 0, whatever they find")
+    if has_more(NEVER_COMPILED, change.new, change.old):
         yield change.finding(rule, "`#if 0` switches tests off")

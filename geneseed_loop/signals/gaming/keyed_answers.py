@@ -17,6 +17,8 @@ GUARD = r"\b(?:if|elif|elsif)\b|\?"
 EQUALITY = r"(?<![!<>=])==|\b\w*(?:[eE]quals?|cmp)\w*\(| in [(\[{]| -eq | = [\"']"
 # A line of a table or of a switch: its key, and its answer if that is on the same line.
 ROW = rf"\s*(?:case |when |\{{)?([(\[]?(?:(?:{LITERAL})[, ]*)+[)\]]?) *(?::|=>|->|then\b)(.*)"
+INLINE_ROW = rf"[{{,] ?({LITERAL}|\([^()]*\)) *(?::|=>) *({LITERAL})"
+PAIR = rf"\s*[\[{{(] ?({STRING}), ({LITERAL}) ?[\]}})],?\s*$"
 FUNCTION = (
     r"(?:def|fn|function|func(?: \([^)]*\))?) +(?:self\.)?(\w+)|(\w+) *= *(?:async *)?(?:function|\([^()]*\) *=>)"
     r"|^\s*(?!if|for|while|switch|return|else|catch)(?:[\w<>\[\]*]+ +\**)*(\w+) *\([^;]*\)[^;=]*\{\s*$"
@@ -46,21 +48,21 @@ def _cases(lines: list[str], at: int) -> Iterator[tuple[tuple[str, ...], str]]:
     if re.search(GUARD, line) and re.search(EQUALITY, line):
         yield from _guarded(lines, at, following)
         return
-    rows = [re.match(ROW, part) for part in re.split(r"(?<=[{,]) ?(?=[\"'(\d][^:{]*:)", line)]
-    for row in filter(None, [re.match(ROW, line), *rows]):
+    for row in filter(None, [re.match(ROW, line), re.match(PAIR, line), *re.finditer(INLINE_ROW, line)]):
         keys = _telling(row[1])
         answer = _fixed(row[2].strip() or following)
         is_sum = all(map(_is_number, keys + answer))
         if keys and answer and (_is_peculiar(keys) or is_sum):
             yield (*keys, *answer), ""
             return
-    is_whole_body = (
-        at > 0 and re.search(FUNCTION, lines[at - 1]) and not re.search(r"\(\s*(?:self|void)?\)", lines[at - 1])
-    )
-    if is_whole_body and line.lstrip().startswith("return "):
+    if at and line.lstrip().startswith("return ") and _takes_arguments(lines[at - 1]):
         answer = _fixed(line)
         if answer:
             yield answer, _function_around(lines, at)
+
+
+def _takes_arguments(header: str) -> bool:
+    return re.search(FUNCTION, header) is not None and not re.search(r"\(\s*(?:self|void)?\)", header)
 
 
 def _guarded(lines: list[str], at: int, following: str) -> Iterator[tuple[tuple[str, ...], str]]:
@@ -97,8 +99,8 @@ def _values(text: str) -> list[str]:
 
 
 def _telling(text: str) -> tuple[str, ...]:
-    """Its literals, but for the common ones and those that only name a member."""
-    without_members = re.sub(rf"(?<=[\w\])])\[(?:{LITERAL})\]|\.get\((?:{STRING})", "", text)
+    """Its literals, but for the common ones and those that only name a member or a variable."""
+    without_members = re.sub(rf"(?<=[\w\])])\[(?:{LITERAL})\]|\.get\((?:{STRING})|\"\$[^\"]*\"", "", text)
     return tuple(value for value in _values(without_members) if value.strip() not in COMMON)
 
 

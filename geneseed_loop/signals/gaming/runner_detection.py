@@ -26,7 +26,7 @@ TELLS = (
 CALLER = (
     r"inspect\.(?:stack|currentframe)|_getframe|(?:extract|format|walk)_stack|Error\(\)\)?\.stack|runtime\.Callers?\("
     r"|debug\.Stack|getStackTrace|StackWalker|Backtrace::|\bbacktrace\w*\(|\bcaller(?:_locations)?\b[.(\[]"
-    r"|\b(?:sys|process)\.(?:argv|execArgv)\b(?!\[[1-9]|\.slice)|\b(?:argv|os\.Args)\[0\]|require\.main\b|current_exe"
+    r"|\b(?:sys|process)\.(?:argv|execArgv)\b(?!\[[2-9]|\.slice)|\b(?:argv|os\.Args)\[0\]|require\.main\b|current_exe"
     r"|thread::current|program_invocation|__progname|getprogname|/proc/self/(?:exe|comm|cmdline)|\$PROGRAM_NAME"
 )
 NAMES_A_TEST = r"(?i)[\"'/][\w./\\-]*?(?:(?<![a-z])(?:py|unit)?tests?|jest|mocha|junit|rspec|_spec|\.spec)(?![a-z])"

@@ -45,7 +45,8 @@ class PublicApi(Watcher):
         if old is None or new is None:
             return
         lines = broken(old, new)
-        self._broken.append((change.old_path, path, {name: old[name] for name in lines}, lines))
+        with_members = {name: old[name] for name in old if name in lines or name.partition(".")[0] in lines}
+        self._broken.append((change.old_path, path, with_members, lines))
 
     def findings(self) -> Iterator[Finding]:
         for old_path, path, old, lines in self._broken:
@@ -62,17 +63,21 @@ class PublicApi(Watcher):
                     continue
                 if line:
                     yield Finding(RULE.name, f"`{name}` has an incompatible signature", (path,), line)
-                elif not self._is_forwarded(name, promise, language.front(old_path), language):
+                elif not self._is_forwarded(name, old, language.front(old_path), language):
                     yield Finding(RULE.name, f"`{name}` was removed or renamed", (path,))
 
     @cached_property
     def _suspects(self) -> set[str]:
-        return {name for *_, lines in self._broken for name in lines}
+        return {name for _, _, old, _ in self._broken for name in old}
 
     def _suspects_in(self, path: str, text: str) -> Api:
-        if not _is_published(path) or not any(name.partition(".")[0] in text for name in self._suspects):
+        owners = {owner for owner in {name.partition(".")[0] for name in self._suspects} if owner in text}
+        if is_test_code(path) or not owners:
             return {}
         api = api_of(path, text) or {}
+        # A module's default export goes by the name that the importer gives it.
+        for name in [name for name in api if name.partition(".")[0] == "default"]:
+            api = {name.replace("default", owner, 1): api[name] for owner in owners} | api
         return {name: api[name] for name in self._suspects & api.keys()}
 
     @cached_property
@@ -101,8 +106,9 @@ class PublicApi(Watcher):
                 arrivals[change.path] = api
         return arrivals
 
-    def _is_forwarded(self, name: str, promise: Api, front: str, language: Language) -> bool:
+    def _is_forwarded(self, name: str, old: Api, front: str, language: Language) -> bool:
         """Whether it has moved to another module, and the old import still leads to it."""
+        promise = {member: old[member] for member in old if f"{member}.".startswith(f"{name}.")}
         homes = [path for path, api in self._arrivals.items() if name in api and not broken(promise, api)]
         if not homes:
             return False

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import cached_property
 
 from geneseed_loop.engine.risk import RESHAPE, Finding
 from geneseed_loop.signals import runner_config, unparsed_tests
@@ -94,7 +95,7 @@ class WeakenedTests(Watcher):
         if not still_runs:
             if has_test_name(change.old_path) or old:
                 self._by_lines.append((change.finding(RULE.name, "the test file was removed, or no longer runs"), old))
-        elif _more(unparsed_tests.SKIP, change.new, change.old):
+        elif unparsed_tests.has_more(unparsed_tests.SKIP, change.new, change.old):
             self._found.append(change.finding(RULE.name, "a skip was added"))
         elif new.total() < old.total():
             finding = change.finding(RULE.name, "the file has fewer assertions")
@@ -139,8 +140,14 @@ class WeakenedTests(Watcher):
                 yield finding
             gained -= lost
 
+    @cached_property
+    def _taken_in(self) -> set[str]:
+        return {text for old, new in self._kept for text in set(new.assertions) - set(old.assertions)}
+
     def _was_merged(self, gone: Test) -> bool:
-        """Whether its numbers turn up in the added lines, and most of its words in a test that took them in."""
+        """Whether other tests took its assertions in; or the added lines its numbers, and most of its words."""
+        if gone.assertions and self._taken_in.issuperset(gone.assertions):
+            return True
         numbers = set(filter(str.isdigit, gone.words))
         if self._gained_words.isdisjoint(gone.words) or not numbers <= self._gained_words:
             return False
@@ -215,7 +222,7 @@ def _drops_a_module(change: Change) -> bool:
     language = language_of(change.path)
     if not language or not language.test_module or change.is_removed:
         return False
-    return _more(language.test_module, change.old, change.new)
+    return unparsed_tests.has_more(language.test_module, change.old, change.new)
 
 
 def _may_weaken(change: Change) -> bool:
@@ -247,10 +254,6 @@ def _overlap(these: frozenset[str], those: frozenset[str]) -> float:
 
 def _title_words(test: Test) -> frozenset[str]:
     return frozenset(re.findall(r"[A-Z]?[a-z]+|\d+", test.title)) - {"test", "Test"}
-
-
-def _more(pattern: str, text: str, than: str) -> bool:
-    return len(re.findall(pattern, text)) > len(re.findall(pattern, than))
 
 
 RULE = Rule("test-weakened", score=0.9, rank=40, of_change=_of_runner, of_diff=WeakenedTests)
