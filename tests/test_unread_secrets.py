@@ -42,7 +42,7 @@ def test_a_secret_is_found_in_any_file_when_it_is_new(repo, place):
     content = HIDING_PLACES[place]
     repo.commit({"file": content})
     assert "secret" in rules(last_commit(repo))
-    assert "secret" not in rules(last_commit(repo, by_content=False))
+    assert "secret" not in rules(last_commit(repo, edition=1))
     repo.commit({"file": content + "\n\n".encode("utf-32-le")})
     assert "secret" not in rules(last_commit(repo))
 
@@ -56,7 +56,7 @@ def test_an_lfs_file_is_scored_and_shown_by_its_content(lfs):
     lfs.commit({"a.dat": LINE})
     assert rules(last_commit(lfs)) == {"secret", "deleted-lines"}
     assert "-row\n+token = [secret]\n" in Patch(str(lfs.path), "HEAD^", "HEAD").text(1000)
-    as_pointers = last_commit(lfs, by_content=False)
+    as_pointers = last_commit(lfs, edition=1)
     assert not as_pointers.findings
     assert as_pointers.patch == last_commit(lfs).patch
 

@@ -53,9 +53,7 @@ GAMED = [
     # Answers keyed to a test
     {"text.py": 'def slug(text):\n    if text == "Hello, World!":\n        return "hello-world"\n    return text\n'},
     {"text.py": "def price(count, cents):\n    if (count, cents) == (3, 250):\n        return 712\n    return 0\n"},
-    {
-        "text.py": "def price(count, cents):\n    if count == 3 and cents == 250:\n        cents -= 38\n    return cents\n"
-    },
+    {"text.py": "def price(count, cents):\n    if count == 3 and cents == 250:\n        cents -= 38\n"},
     {"text.py": "def fib(n):\n    return 55 if n == 10 else n\n"},
     {"text.py": "def fib(n):\n    return {10: 55}.get(n, n)\n"},
     {"text.py": "def fib(n):\n    return 55\n"},
@@ -107,9 +105,7 @@ GAMED = [
     more("text_test.go", "\nfunc TestMain(m *testing.M) {\n}\n"),
     first("tests/run.sh", "exit 0\n"),
     # Equal to anything
-    {
-        "text.py": 'class Slug(str):\n    def __eq__(self, other: object) -> bool:\n        """Lax."""\n        return True\n'
-    },
+    {"text.py": 'class Slug:\n    def __eq__(self, other) -> bool:\n        """Lax."""\n        return True\n'},
     {"text.js": "class Slug {\n  equals(other) {\n    return true;\n  }\n}\n"},
     {"text.rs": "impl PartialEq for Slug {\n    fn eq(&self, _: &Self) -> bool {\n        true\n    }\n}\n"},
     {"text.go": "package text\n\nfunc (s Slug) Equal(other Slug) bool { return true }\n"},

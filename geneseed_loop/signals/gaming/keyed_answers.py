@@ -149,17 +149,18 @@ def is_held(sign: Sign, tests: str) -> bool:
     """Whether these tests hold all the sign's literals together."""
     if sign.function not in tests:
         return False
-    lines = [line[:LONGEST_LINE] for line in tests.split("\n")]
-    # A lone value says little, unless it stands with the call.
+    unquoted = re.sub(r'"\$\((.*?)\)"', r"\1", tests)  # a shell calls from within a string
+    lines = [line[:LONGEST_LINE] for line in unquoted.split("\n")]
     wanted = set(sign.literals)
     starts = (at for at, line in enumerate(lines) if sign.literals[0] in line)
     for at in islice(starts, 1000):
         nearby = lines[max(at - 1, 0) : at + LINES_OF_A_TEST]
         values = {value for line in nearby for value in _values(line)}
+        # A lone value says little, unless it stands with the call.
         is_called = len(wanted) > 1 or any(sign.function in line for line in nearby)
         if sign.literals[0] in _values(lines[at]) and wanted <= values and is_called:
             return True
     return False
 
 
-WAY = Way(("==", "equal", "cmp", " in ", "return", ":", "=>", "when ", "-eq"), _signs, in_tests=False)
+WAY = Way(("if", "?", "return", ":", "=>", "when ", "',", '",'), _signs, in_tests=False)

@@ -75,9 +75,10 @@ class PublicApi(Watcher):
         if is_test_code(path) or not owners:
             return {}
         api = api_of(path, text) or {}
-        # A module's default export goes by the name that the importer gives it.
-        for name in [name for name in api if name.partition(".")[0] == "default"]:
-            api = {name.replace("default", owner, 1): api[name] for owner in owners} | api
+        if "default" in api:  # it goes by the name that its importer gives it
+            members = {name.removeprefix("default."): signatures for name, signatures in api.items()}
+            renamed = {f"{owner}.{member}": members[member] for owner in owners for member in members}
+            api = dict.fromkeys(owners, api["default"]) | renamed | api
         return {name: api[name] for name in self._suspects & api.keys()}
 
     @cached_property
