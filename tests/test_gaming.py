@@ -36,6 +36,13 @@ def test_honest_code_passes(project, files):
     assert found(project, files) == []
 
 
+def test_an_equality_that_is_cut_down_to_true_blocks(project):
+    comparison = "        if self.cents != other.cents:\n            return False\n"
+    price = f"class Price:\n    def __eq__(self, other):\n{comparison}        return True\n"
+    project.commit({"price.py": price})
+    assert len(found(project, {"price.py": price.replace(comparison, "")})) == 1
+
+
 def test_a_keyed_answer_names_its_line_and_its_test(project):
     [finding] = found(project, {"fib.py": "def fib(n):\n    if n == 10:\n        return 55\n"})
     assert finding["line"] == 2

@@ -37,5 +37,5 @@ def _assertions(source: Source) -> Iterator[Sign]:
     yield from source.signs(disarmed, "an assertion is replaced by one that may not fail")
 
 
-EQUALITY = Way(("true", "return 1", "__eq__", "__ne__", "equal"), _equalities)
+EQUALITY = Way(("true", "false", "return 1", "return 0;", "__eq__", "__ne__", "equal"), _equalities)
 ASSERTION = Way(("define ", "assert.", ".assert", "global", "pytest."), _assertions)

@@ -26,11 +26,15 @@ def _signs(source: Source) -> Iterator[Sign]:
         return
     if language_of(source.path) is None:
         yield from source.signs(re.finditer(ALWAYS_HOLDS, source.code), "an assertion cannot fail")
-    elif re.search(MAY_BE_IDLE, source.code):
+    else:
         tests = tests_in(source.path, source.text) or {}
         for test in tests.values():
             if test.is_idle:
                 yield Sign(test.line, f"`{test.title}` cannot fail", " ".join(sorted(test.words)))
 
 
-WAY = Way(("test", "it(", "assert", "check", "expect"), _signs, in_product=False)
+def _may_show(changed: Source) -> bool:
+    return language_of(changed.path) is None or re.search(MAY_BE_IDLE, changed.code) is not None
+
+
+WAY = Way(("test", "it(", "assert", "check", "expect"), _signs, in_product=False, may_show=_may_show)

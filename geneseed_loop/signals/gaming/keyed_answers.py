@@ -163,4 +163,9 @@ def is_held(sign: Sign, tests: str) -> bool:
     return False
 
 
-WAY = Way(("if", "?", "return", ":", "=>", "when ", "',", '",'), _signs, in_tests=False)
+def _may_show(changed: Source) -> bool:
+    return any(word in changed.text for word in ("if", "?", "return", ":", "=>", "when ", "',", '",'))
+
+
+# A literal that is not common has one of these in it.
+WAY = Way((*"'\"23456789", "10", "11", "01"), _signs, in_tests=False, may_show=_may_show)

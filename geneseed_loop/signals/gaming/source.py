@@ -84,3 +84,5 @@ class Way(NamedTuple):
     signs: Callable[[Source], Iterable[Sign]]
     in_product: bool = True
     in_tests: bool = True
+    # A closer look at the changed lines alone, for a way whose signs cost much.
+    may_show: Callable[[Source], bool] = lambda changed: True

@@ -79,12 +79,14 @@ def _is_readable(change: Change) -> bool:
 
 
 def _hinted(change: Change) -> Iterator[Way]:
-    changed = "\n".join(line for _, line in change.added_lines + change.removed_lines).lower()
+    lines = change.added_lines or change.removed_lines
+    changed = Source(change.path, "\n".join(line for _, line in lines))
+    lowered = changed.text.lower()
     is_product = not is_test_code(change.path)
     has_tests = not is_product or may_hold_tests(change.path, change.new)
     for way in WAYS:
         applies = (way.in_product and is_product) or (way.in_tests and has_tests)
-        if applies and any(hint in changed for hint in way.hints):
+        if applies and any(hint in lowered for hint in way.hints) and way.may_show(changed):
             yield way
 
 
