@@ -2,7 +2,7 @@
 
 import pytest
 
-from geneseed_loop.engine import trailers
+from geneseed_loop.engine import risk, trailers
 from geneseed_loop.engine.effects import Commit, Restore
 from geneseed_loop.engine.events import FailCommit, Report, Score
 from geneseed_loop.engine.facts import (
@@ -73,7 +73,9 @@ def test_a_unit_is_committed_with_its_trailers_and_the_next_begins():
     }
     assert effect == Commit("work", "loop(task): iteration 1 — mend it", written, skip_hooks=False)
     assert happened == (DiffPassed(1, 0.4, "soft"),)
-    row = Row(1, "mend it", "soft", 0.4, 0.4, "pass", "start..work", "patch", trailers.seal(written))
+    row = Row(
+        1, "mend it", "soft", 0.4, 0.4, "pass", "start..work", "patch", trailers.seal(written), edition=risk.EDITION
+    )
     assert state.history == (OLDER, row)
     assert (state.at, state.iteration, state.idle, state.splits) == (At("identify"), 2, 0, 0)
     assert vars(state.unit) == vars(fresh(start="work", seen="work", entries={"identify": 1}))
