@@ -25,7 +25,7 @@ def ledger_of(repo):
 
 def test_a_usage_limit_is_slept_through_within_the_time_budget(repo, agent):
     repo.init()
-    shown = repo.loop("run", "--agent-command", agent(AT_ITS_LIMIT), "--max-minutes", "0.1", code=4)
+    shown = repo.loop("run", "--no-sandbox", "--agent-command", agent(AT_ITS_LIMIT), "--max-minutes", "0.1", code=4)
     assert len(agent.calls()) == 1
     entries = [json.loads(line) for line in ledger_of(repo).read_text().splitlines() if line]
     until = datetime.fromisoformat(entries[-2]["pausedUntil"])
@@ -37,7 +37,7 @@ def test_the_fallback_works_until_the_reset(repo, agent):
     profiles = {"first": {"command": agent(AT_ITS_LIMIT, "first"), "fallback": "next"}, "next": {"command": agent()}}
     repo.commit({".geneseed/loop.yaml": {"profiles": profiles, "agent": "first"}})
     repo.init()
-    assert repo.loop("run").count("first is not available") == 1
+    assert repo.loop("run", "--no-sandbox").count("first is not available") == 1
 
 
 @pytest.mark.parametrize("ending", ["sys.exit(75)", "time.sleep(60)"])
@@ -63,18 +63,20 @@ def test_absurd_figures_in_an_earlier_ledger_count_as_unknown(repo, agent):
 def test_a_start_that_fails_in_prepare_keeps_its_agent_and_budget(repo, agent):
     repo.commit({".geneseed/loop.yaml": "prepare: 'false'\n"})
     flags = ("--test", "true", "--agent-command", agent(), "--max-calls", "2")
-    assert "`prepare` failed" in repo.error("run", "feature", "Task", *flags)
+    assert "`prepare` failed" in repo.error("run", "--no-sandbox", "feature", "Task", *flags)
     repo.commit({".geneseed/loop.yaml": "prepare: 'true'\n"})
     loop = Repo(f"{repo.path}-loop-task")
     loop.loop("resume")
-    assert "2 calls are used" in loop.loop("run", code=4)
+    assert "2 calls are used" in loop.loop("run", "--no-sandbox", code=4)
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGHUP, signal.SIGKILL])
 @pytest.mark.parametrize("kill", [os.kill, os.killpg])
 def test_a_kill_while_the_worktree_is_made_leaves_nothing(repo, agent, tmp_path, kill, ending):
     repo.hook("post-checkout", f"touch {tmp_path}/began; until [ -e {tmp_path}/killed ]; do sleep 0.05; done")
-    with repo.spawn("run", "feature", "Task", "--agent-command", agent(), start_new_session=True) as process:
+    with repo.spawn(
+        "run", "--no-sandbox", "feature", "Task", "--agent-command", agent(), start_new_session=True
+    ) as process:
         eventually((tmp_path / "began").exists)
         kill(process.pid, ending)
         (tmp_path / "killed").touch()
@@ -84,7 +86,7 @@ def test_a_kill_while_the_worktree_is_made_leaves_nothing(repo, agent, tmp_path,
 
 def test_a_start_that_git_refuses_leaves_nothing(repo, agent):
     repo.hook("post-checkout", "echo Refused >&2; exit 1")
-    assert "Refused" in repo.error("run", "feature", "Task", "--agent-command", agent())
+    assert "Refused" in repo.error("run", "--no-sandbox", "feature", "Task", "--agent-command", agent())
     assert repo.git("branch") == "* main"
 
 

@@ -94,6 +94,10 @@ class Stall(NamedTuple):
     reason: str
 
 
+class LeaveSandbox(NamedTuple):
+    """A run begins with no sandbox."""
+
+
 # From the session
 
 
@@ -136,6 +140,7 @@ Event = (
     | CloseByHand
     | GiveUp
     | Stall
+    | LeaveSandbox
     | TryTests
     | NoticeGitChange
     | FailCommit

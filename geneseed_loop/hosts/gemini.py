@@ -1,5 +1,8 @@
 """Gemini CLI."""
 
+import os
+
+from geneseed_loop.hosts.common.belongings import Belongings, under
 from geneseed_loop.hosts.common.failures import reported
 from geneseed_loop.hosts.common.output import objects
 from geneseed_loop.hosts.common.record import (
@@ -14,6 +17,7 @@ from geneseed_loop.hosts.common.record import (
     Signs,
     Tools,
     folder_from,
+    google_logins,
     in_home,
 )
 from geneseed_loop.hosts.common.usage import figures, with_usage
@@ -88,6 +92,25 @@ def _diagnose(root: str) -> Fault | None:
     return None
 
 
+def _belongings() -> Belongings:
+    folder = os.path.join(folder_from("GEMINI_CLI_HOME"), ".gemini")
+    variables = ["GEMINI_*", "GOOGLE_API_KEY"]
+    cloud_logins = []
+    if os.environ.get("GOOGLE_GENAI_USE_VERTEXAI"):
+        variables.append("GOOGLE_APPLICATION_CREDENTIALS")
+        cloud_logins += google_logins()
+    return Belongings(
+        state=(folder,),
+        logins=under(folder, "oauth_creds.json gemini-credentials.json mcp-oauth-tokens.json .env settings.json"),
+        cloud_logins=tuple(cloud_logins),
+        variables=tuple(variables),
+        guarded=(
+            *under(folder, "settings.json trustedFolders.json .env GEMINI.md policies extensions commands skills"),
+            ".gemini/settings.json",
+        ),
+    )
+
+
 HOST = Host(
     preference=30,
     call=Call(
@@ -120,4 +143,5 @@ HOST = Host(
         recognises=lambda event: event.get("hook_event_name") in (BEFORE_TOOL, AT_STOP),
     ),
     diagnose=_diagnose,
+    belongings=_belongings,
 )

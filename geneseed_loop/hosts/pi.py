@@ -1,5 +1,6 @@
 """pi."""
 
+from geneseed_loop.hosts.common.belongings import PROVIDERS, Belongings, under
 from geneseed_loop.hosts.common.failures import reported, status_in, unreported
 from geneseed_loop.hosts.common.output import objects, of_type
 from geneseed_loop.hosts.common.record import (
@@ -85,6 +86,19 @@ def _mcp_entry(program: str) -> Json:
     return {**stdio_server(program), "exposure": "direct"}
 
 
+def _belongings() -> Belongings:
+    folder = folder_from("PI_CODING_AGENT_DIR", ".pi/agent")
+    return Belongings(
+        state=(folder,),
+        logins=under(folder, "auth.json models.json mcp.json"),
+        variables=("PI_*", *PROVIDERS),
+        guarded=(
+            *under(folder, "settings.json models.json mcp.json trust.json AGENTS.md SYSTEM.md extensions skills"),
+            *under(".pi", "settings.json mcp.json extensions"),
+        ),
+    )
+
+
 HOST = Host(
     preference=50,
     call=Call(
@@ -100,4 +114,5 @@ HOST = Host(
         tools=Tools(shell=("bash",), edit=("write", "edit"), path_keys=("path",)),
     ),
     mcp=Mcp(entry=_mcp_entry, timeout={"timeout": MCP_SECONDS}),
+    belongings=_belongings,
 )

@@ -105,10 +105,7 @@ def decide(session: Session, verdict: Decide, wait_id: str | None, via: str) -> 
         happened = _decide_on_git_change(session, verdict, wait)
     else:
         git_watch.accept(session.scene, by_a_person=True)
-        if session.state.untried:
-            from geneseed_loop.session import local_setup
-
-            local_setup.refresh(session.scene, commands={})
+        _take_in_settings(session)
         happened = send(session, verdict._replace(by=f"{session.local.approver} via {via}"))
     _keep_whole(session, "person", verdict.note)
     if isinstance(wait.at, Verify) and isinstance(session.state.at, Verify):
@@ -118,6 +115,18 @@ def decide(session: Session, verdict: Decide, wait_id: str | None, via: str) -> 
     if not session.state.brick:
         happened = [happening for happening in happened if not isinstance(happening, Resumed)]
     return replies.event(happened)
+
+
+def _take_in_settings(session: Session) -> None:
+    """A person may have mended them before their verdict."""
+    if not (session.state.untried or session.local.sandbox):
+        return
+    from geneseed_loop.session import local_setup
+
+    if session.state.untried:
+        local_setup.refresh(session.scene, commands={})
+    else:
+        local_setup.refresh_sandbox(session.store)
 
 
 def _decide_on_git_change(session: Session, verdict: Decide, wait: Awaiting) -> list[Happening]:

@@ -45,6 +45,7 @@ POSITIVE = click.FloatRange(0, min_open=True)
 @click.option("--max-minutes", type=POSITIVE, metavar="N", help=f"Time in all.  [{Budgets().max_minutes}]")
 @click.option("--max-cost", type=POSITIVE, metavar="USD", help="Cost in all.")
 @click.option("--node-timeout", type=POSITIVE, metavar="SECONDS", help=f"For one call.  [{Budgets().node_timeout}]")
+@click.option("--no-sandbox", is_flag=True, help="Give agents all your rights. For a machine that you can throw away.")
 @click.option("--report", "report_file", type=FILE, help="Write what happened, as JSON.")
 def run_command(
     template: str | None,
@@ -57,6 +58,7 @@ def run_command(
     agent: str | None,
     agent_command: str | None,
     model: str | None,
+    no_sandbox: bool,
     report_file: Path | None,
     **limits: float | None,
 ) -> None:
@@ -79,6 +81,7 @@ def run_command(
             contracts=contracts,
             checks=options.checks_from(test, others),
             worktree=True,
+            sandbox=not no_sandbox,
             on_start=lambda view: keep_for_later_runs(view, choice, budgets),
         )
         _show_start(started, progress)
@@ -91,7 +94,7 @@ def run_command(
     else:
         loop = Loop()
         go_there = ""
-    runner = Runner(loop.root, choice, budgets, progress.tell)
+    runner = Runner(loop.root, choice, budgets, progress.tell, sandbox=not no_sandbox)
     for permission in runner.permissions:
         progress.line(permission, "dim")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -111,7 +114,7 @@ def _require_agents(template: str, choice: Choice) -> None:
     """A missing agent is found out before a branch and a worktree are made."""
     catalog = Catalog(Loop().root)
     profiles = Profiles(catalog.settings(), choice)
-    profiles.permissions(catalog.template(template).graph)
+    profiles.agents(catalog.template(template).graph)
 
 
 def _budgets_among(limits: dict[str, float | None]) -> dict[str, float]:
