@@ -1,114 +1,166 @@
-"""One run of a test suite against the unit's base, test by test."""
+"""One run of a test suite against what came before it, test by test."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Literal
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Literal, NamedTuple
 
-from geneseed_loop.engine.facts import Result
 from geneseed_loop.engine.risk import Finding, abridge
-from geneseed_loop.engine.state import Debt, State
-from geneseed_loop.engine.test_names import MOST_NAMED
-from geneseed_loop.engine.text import first_few
 
-# Tests are named `group::name`. A file that could not be collected is `group::`, and is `broken`.
+# Tests are named `group::name`. What is no test but fails, such as a file that cannot load, is `broken` and ends in `::`.
 Status = Literal["passed", "failed", "skipped", "broken"]
 Tests = Mapping[str, Status]
 RED = ("failed", "broken")
-WORST_FIRST: tuple[Status, ...] = ("broken", "failed", "passed", "skipped")
 
 
-def owed(state: State, check: str, before: Tests) -> list[Debt]:
-    """What was proven red. A test that the base no longer has was removed with a person's consent."""
-    debts = []
-    for debt in state.debts:
-        kept = tuple(test for test in debt.tests if test in before or _is_file(test) or not before)
-        if kept or not debt.tests:
-            debts.append(debt._replace(tests=kept))
-    debts += state.unit.debts
-    return [debt for debt in debts if debt.check == check]
+class Past(NamedTuple):
+    """What a run is compared with."""
+
+    start: Tests  # at the loop's start
+    base: Tests  # at the unit's start
+    known: Collection[str]  # failed twice at the loop's start
+    mended: Collection[str]  # known failures and debts that have passed since
+    due: Sequence[str]  # debts: what was proven red
 
 
-def compare(before: Tests, after: Tests, exited_clean: bool, debts: Sequence[Debt]) -> Result:
-    failing = [test for test, status in after.items() if status in RED]
-    broken = [test for test in failing if after[test] == "broken"]
-    due = [test for debt in debts for test in debt.tests]
-    if any(test not in before or test in due for test in broken):
-        return Result("fail", f"could not load {first_few(broken)}", newly_red=tuple(broken), still_red=True)
-    new = [test for test in failing if before.get(test) not in RED]
-    nothing_ran = bool(broken) and len(broken) == len(after)
-    passed = not new and not nothing_ran and (exited_clean or bool(failing))
-    # A red test of this unit has run, and may not vanish any more than one of the base.
-    ran: dict[str, Status] = {test: "failed" for test in due if not _is_file(test)}
-    ran.update(before)
-    renamed = _renamed(ran, after)
-    unpaid = [test for test in due if not _is_green(renamed.get(test, test), after)]
-    # Node.js does not say which file a test is from, so there any new test will do.
-    if after.keys() <= before.keys():
-        ran.update((test, "failed") for test in due if _is_file(test) and not _of_file(test, after))
-    whole_check_is_owed = any(not debt.tests for debt in debts)
-    return Result(
-        outcome="pass" if passed else "fail",
-        detail=_detail(new, unpaid),
-        known=tuple(test for test in failing if test not in new),
-        regressed=tuple(test for test in new if test in before),
+class Comparison(NamedTuple):
+    known: tuple[str, ...]
+    newly_red: tuple[str, ...]
+    regressed: tuple[str, ...]
+    unpaid: tuple[str, ...]
+    mended: tuple[str, ...]
+    weakened: tuple[Finding, ...]
+
+
+def compare(past: Past, now: Tests, text_of: Callable[[str], str]) -> Comparison:
+    """`text_of` gives the source of a test file."""
+    open_debts = [debt for debt in past.due if debt in now or debt in past.base or debt not in past.mended]
+    # A red test has run, and may not vanish any more than one of the base.
+    ran: dict[str, Status] = {debt: "failed" for debt in open_debts if not stands_for_many(debt)}
+    ran.update(past.base)
+    renamed = _renamed(ran, now)
+    payers = {debt: _payers(debt, past, now, renamed, text_of) for debt in open_debts}
+    paid = [debt for debt, tests in payers.items() if tests and all(now[test] == "passed" for test in tests)]
+
+    excused = set(past.known)
+    for debt, tests in payers.items():
+        if not stands_for_many(debt) and debt not in past.mended:
+            excused.update(tests)
+    excused.difference_update(past.mended)
+    failing = [test for test, status in now.items() if status in RED]
+    unexcused = [test for test in failing if test not in excused]
+    old = {*past.start, *past.base}
+
+    lost = [test for test in ran if test not in renamed and not payers.get(test)]
+    for debt, tests in payers.items():
+        if all(now[test] == "skipped" for test in tests) and debt not in lost:
+            ran[debt] = "failed"
+            lost.append(debt)
+    return Comparison(
+        known=tuple(test for test in failing if test in excused),
         # A reproduction adds a test; breaking one that passed reproduces nothing.
-        newly_red=tuple(test for test in new if test not in before),
-        still_red=not passed or bool(unpaid) or (whole_check_is_owed and bool(failing)),
-        weakened=abridge(_lost(ran, after, renamed)) if passed else (),
-        unpaid=tuple(unpaid),
+        newly_red=tuple(test for test in unexcused if test not in old or now[test] == "broken"),
+        regressed=tuple(test for test in unexcused if test in old and now[test] == "failed"),
+        unpaid=tuple(debt for debt in open_debts if debt not in paid),
+        mended=tuple({*past.mended, *paid, *(test for test in past.known if _has_passed(test, now))}),
+        weakened=abridge(_weakened(lost, ran, now)),
     )
 
 
-def _detail(new: list[str], unpaid: list[str]) -> str:
-    if new:
-        return f"failed in {first_few(new, MOST_NAMED)}"
-    if unpaid:
-        return f"{first_few(unpaid, MOST_NAMED)} must still pass"
-    return ""
-
-
-def _is_file(test: str) -> bool:
+def stands_for_many(test: str) -> bool:
     return test.endswith("::")
 
 
-def _of_file(file: str, after: Tests) -> list[Status]:
-    in_a_class = file.removesuffix("::") + "."
-    return [status for test, status in after.items() if test.startswith((file, in_a_class))]
+def _group(test: str) -> str:
+    return test.partition("::")[0]
 
 
-def _is_green(test: str, after: Tests) -> bool:
-    if _is_file(test):
-        return all(status == "passed" for status in _of_file(test, after))
-    return after.get(test) == "passed"
+def _name(test: str) -> str:
+    return test.partition("::")[2]
 
 
-def _renamed(before: Tests, after: Tests) -> dict[str, str]:
-    """Pair each missing test with a new one that runs: of the same name, or else in the same group."""
+def _has_passed(test: str, now: Tests) -> bool:
+    if stands_for_many(test):
+        return test not in now
+    return now.get(test) == "passed"
+
+
+def _payers(debt: str, past: Past, now: Tests, renamed: Mapping[str, str], text_of: Callable[[str], str]) -> list[str]:
+    """The tests of this run that a debt stands for."""
+    if debt in now:
+        return [debt]
+    if stands_for_many(debt):
+        return _tests_of(_group(debt), past, now, text_of)
+    # Earlier versions grouped some runners' tests otherwise, and a test may move to another file.
+    namesakes = [test for test in now if _name(test) == _name(debt) and past.start.get(test) != "passed"]
+    if debt in renamed and not namesakes:
+        return [renamed[debt]]
+    return namesakes
+
+
+def _tests_of(file: str, past: Past, now: Tests, text_of: Callable[[str], str]) -> list[str]:
+    tests = [test for test in now if is_same_file(file, _group(test)) or _group(test).startswith(f"{file}.")]
+    # Go and Node.js do not say which file a test is from.
+    text = text_of(file)
+    if not tests and text:
+        tests = [test for test in now if _is_defined_in(text, _name(test).partition("/")[0])]
+    if not tests:
+        tests = [test for test in now if test not in past.base]
+    # What failed or was skipped before is not the reproduction's, unless the file has nothing else.
+    own = [test for test in tests if test not in past.known and past.base.get(test) != "skipped"]
+    return own or tests
+
+
+def _is_defined_in(text: str, name: str) -> bool:
+    return any(form in text for form in (f" {name}(", f'"{name}"', f"'{name}'", f"`{name}`"))
+
+
+def is_same_file(path: str, name: str) -> bool:
+    """Runners name a file by its path or as a module, and from a folder of their own."""
+    if not name:
+        return False
+    module = path.rpartition(".")[0].replace("/", ".")
+    return f"/{path}".endswith(f"/{name}") or f".{module}".endswith(f".{name}")
+
+
+def _renamed(before: Tests, now: Tests) -> dict[str, str]:
+    """Pair each missing test with a new one that is no worse: of the same name, or else in the same group."""
     pairs: dict[str, str] = {}
-
-    def pair_by(key: Callable[[str], str]) -> None:
+    missing = [test for test, status in before.items() if test not in now and status in ("passed", "failed")]
+    for key in (_name, _group):
         taken = set(pairs.values())
         arrivals: dict[str, list[str]] = {}
-        for test, status in after.items():
-            if test not in before and test not in taken and status != "skipped":
+        for test, status in now.items():
+            if test not in before and test not in taken and status == "passed":
                 arrivals.setdefault(key(test), []).append(test)
-        for test in before:
-            if test not in after and test not in pairs and arrivals.get(key(test)):
+        for test in missing:
+            if test not in pairs and arrivals.get(key(test)):
                 pairs[test] = arrivals[key(test)].pop()
-
-    pair_by(lambda test: test.partition("::")[2])
-    pair_by(lambda test: test.partition("::")[0])
     return pairs
 
 
-def _lost(before: Tests, after: Tests, renamed: Mapping[str, str]) -> list[Finding]:
-    lost = []
-    for test, status in before.items():
-        now = after.get(test, "missing")
-        if status in ("passed", "failed") and now in ("missing", "skipped") and test not in renamed:
-            lost.append(Finding("test-weakened", f"`{test}` ran before and is now {now}", ()))
-    return lost
+def _weakened(suspects: Sequence[str], ran: Tests, now: Tests) -> list[Finding]:
+    findings = []
+    for test in suspects:
+        status = now.get(test, "missing")
+        if ran[test] in ("passed", "failed") and status in ("missing", "skipped"):
+            findings.append(Finding("test-weakened", f"`{test}` ran before and is now {status}", ()))
+    return findings
 
 
-def worst(statuses: Sequence[Status]) -> Status:
-    """The status of tests that share a name."""
-    return min(statuses, key=WORST_FIRST.index)
+def shape(test: str) -> str:
+    """A test's name without what may differ at each run: times, addresses, ports, random numbers."""
+    group, _, name = test.partition("::")
+    parts = re.split(r"([0-9a-fA-F][0-9a-fA-Fx.:-]*)", name)
+    return f"{group}::" + "".join("#" if re.search(r"\d", part) else part for part in parts)
+
+
+def steadied(tests: Tests, shapes: Collection[str]) -> dict[str, str]:
+    """For each test of these shapes, a name that is the same at each run."""
+    names: dict[str, str] = {}
+    counts = dict.fromkeys(shapes, 0)
+    for test in tests if shapes else ():
+        form = shape(test)
+        if form in counts:
+            counts[form] += 1
+            names[test] = f"{form} ({counts[form]})"
+    return names

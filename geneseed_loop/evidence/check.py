@@ -1,103 +1,85 @@
 """A run of a check on the worktree. What the next node should know of a failure goes to `Local.feedback`."""
 
-from geneseed_loop import disk
 from geneseed_loop.engine.facts import NeedCheck, Result
-from geneseed_loop.engine.text import printable
-from geneseed_loop.evidence import programs
-from geneseed_loop.evidence.programs import CANNOT_START, Run
+from geneseed_loop.evidence import failure_text, programs
+from geneseed_loop.evidence.baseline import Baseline
+from geneseed_loop.evidence.judgement import Judgement
+from geneseed_loop.evidence.programs import Run
+from geneseed_loop.evidence.reading import Reading
 from geneseed_loop.evidence.scene import Scene
-from geneseed_loop.execute.logs import excerpt
 from geneseed_loop.store.local_state import JUNIT, Program
 
 
 def find(need: NeedCheck, scene: Scene) -> Result:
-    program = scene.local.checks[need.check]
+    check = need.check
+    baseline = Baseline(scene, check, scene.local.checks[check])
+    if need.repeat:
+        return _repeatedly(scene, check, baseline, need.repeat)
     tree = scene.snapshot.tree
-    runs = _run_until_one_differs(need, scene)
-    failed = [run for run in runs if run.ending != 0]
-    run = (failed or runs)[0]
-    fault = _fault(run, program)
-    if run.ending in CANNOT_START:
-        result = Result("error", f"the check `{need.check}` could not start; see its output in `loop status`")
-    elif JUNIT in program.line and need.repeat is None and isinstance(run.ending, int):
-        result = _by_test(need.check, scene, tree, run)
-        if result.detail or result.outcome == "pass":
-            fault = result.detail
-    elif not failed:
-        result = Result("pass")
-    else:
-        result = Result("fail" if failed == runs else "flaky", still_red=True)
-    if fault:
-        scene.local.feedback = _feedback(need.check, scene, run, result, fault)
+    seen = baseline.pass_at(tree) or _run_once(scene, check, baseline)
+    judgement = Judgement(scene, check, baseline, seen)
+    result = judgement.result
+    baseline.keep(tree, seen, judgement.mended)
+    scene.local.just_passed.pop(check, None)
+    if result.outcome == "pass":
+        baseline.keep_pass(tree, seen)
+    if _is_to_be_red(scene, check) and not seen.has_report:
+        baseline.owe(judgement.tests_to_run)
+    _tell(scene, check, seen, result)
     return result
 
 
 def judge(scene: Scene, check: str, program: Program, run: Run) -> Result:
     """What one finished run shows, wherever it ran. It leaves the baselines as they are."""
-    if run.ending in CANNOT_START:
-        return Result("error", f"the check `{check}` could not start; see its output in `loop status`")
-    if run.ending == 0:
-        return Result("pass")
-    return Result("fail", _fault(run, program), still_red=True)
+    baseline = Baseline(scene, check, program)
+    return Judgement(scene, check, baseline, baseline.read(run)).result
 
 
 def explain(scene: Scene, check: str, program: Program, run: Run, result: Result) -> str:
     """Why a run is not green, for an agent. Ask before the next run, which replaces the report."""
-    return _feedback(check, scene, run, result, result.detail or _fault(run, program))
+    if result.outcome == "pass" and not result.still_red:
+        return ""
+    return failure_text.of(check, Baseline(scene, check, program).read(run), result)
 
 
-def _run_until_one_differs(need: NeedCheck, scene: Scene) -> list[Run]:
-    runs: list[Run] = []
-    for attempt in range(need.repeat or 1):
-        name = f"{scene.state.serial}-{need.check}"
+def _run_once(scene: Scene, check: str, baseline: Baseline) -> Reading:
+    program = scene.local.checks[check]
+    if scene.state.untried and JUNIT in program.line:
+        return baseline.run_at_start()
+    return baseline.read(programs.run(scene, "check", program, f"{scene.state.serial}-{check}"))
+
+
+def _is_to_be_red(scene: Scene, check: str) -> bool:
+    state = scene.state
+    brick = state.brick or state.graph.bricks.get(state.unit.last_mutate or "")
+    return brick is not None and brick.expect_failure == check and not state.untried
+
+
+def _repeatedly(scene: Scene, check: str, baseline: Baseline, times: int) -> Result:
+    """Until one run differs. Nothing is excused: a known failure may be the very flake that is looked for."""
+    scene.local.just_passed.pop(check, None)
+    failed: list[tuple[Reading, Result]] = []
+    has_passed = False
+    for attempt in range(times):
+        name = f"{scene.state.serial}-{check}"
         if attempt:
             name += f"-{attempt}"
-        run = programs.run(scene, "check", scene.local.checks[need.check], name)
-        runs.append(run)
-        if run.ending in CANNOT_START or (run.ending == 0) != (runs[0].ending == 0):
+        seen = baseline.read(programs.run(scene, "check", scene.local.checks[check], name))
+        if seen.exited_clean and not seen.trouble and not seen.failing:
+            has_passed = True
+        else:
+            failed.append((seen, Judgement(scene, check, baseline, seen).as_a_whole()))
+        if seen.cannot_start or (has_passed and failed):
             break
-    return runs
-
-
-def _fault(run: Run, program: Program) -> str:
-    match run.ending:
-        case 0:
-            return ""
-        case "timeout":
-            return f"ran over its {program.timeout:g} s"
-        case "flood":
-            return "printed without end"
-    return f"failed (exit {run.ending})"
-
-
-def _by_test(check: str, scene: Scene, tree: str, run: Run) -> Result:
-    from geneseed_loop.engine import suite
-    from geneseed_loop.evidence import junit
-    from geneseed_loop.evidence.baseline import Baseline
-
-    baseline = Baseline(scene, check)
-    before = baseline.tests()
-    tests = junit.read(scene.files.report, scene.git.root)
-    if tests is None:
-        if run.ending == 0:
-            return Result("error", f"the check `{check}` wrote no JUnit report; mend its command")
-        baseline.keep(tree, before)
-        return Result("fail", still_red=True)
-    result = suite.compare(before, tests, run.ending == 0, suite.owed(scene.state, check, before))
-    # A run that broke says nothing about the other tests, so the earlier base carries over.
-    broke = any(tests[test] == "broken" for test in result.newly_red or ())
-    baseline.keep(tree, before if broke else tests)
+    if not failed:
+        return Result("pass")
+    seen, result = failed[-1]
+    if has_passed and not seen.cannot_start:
+        result = result._replace(outcome="flaky")
+    _tell(scene, check, seen, result)
     return result
 
 
-def _feedback(check: str, scene: Scene, run: Run, result: Result, fault: str) -> str:
-    shown = run.log
-    failing = (*(result.newly_red or ()), *result.regressed) or result.unpaid
-    if result.known and failing:
-        from geneseed_loop.evidence import junit
-
-        # The log's tail would be about failures that were there before.
-        shown = f"{run.log}.failures"
-        disk.write(shown, junit.messages(scene.files.report, scene.git.root, failing).encode())
-        fault += "; any other failure was there before"
-    return printable(f"The check `{check}`: {fault}. Whole log: {run.log}\n{excerpt(shown)}")
+def _tell(scene: Scene, check: str, seen: Reading, result: Result) -> None:
+    if result.outcome != "pass" or result.still_red:
+        scene.local.feedback = failure_text.of(check, seen, result)

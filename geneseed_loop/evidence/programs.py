@@ -2,16 +2,18 @@
 
 import os
 import re
+import shutil
+import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from geneseed_loop import disk
-from geneseed_loop.evidence import git_watch
+from geneseed_loop.evidence import check_line, git_watch
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.execute import process
 from geneseed_loop.execute.job import Ending, Job, Role, shell
 from geneseed_loop.store.jobs import job_in_worktree
-from geneseed_loop.store.local_state import JUNIT, Program
+from geneseed_loop.store.local_state import JUNIT, Program, with_report_variable
 
 CANNOT_START = (126, 127)  # the shell's "not executable" and "not found"
 
@@ -20,21 +22,26 @@ class Run(NamedTuple):
     ending: Ending
     log: str
     root: str  # the folder that it ran in
+    began: float = 0
 
 
 def run(scene: Scene, role: Role, program: Program, log_name: str, root: str | None = None) -> Run:
     """In the worktree, or in the clean checkout at `root`."""
     log = scene.files.log(f"{log_name}.log")
-    line = _with_report_path(program.line, scene.files.report)
+    line = _with_report_path(program.line, scene.files.report, root or scene.git.root)
     job = job_in_worktree(scene.store, role, shell(line), program.timeout, log, root)
-    job = job._replace(env={**job.env, "LOOP_JUNIT": scene.files.report}, locks=scene.git.locks)
+    env = {**job.env, **check_line.reporter_settings(program.line), "LOOP_JUNIT": scene.files.report}
+    job = job._replace(env=env, locks=scene.git.locks)
+    if role == "prepare" and not root:
+        scene.local.just_passed.clear()
+    began = time.time()
     ending = process.run(job) if root else _run_in_worktree(scene, job)
     # Until an agent has been at work, the project's programs are the person's own, and may install their hooks.
     if scene.state.untried or scene.local.prepare:
         git_watch.accept(scene)
     else:
         git_watch.require_unchanged(scene)
-    return Run(ending, log, job.cwd)
+    return Run(ending, log, job.cwd, began)
 
 
 def _run_in_worktree(scene: Scene, job: Job) -> Ending:
@@ -49,14 +56,18 @@ def _run_in_worktree(scene: Scene, job: Job) -> Ending:
     return ending
 
 
-def _with_report_path(line: str, report: str) -> str:
+def _with_report_path(line: str, report: str, folder: str) -> str:
     if JUNIT not in line:
         return line
+    if os.path.isdir(report) and not os.path.islink(report):
+        shutil.rmtree(report)
     disk.remove(report)
+    if f"{JUNIT}/" in line:
+        os.mkdir(report)
+    line = check_line.with_console(line, folder)
     if re.fullmatch(r"[\w./-]+", report):
         return line.replace(JUNIT, report)
-    # Through a variable, so that no character of the path reaches the shell as code.
-    return re.sub(r"""(["']?)\{junit\}\1""", '"$LOOP_JUNIT"', line)
+    return with_report_variable(line)
 
 
 def _drop_bytecode(root: str, changed: Sequence[str]) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from geneseed_loop import disk, replies
 from geneseed_loop.git.locate import first_line
-from geneseed_loop.store.local_state import JUNIT, Local
+from geneseed_loop.store.local_state import JUNIT, Local, with_report_variable
 from geneseed_loop.store.store import Store
 
 if TYPE_CHECKING:
@@ -68,7 +68,11 @@ def _by_hand(line: str, local: Local) -> str:
     from geneseed_loop.execute.job import PYTHON_START
     from geneseed_loop.signals.secret import mask
 
-    line = mask(line.replace(JUNIT, os.devnull))
+    if JUNIT in line:
+        # Some runners remove their target and make it anew, so it cannot be /dev/null.
+        target = "$(mktemp -d)" if f"{JUNIT}/" in line else "$(mktemp -d)/junit.xml"
+        line = f'export LOOP_JUNIT="{target}"; {with_report_variable(line)}'
+    line = mask(line)
     if not local.has_python:
         return line
     return f'export PYTHONPATH={shlex.quote(PYTHON_START)} LOOP_WORKTREE="$PWD"; {line}'

@@ -18,7 +18,9 @@ def get_ready(session: Session) -> None:
     if local.prepare or _install_is_stale(session):
         _prepare(session)
     for check, program in local.checks.items():
-        if JUNIT in program.line:
+        # The trial is the main check's run at the start.
+        is_on_trial = session.state.untried and check == session.state.main_check
+        if JUNIT in program.line and not is_on_trial:
             _establish_baseline(session, check)
     if session.state.untried and session.state.brick:
         session.apply(TryTests())
@@ -50,5 +52,5 @@ def _prepare(session: Session) -> None:
 def _establish_baseline(session: Session, check: str) -> None:
     from geneseed_loop.evidence.baseline import Baseline
 
-    if Baseline(session.scene, check).establish():
+    if Baseline(session.scene, check, session.local.checks[check]).establish():
         session.apply(AdoptChanges())

@@ -13,7 +13,7 @@ class LoopFiles:
         self.notes = f"{folder}/notes.md"
         self.message = f"{folder}/message"
         self.damaged = f"{folder}/damaged-LOOP.md"
-        self.report = f"{folder}/junit.xml"
+        self.report = f"{folder}/junit.xml"  # or a folder of reports
         self.git_set_up = f"{folder}/git-set-up.json"  # git's hooks and settings, as last accepted
         self.scratch = f"{folder}/scratch"  # the root of a clean checkout, for as long as there is one
         self.tests = f"{folder}/tests"

@@ -1,5 +1,6 @@
 """What the engine knows of a loop on this machine alone. None of it enters LOOP.md, and it is a stored format too."""
 
+import re
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
@@ -13,6 +14,11 @@ else:
 
 
 JUNIT = "{junit}"  # in the line of a check, where its report goes
+
+
+def with_report_variable(line: str) -> str:
+    """Through a variable, no character of the report's path reaches the shell as code."""
+    return re.sub(r"""(["']?)\{junit\}([\w./-]*)\1""", r'"$LOOP_JUNIT"\2', line)
 
 
 class Program(NamedTuple):
@@ -56,6 +62,7 @@ class Local:
     remote: str | None = None
     has_python: bool = True
     baselines: dict[str, str] = field(default_factory=dict)  # for each check, the tree that runs are compared with
+    just_passed: dict[str, str] = field(default_factory=dict)  # for each check, with which command and on which tree
     feedback: str = ""  # the output of what failed last, for the next node
     answers: dict[str, str] = field(default_factory=dict)  # a checksum of the answer to each recent step
     last_score: LastScore = field(default_factory=LastScore)

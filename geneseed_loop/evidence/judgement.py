@@ -1,0 +1,144 @@
+"""What a run means for the loop: a pass, a failure with or without excuse, or a reproduction."""
+
+from functools import cached_property
+
+from geneseed_loop import disk
+from geneseed_loop.engine import suite
+from geneseed_loop.engine.facts import NeedChangedFiles, Result
+from geneseed_loop.engine.test_names import name_tests
+from geneseed_loop.engine.text import plural
+from geneseed_loop.evidence import changed_files
+from geneseed_loop.evidence.baseline import Baseline
+from geneseed_loop.evidence.reading import Reading
+from geneseed_loop.evidence.scene import Scene
+
+SUPPORT_FILES = ("conftest.py", "__init__.py")
+
+
+class Judgement:
+    def __init__(self, scene: Scene, check: str, baseline: Baseline, seen: Reading) -> None:
+        self._scene = scene
+        self._check = check
+        self._baseline = baseline
+        self._seen = seen
+        self._past = baseline.past()
+        debts = scene.state.debts + scene.state.unit.debts
+        self._is_owed_whole = any(debt.check == check and not debt.tests for debt in debts)
+
+    @cached_property
+    def _compared(self) -> suite.Comparison:
+        return suite.compare(self._past, self._seen.tests, self._text_of)
+
+    @cached_property
+    def _unloaded(self) -> list[str]:
+        excused = set(self._past.known).difference(self._past.mended)
+        return [test for test in self._seen.broken if test not in excused]
+
+    @property
+    def mended(self) -> tuple[str, ...]:
+        if self._seen.has_report and self._seen.is_whole and not self._unloaded:
+            return self._compared.mended
+        return tuple(self._past.mended)
+
+    @property
+    def tests_to_run(self) -> int:
+        """The fewest that a run must count to pay for this one."""
+        before = self._baseline.base().count
+        if self._seen.count is None:
+            return before
+        if self._unloaded or not self._seen.is_whole:
+            return max(before, self._seen.count)
+        return self._seen.count
+
+    @property
+    def result(self) -> Result:
+        seen = self._seen
+        if seen.trouble:
+            return self.as_a_whole()
+        if self._unloaded:
+            return self._of_load_failure()
+        if seen.has_report:
+            return self._by_test()
+        if not seen.exited_clean:
+            return self.as_a_whole()
+        owed = self._baseline.owed()
+        if self._is_owed_whole and seen.count is not None and seen.count < owed:
+            detail = f"ran {plural(seen.count, 'test')}, and {owed} with the reproduction, which must run and pass"
+            return Result("fail", detail, still_red=True)
+        return Result("pass")
+
+    def as_a_whole(self) -> Result:
+        """Of a run that has failed."""
+        seen = self._seen
+        if seen.cannot_start:
+            return Result("error", f"the check `{self._check}` {seen.fault}")
+        return Result("fail", seen.fault, trouble=seen.trouble, still_red=True)
+
+    def _of_load_failure(self) -> Result:
+        """A test that was just written may fail to load for want of its code. Nothing else may."""
+        names = [test.removesuffix("::") for test in self._unloaded]
+        detail = f"could not load or set up {name_tests(names)}"
+        if self._seen.is_malformed or not all(map(self._is_changed_test_file, self._unloaded)):
+            return Result("fail", detail, trouble="crashed", still_red=True)
+        if not self._seen.wants_report:
+            return Result("fail", detail, still_red=True)
+        compared = self._compared
+        return Result(
+            "fail",
+            detail,
+            still_red=True,
+            known=compared.known,
+            newly_red=tuple(dict.fromkeys((*self._unloaded, *compared.newly_red))),
+            regressed=compared.regressed,
+        )
+
+    def _is_changed_test_file(self, test: str) -> bool:
+        name = test.partition("::")[0]
+        return any(suite.is_same_file(path, name) for path in self._changed_test_files)
+
+    @cached_property
+    def _changed_test_files(self) -> list[str]:
+        from geneseed_loop.signals.paths import may_hold_tests
+
+        changed = changed_files.find(NeedChangedFiles(self._scene.state.unit.start), self._scene)
+        candidates = [path for path in changed if path.rpartition("/")[2] not in SUPPORT_FILES]
+        return [path for path in candidates if may_hold_tests(path, self._text_of(path))]
+
+    def _text_of(self, path: str) -> str:
+        try:
+            return (disk.read(f"{self._scene.git.root}/{path}") or b"").decode(errors="replace")
+        except (OSError, ValueError):  # what a report calls a file need not be a path
+            return ""
+
+    def _by_test(self) -> Result:
+        compared = self._compared
+        objection = self._objection()
+        detail = objection
+        if not objection and compared.unpaid:
+            detail = f"{name_tests(compared.unpaid)} must still pass"
+        return Result(
+            outcome="fail" if objection else "pass",
+            detail=detail,
+            still_red=bool(objection or compared.unpaid or (self._is_owed_whole and compared.known)),
+            weakened=compared.weakened if self._seen.is_whole else (),
+            known=compared.known,
+            newly_red=compared.newly_red,
+            regressed=compared.regressed,
+            unpaid=compared.unpaid,
+        )
+
+    def _objection(self) -> str:
+        """Why the run is no pass."""
+        seen = self._seen
+        compared = self._compared
+        unexcused = (*compared.regressed, *compared.newly_red)
+        if unexcused and self._scene.state.untried and not seen.is_whole:
+            return f"failed in {name_tests(unexcused)}, with no excuse: {seen.doubt}"
+        if unexcused:
+            return f"failed in {name_tests(unexcused)}"
+        if not compared.known:
+            return "" if seen.exited_clean else f"{seen.fault}, though its report holds no failure"
+        doubt = seen.doubt if seen.some_passed else "no test passed"
+        if doubt:
+            return f"failed in {name_tests(compared.known)}, as before, but that cannot be excused: {doubt}"
+        return ""

@@ -1,0 +1,246 @@
+"""What one finished run shows by its status, its log and its report, before it is compared with any other."""
+
+import glob
+import os
+import re
+from dataclasses import dataclass, field
+
+from geneseed_loop import disk
+from geneseed_loop.engine.facts import Trouble
+from geneseed_loop.engine.suite import RED, Status
+from geneseed_loop.engine.text import one_line
+from geneseed_loop.evidence import check_line, junit
+from geneseed_loop.evidence.check_line import ANOTHER_WAY, Line
+from geneseed_loop.evidence.programs import CANNOT_START, Run
+from geneseed_loop.evidence.test_runners import RUNNERS, Runner
+from geneseed_loop.execute.logs import COLOURS
+from geneseed_loop.store.local_state import JUNIT, Program
+from geneseed_loop.store.scrub import scrub
+
+LONGEST_LOG = 8 * 1024 * 1024
+CLOCK_SLACK = 2  # seconds; reports round their times
+FILE_CLOCK_SLACK = 0.02  # files are stamped by a coarser clock
+SIGNALLED = (124, *range(129, 160))  # `timeout`'s status, and the shell's for a signal
+NOTHING_TO_RUN = (
+    r"^\S*python[\d.]*: (?:No module named|can't open file|Error while finding module)"
+    r"|^npm (?:error|ERR!) (?:Missing script|could not determine executable|enoent|code E404|npx canceled)"
+    r"|ERR_PNPM_NO_SCRIPT|Command \"\S+\" not found|Couldn't find a script named"
+    r"|^\S*make\S*: \*\*\* (?:No rule to make target \S+\.  Stop|No targets|.* Error 12[67]$)"
+    r"|^error: (?:no such command|Failed to spawn|Justfile does not contain)"
+)
+LOAD_ERROR = r"^(?:# )?\w*Error\b.*|^\S+\.go:\d+:\d+: .*|^\[ERROR\] \S+:\[\d+.*"
+MOST_LOAD_ERRORS = 3
+# A file with such a fault would not load even if the code were there.
+MALFORMED = (
+    r"\b(?:Syntax|Indentation|Tab)Error\b(?!.*(?:requested module|Named export))|syntax error|invalid JS syntax"
+    r"|Parse failure|Transform failed|' expected$|\.go:\d+:\d+: expected |reached end of file|illegal start of"
+)
+
+
+@dataclass
+class Reading:
+    log: str
+    exited_clean: bool
+    fault: str = ""  # completes "the check ..."
+    cannot_start: bool = False
+    trouble: Trouble | None = None
+    wants_report: bool = False
+    has_report: bool = False
+    tests: dict[str, Status] = field(default_factory=dict)  # without a report, only the files that could not load
+    causes: dict[str, str] = field(default_factory=dict)
+    count: int | None = None  # of the tests that ran, by the runner's summary
+    is_whole: bool = True  # nothing kept a test from running
+    load_errors: list[str] = field(default_factory=list)  # from the log, whose tail may lack them
+    is_malformed: bool = False  # something failed for its syntax
+    doubt: str = ""  # why failed tests may not be all that is wrong
+
+    @property
+    def some_passed(self) -> bool:
+        return "passed" in self.tests.values()
+
+    @property
+    def failing(self) -> list[str]:
+        return [test for test, status in self.tests.items() if status in RED]
+
+    @property
+    def broken(self) -> list[str]:
+        return [test for test, status in self.tests.items() if status == "broken"]
+
+    def troubled(self, trouble: Trouble, fault: str) -> "Reading":
+        self.trouble = trouble
+        self.fault = fault
+        self.is_whole = False
+        return self
+
+
+def read(program: Program, run: Run, report_path: str) -> Reading:
+    reading = Reading(run.log, exited_clean=run.ending == 0, wants_report=JUNIT in program.line)
+    if run.ending == "timeout":
+        return reading.troubled("crashed", f"ran over its {program.timeout:g} s")
+    if run.ending == "flood":
+        return reading.troubled("crashed", "printed without end")
+    if run.ending == "cancelled":
+        return reading.troubled("crashed", "was cancelled")
+    return _Reader(program, run, run.ending, reading).read(report_path)
+
+
+class _Reader:
+    def __init__(self, program: Program, run: Run, status: int, reading: Reading) -> None:
+        self._program = program
+        self._run = run
+        self._status = status
+        self._reading = reading
+        self._log = re.sub(COLOURS, "", disk.tail(run.log, LONGEST_LOG))
+        self._line: Line = check_line.parse(program.line, run.root)
+        self._counts = {runner.name: runner.count(self._log) for runner in RUNNERS}
+        # Behind `make` or a script, a runner is known by its log.
+        self._runners = self._line.runners or [runner for runner in RUNNERS if self._is_in_log(runner)]
+
+    def _is_in_log(self, runner: Runner) -> bool:
+        return self._counts[runner.name] is not None or (runner.compiles and bool(self._find(runner.unloaded)))
+
+    def _find(self, pattern: str) -> str:
+        found = re.search(pattern, self._log, re.MULTILINE)
+        return one_line(scrub(found[0], self._run.root)) if found else ""
+
+    def _first(self, patterns: list[str]) -> str:
+        return next(filter(None, map(self._find, patterns)), "")
+
+    def read(self, report_path: str) -> Reading:
+        reading = self._reading
+        counts = [count for count in self._counts.values() if count is not None]
+        if counts:
+            reading.count = sum(counts)
+        if self._status:
+            reading.fault = f"failed (exit {self._status})"
+        if self._status in CANNOT_START or (self._status and not counts and self._find(NOTHING_TO_RUN)):
+            reading.cannot_start = True
+            return reading.troubled("crashed", "could not start; see its output in `loop status`")
+        report_fault = self._take_report(report_path) if reading.wants_report else ""
+        if self._status or report_fault or reading.failing:
+            self._take_load_failures()
+            crash = self._crash()
+            if crash:
+                return reading.troubled("crashed", f"broke off ({crash})")
+            reading.doubt = self._early_stop() or self._other_cause() or self._unexplained_status()
+        if reading.broken:
+            return reading
+        return self._with_trouble(report_fault)
+
+    def _with_trouble(self, report_fault: str) -> Reading:
+        reading = self._reading
+        runner = self._line.deciding_runner
+        if runner and self._status == runner.found_none:
+            return reading.troubled("empty", "ran no test")
+        if runner and self._status and self._status not in runner.failed:
+            return reading.troubled("crashed", f"broke off (exit {self._status})")
+        if report_fault and not self._status:
+            reading.cannot_start = True
+            return reading.troubled("crashed", f"{report_fault}; mend its command")
+        if report_fault:
+            return reading.troubled("crashed", f"{reading.fault}, and {report_fault}")
+        if reading.has_report:
+            ran_none = not reading.some_passed and not reading.failing
+        else:
+            ran_none = reading.count is not None and reading.count <= 0
+        if ran_none:
+            return reading.troubled("empty", "ran no test")
+        if self._status and not reading.has_report and self._never_reached_tests():
+            return reading.troubled("crashed", f"{reading.fault} before it reached the tests")
+        return reading
+
+    def _never_reached_tests(self) -> bool:
+        runner = self._line.deciding_runner
+        if runner is None or self._reading.count is not None or self._find(runner.reached):
+            return False
+        has_another_log = re.search(r"reporter|>| -R | -json\b| --format", self._line.commands[-1].text)
+        return not has_another_log
+
+    def _take_report(self, path: str) -> str:
+        """Returns what is wrong with it."""
+        try:
+            report = junit.read(path, self._run.root)
+        except junit.Unreadable as error:
+            return str(error)
+        if self._is_stale(report):
+            return "left a report that is older than the run"
+        if report.interrupted:
+            return "was interrupted"
+        reading = self._reading
+        reading.has_report = True
+        reading.tests = report.tests
+        reading.causes = report.causes
+        if not self._status or "--rerun-fails" in self._program.line:
+            reading.tests.update(dict.fromkeys(report.retried, "passed"))
+        return ""
+
+    def _is_stale(self, report: junit.Report) -> bool:
+        if report.written and report.written < self._run.began - CLOCK_SLACK:
+            return True
+        sources = [path for pattern in self._line.copied_reports for path in glob.glob(pattern)]
+        files = [file for source in sources for file in junit.report_files(source)]
+        return any(os.path.getmtime(file) < self._run.began - FILE_CLOCK_SLACK for file in files)
+
+    def _take_load_failures(self) -> None:
+        reading = self._reading
+        for runner in self._runners:
+            files = re.findall(runner.unloaded, self._log, re.MULTILINE)
+            if files and runner.compiles:
+                # The report has at most a made-up case for the package. The compiler names the files.
+                reading.tests = {test: status for test, status in reading.tests.items() if status != "broken"}
+                reading.is_whole = False
+            if not reading.broken:
+                names = [scrub(file, self._run.root).removeprefix("./") for file in files]
+                reading.tests.update((f"{name}::", "broken") for name in names)
+        said = [reading.causes.get(test, "") for test in reading.broken]
+        if said:
+            errors = re.findall(LOAD_ERROR, self._log, re.MULTILINE)[:MOST_LOAD_ERRORS]
+            reading.load_errors = [one_line(scrub(error, self._run.root), 300) for error in errors]
+            reading.is_malformed = bool(re.search(MALFORMED, "\n".join((*said, self._log)), re.MULTILINE))
+
+    def _crash(self) -> str:
+        runner = self._line.deciding_runner
+        counts_failures = runner and self._status in runner.failed and self._reading.count
+        if self._status < 0 or (self._status in SIGNALLED and not counts_failures):
+            return f"exit {self._status}"
+        return self._first([runner.crashed for runner in self._runners])
+
+    def _early_stop(self) -> str:
+        sign = self._first([runner.stopped for runner in self._runners])
+        for command in self._line.commands:
+            option = command.runner and re.search(command.runner.stop_options, command.text)
+            if option:
+                sign = option[0].strip()
+        if not sign:
+            return ""
+        self._reading.is_whole = False
+        return (
+            f"the run stops at a failure (`{sign.strip('! ')}`), so other tests may not have run. Let it run them all"
+        )
+
+    def _other_cause(self) -> str:
+        cause = self._first([runner.other_cause for runner in self._runners])
+        if cause:
+            return f"the log shows another fault (`{cause}`). Mend that, or give it a check of its own"
+        names = {test.removesuffix("::") for test, status in self._reading.tests.items() if status != "passed"}
+        for runner in self._runners:
+            for title in re.findall(runner.failure, self._log, re.MULTILINE):
+                failure = scrub(title, self._run.root)
+                if not any(name == failure or f"::{failure}" in name for name in names):
+                    return f"`{one_line(failure)}` fails too, which only the log shows"
+        if os.path.getsize(self._run.log) > LONGEST_LOG:
+            return f"its log is over {LONGEST_LOG >> 20} MB, too long to search for other faults. Make it print less"
+        return ""
+
+    def _unexplained_status(self) -> str:
+        if not self._status:
+            return ""
+        runner = self._line.deciding_runner
+        if runner is None:
+            return f"its status may come from something other than a test runner that loop knows. {ANOTHER_WAY}"
+        if self._status not in runner.failed:
+            self._reading.is_whole = False
+            return f"exit {self._status} is not how {runner.name} says that tests failed"
+        if runner.console and self._counts[runner.name] is None:
+            return f"{runner.name} tells some faults only to its console reporter. Add `{runner.console}`"
+        return ""

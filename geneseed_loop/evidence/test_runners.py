@@ -1,0 +1,217 @@
+"""One record for each test runner that we know: how it is called, and what its status and its log mean.
+
+Patterns are searched line by line (`re.MULTILINE`).
+"""
+
+import re
+from collections.abc import Container
+from typing import NamedTuple
+
+NEVER = r"\A(?!)"
+PASSED_OR_FAILED = r"(\d+) (?:passed|failed)"
+
+
+class Runner(NamedTuple):
+    name: str
+    called: str  # matches the start of its command, without the program's folder
+    summary: str  # the lines that sum up a run
+    ran: str = PASSED_OR_FAILED  # in such a line, each number of tests that ran
+    left_out: str = NEVER  # and each number that `ran` includes, of tests that did not
+    reached: str = NEVER  # other signs that tests ran
+    failed: Container[int] = (1,)  # its statuses for "tests failed"
+    found_none: int | None = None  # its status for "no tests"
+    unloaded: str = NEVER  # names a file that could not load
+    compiles: bool = False  # a file that cannot load keeps others from running
+    stop_options: str = NEVER  # those that end a run at a failure
+    stopped: str = NEVER  # it ended before the last test
+    crashed: str = NEVER
+    other_cause: str = NEVER  # of a non-zero status, besides failed tests
+    failure: str = NEVER  # names each failure, of which its report may lack some
+    console: str = ""  # options that bring back the log that a lone JUnit reporter replaces
+    reporter_option: str = NEVER
+    file_option: str = NEVER  # without it the report goes to the log's place
+
+    def count(self, log: str) -> int | None:
+        """How many tests ran, if the log says."""
+        lines = [match[0] for match in re.finditer(self.summary, log, re.MULTILINE)]
+        if not lines:
+            return None
+        text = "\n".join(lines)
+        return _total(self.ran, text) - _total(self.left_out, text)
+
+
+def _total(pattern: str, text: str) -> int:
+    """A match that is no number counts as one."""
+    found = re.findall(pattern, text, re.MULTILINE)
+    return sum(int(number) if number.isdecimal() else 1 for number in found)
+
+
+PYTEST = Runner(
+    name="pytest",
+    called=r"py\.?test\b",
+    summary=r"^=* ?(?:no tests ran|\d+ [a-z ]+(?:, \d+ [a-z ]+)*) in [\d.]+s.*",
+    ran=r"(\d+) (?:passed|failed|xpassed|error)",
+    reached=r"\[100%\]$|^(?:FAILED|ERROR) \S+::",
+    found_none=5,
+    unloaded=r"^_+ ERROR collecting (.+?) _+$",
+    stop_options=r" (?:-[qvsl]*x[qvsl]*|--exitfirst|--maxfail\S*|--sw|--stepwise)(?!\S)",
+    stopped=r"^!+ .*(?:stopping after|Interrupted)",
+    crashed=r"^INTERNALERROR>|^!+ (?:KeyboardInterrupt|_pytest\.outcomes\.Exit)|^Fatal Python error",
+    other_cause=r"^(?:FAIL Required test coverage|ERROR: Coverage failure).*",
+)
+UNITTEST = Runner(
+    name="unittest",
+    called=r"unittest\b",
+    summary=r"^Ran \d+ tests? in .*\n\n.*",
+    ran=r"Ran (\d+)",
+    left_out=r"skipped=(\d+)",
+    found_none=5,
+    unloaded=r"^ImportError: Failed to import test module: (\S+)",
+    stop_options=r" (?:-f|--failfast)(?!\S)",
+)
+JEST = Runner(
+    name="Jest",
+    called=r"jest\b|react-scripts test\b",
+    summary=r"^Tests: +.*\d+ total$|^No tests found.*",
+    unloaded=r"^ ?FAIL +(?:\S+ +)??(\S+)(?: \(.*\))?\n +● Test suite failed to run",
+    stop_options=r" (?:-b|--bail\S*)(?!\S)",
+    stopped=r"^Test Suites: (?!.*skipped).* \d+ of \d+ total",
+    other_cause=r"^Jest: .*(?:threshold|[Cc]overage data).*|^Failed to collect coverage.*|^.*● +Cannot log after tests.*",
+)
+VITEST = Runner(
+    name="Vitest",
+    called=r"vitest\b",
+    summary=r"^ +Tests  (?:no tests|.*\(\d+\))$|^No test files found.*",
+    unloaded=r"^ FAIL .*\[ (\S+) \]$",
+    stop_options=r" --bail\b",
+    other_cause=r"^Vitest caught \d+ unhandled error.*|^ERROR: Coverage for .*|^ +Errors  \d+ error.*",
+    console="--reporter=default",
+    reporter_option=r"--reporter\b",
+    file_option=r"--outputFile\b",
+)
+NODE = Runner(
+    name="node --test",
+    called=r"(?:node|tsx) (?:.* )?--test(?!\S)",
+    summary=r"^[#ℹ] (?:pass|fail|cancelled) \d+$",
+    ran=r"(\d+)",
+    unloaded=r"^(?:not ok \d+ -|✖) (.+?\.[cm]?[jt]s)(?: \(.*\))?\n(?:  .*\n){0,9}?.*'test failed'",
+    other_cause=r"^[#ℹ] Error: .*(?:coverage does not meet|asynchronous activity after the test ended).*",
+    failure=r"^test at .*\n✖ (.*?)(?: \([\d.]+ms\))?(?: # .*)?$",
+    console="--test-reporter=spec --test-reporter-destination=stdout",
+    reporter_option=r"--test-reporter(?!-)",
+    file_option=r"--test-reporter-destination\b",
+)
+MOCHA = Runner(
+    name="Mocha",
+    called=r"_?mocha\b",
+    summary=r"^  \d+ (?:passing \(.*\)|failing)$|^Error: No test files found.*",
+    ran=r"(\d+) (?:passing|failing)",
+    failed=range(1, 256),  # the number of failures
+    unloaded=r"^ ?Exception during run: .*(?:\nRequire stack:\n- | imported from |file://)([^\s:]+)",
+    compiles=True,
+    stop_options=r" (?:-b|--bail)(?!\S)",
+    other_cause=r"^ERROR: Coverage for .*",
+)
+GO = Runner(
+    name="Go",
+    called=r"gotestsum\b|go test\b",
+    # `go test` counts nothing, so there a package stands for its tests.
+    summary=r"^DONE (?:\d+ runs, )?\d+ tests?.*|^(?:ok  |FAIL|\?   )\t\S+.*|^\t\S+\t\tcoverage: .*",
+    ran=r"(?:^DONE (?:\d+ runs, )?|^(?!.*\[no tests to run\]))(\d+(?= test)|ok(?=  \t)|FAIL(?=\t))",
+    left_out=r"(\d+) skipped",
+    unloaded=r"^(?:vet: )?(\S+\.go):\d+:\d+: ",
+    compiles=True,
+    stop_options=r" --?(?:failfast|max-fails)\b",
+    stopped=r"^(?:panic: |fatal error: )",
+    crashed=r"^panic: test timed out|^signal: (?:killed|segmentation)",
+    other_cause=r"^FAIL\t.*\[(?:build|setup) failed\]|^DONE .*\d+ errors? in .*",
+)
+CARGO = Runner(
+    name="Cargo",
+    called=r"cargo (?:\+\S+ )?test\b",
+    summary=r"^test result: \w+\. \d+ passed.*",
+    failed=(101,),
+    unloaded=r"^error\[E\d+\]: .*\n +--> (\S+\.rs):",
+    compiles=True,
+    crashed=r"process didn't exit successfully: .*\(signal: ",
+)
+NEXTEST = Runner(
+    name="nextest",
+    called=r"cargo (?:\+\S+ )?nextest run\b",
+    summary=r"^ +Summary \[.*\] [\d/]+ tests? run.*",
+    failed=(100,),
+    found_none=4,
+    unloaded=CARGO.unloaded,
+    compiles=True,
+    stopped=r"^ +Summary \[.*\] \d+/\d+ tests? run|tests? (?:was|were) not run due to",
+)
+SUREFIRE = Runner(
+    name="Maven",
+    called=r"mvnw?\b.* test\b",
+    summary=r"^(?:\[\w+\] )?(?:Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+(?:, Flakes: \d+)?$"
+    r"|No tests to run\.|Tests are skipped\.)",
+    ran=r"Tests run: (\d+)",
+    left_out=r"Skipped: (\d+)",
+    unloaded=r"^\[ERROR\] (\S+\.java):\[\d+",
+    compiles=True,
+    stop_options=r"skipAfterFailureCount| (?:package|verify|install|deploy)(?!\S)",
+    stopped=r"^\[INFO\] .* \.* ?SKIPPED$",
+    crashed=r"The forked VM terminated|There was a timeout",
+    other_cause=r"^\[ERROR\] Failed to execute goal (?!.*There are test failures).*",
+)
+GRADLE = Runner(
+    name="Gradle",
+    called=r"gradlew?\b.*[ :]test\b",
+    summary=r"^\d+ tests? completed, \d+ failed.*",
+    ran=r"(\d+) tests? completed",
+    left_out=r"(\d+) skipped",
+    unloaded=r"^(\S+\.java):\d+: error: ",
+    compiles=True,
+    # Without `--continue`, the tasks after the one that failed do not run.
+    stop_options=r" --fail-fast\b|^(?!.* --continue\b)\S+",
+    other_cause=r"^Execution failed for task (?!.*\n> There were failing tests).*",
+)
+RSPEC = Runner(
+    name="RSpec",
+    called=r"rspec\b",
+    summary=r"^\d+ examples?, \d+ failures?.*",
+    ran=r"(\d+) example",
+    left_out=r"(\d+) pending",
+    unloaded=r"^An error occurred while loading (\S+)\.$",
+    compiles=True,
+    stop_options=r" --fail-fast\b",
+    other_cause=r"^.*errors? occurred outside of examples|^SimpleCov failed.*",
+)
+CTEST = Runner(
+    name="CTest",
+    called=r"ctest\b",
+    summary=r"^\d+% tests passed, \d+ tests failed out of \d+|^No tests were found.*",
+    ran=r"out of (\d+)",
+    failed=(8,),
+    stop_options=r" --stop-on-failure\b",
+)
+PHPUNIT = Runner(
+    name="PHPUnit",
+    called=r"phpunit\b",
+    summary=r"^OK \(\d+ tests?,.*|^Tests: \d+, Assertions.*|^No tests executed!",
+    ran=r"(?:OK \(|Tests: )(\d+)",
+    left_out=r"Skipped: (\d+)",
+    failed=(1, 2),
+    stop_options=r" --stop-on-\w+",
+    crashed=r"^(?:PHP )?Fatal error",
+)
+DOTNET = Runner(
+    name="dotnet test",
+    called=r"dotnet test\b",
+    summary=r"^(?:Passed|Failed|Skipped)! +- Failed: .*",
+    ran=r"(?:Failed|Passed): +(\d+)",
+    unloaded=r"^(\S+\.cs)\(\d+,\d+\): error ",
+    compiles=True,
+    crashed=r"^The active test run was aborted",
+    other_cause=r"^.*: error .*",
+)
+RUNNERS = (
+    *(PYTEST, UNITTEST),
+    *(JEST, VITEST, NODE, MOCHA),
+    *(GO, CARGO, NEXTEST, SUREFIRE, GRADLE, RSPEC, CTEST, PHPUNIT, DOTNET),
+)
