@@ -164,6 +164,7 @@ class Closed(TypedDict):
     branch: str
     summary: Summary
     uncommitted: list[str]
+    onlyHere: NotRequired[list[str]]  # what else would go with the worktree
     unscored: NotRequired[bool]
     pushed: NotRequired[bool]
     pushError: NotRequired[str]

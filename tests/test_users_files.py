@@ -147,3 +147,16 @@ def test_a_stray_change_is_undone_after_a_collection_and_closing_leaves_no_refs(
     repo.answer("done")
     repo.loop("close")
     assert repo.git("for-each-ref", "refs/loop-keep") == ""
+
+
+@pytest.mark.parametrize("left", [{}, {"notes.local": "mine\n"}])
+def test_the_advice_at_close_works_and_destroys_nothing(repo, left):
+    repo.commit({".gitignore": "*.local\n"})
+    loop = repo.init_worktree()
+    loop.iterate({"app.txt": "two\n", **left}, "app.txt")
+    loop.answer("done")
+    said = loop.loop("close")
+    subprocess.run(said.rpartition("own checkout: ")[2], shell=True, cwd=repo.path, check=True)
+    assert repo.read("app.txt") == "two\n"
+    assert loop.path.exists() == bool(left)
+    assert ("notes.local" in said) == bool(left)

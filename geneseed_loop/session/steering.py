@@ -4,14 +4,18 @@ from collections.abc import Mapping
 
 from geneseed_loop import protocol, replies
 from geneseed_loop.engine import events, happenings
+from geneseed_loop.engine.facts import NeedHiddenFiles
 from geneseed_loop.engine.standing import out_of_order
 from geneseed_loop.engine.state import Awaiting, Done, Stopped
+from geneseed_loop.engine.text import unique
 from geneseed_loop.evidence import git_watch
+from geneseed_loop.evidence.inquiry import find
 from geneseed_loop.session import turns
 from geneseed_loop.session.readiness import get_ready
 from geneseed_loop.session.session import Session
 from geneseed_loop.session.terms import change_terms
 from geneseed_loop.session.walking import settle
+from geneseed_loop.signals.change import GITLINK
 
 MOST_LISTED = 20
 
@@ -67,6 +71,9 @@ def close(session: Session, skip_hooks: bool) -> protocol.Closed:
         "summary": replies.summary(session.state),
         "uncommitted": session.scene.snapshot.changed[:MOST_LISTED],
     }
+    only_here = _only_in_worktree(session)
+    if only_here:
+        reply["onlyHere"] = only_here[:MOST_LISTED]
     if session.effects.has_unscored_commits():
         reply["unscored"] = True
     for happening in happened:
@@ -75,3 +82,14 @@ def close(session: Session, skip_hooks: bool) -> protocol.Closed:
             if happening.error:
                 reply["pushError"] = happening.error
     return reply
+
+
+def _only_in_worktree(session: Session) -> list[str]:
+    """What removing a worktree would destroy or stumble over, beyond uncommitted work."""
+    scene = session.scene
+    if not session.store.checkout.is_linked:
+        return []
+    entries = scene.git.fields("ls-files", "-z", "--stage")
+    submodules = [entry.partition("\t")[2] for entry in entries if entry.startswith(GITLINK)]
+    hidden = find(NeedHiddenFiles(), scene)
+    return list(unique(*submodules, *hidden, *scene.snapshot.left_out))

@@ -25,6 +25,8 @@ def _say_closed(loop: Loop, closed: Closed) -> None:
     _say_review(closed["summary"]["review"])
     if closed["uncommitted"]:
         say(f"Left uncommitted in the worktree: {first_few(closed['uncommitted'])}")
+    if "onlyHere" in closed:
+        say(f"Before you remove the worktree, see what only it may hold: {first_few(closed['onlyHere'])}")
     if "unscored" in closed:
         say("The branch ends in commits that the loop never scored, so it is not pushed. `loop audit` names them.")
     if "pushError" in closed:
@@ -48,7 +50,6 @@ def _how_to_merge(loop: Loop, closed: Closed) -> str:
     merge = f"git merge {shlex.quote(closed['branch'])}"
     if not loop.view().in_own_worktree:
         return f"To merge, switch to your own branch and run: {merge}"
-    if not closed["uncommitted"]:
-        # With no work left in it, all that can hold the worktree back is what its tests left behind.
-        merge += f" && git worktree remove --force {shlex.quote(loop.root)}"
+    if not closed["uncommitted"] and "onlyHere" not in closed:
+        merge += f" && git worktree remove {shlex.quote(loop.root)}"
     return f"To merge, run in your own checkout: {merge}"
