@@ -171,3 +171,13 @@ def test_a_graft_hides_no_commit(branch, how):
     else:
         branch.write({".git/info/grafts": f"{branch.head} {last_iteration}\n"})
     assert smuggled in [problem["commit"] for problem in problems(branch)]
+
+
+@pytest.mark.parametrize("how", ["merge", "rebase"])
+def test_a_tree_that_came_of_taking_in_main_is_called_untested(repo, how):
+    loop = repo.init_worktree()
+    loop.iterate()
+    assert "untested" not in loop.loop("audit")
+    repo.commit({"theirs.txt": "x\n"})
+    loop.git(how, "main")
+    assert "untested" in loop.loop("audit")

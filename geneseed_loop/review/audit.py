@@ -127,7 +127,7 @@ class _Auditor:
         loose: list[Logged] = []
         for commit in commits:
             if not loose and base_branch.is_clean_merge(self._git, commit.sha, self._trusted):
-                self._notice(commit, f"{commit.sha[:8]} merges the base into the loop")
+                self._notice(commit, f"{commit.sha[:8]} merges the base into the loop, and that tree is untested")
             elif self._git.changed(anchor, commit.sha):
                 loose.append(commit)
                 continue
@@ -181,6 +181,8 @@ class _Auditor:
         was_rebased = trees.partition("..")[0] != row.trees.partition("..")[0]
         if trees != row.trees and not (was_rebased and patch == row.patch):
             self._problem(commit, "was changed outside the engine: its diff is not the one that was scored")
+        elif was_rebased and trailers.VERIFIED in commit.trailers:
+            self._notice(commit, f"iteration {row.iteration} was rebased, so its tree is untested")
         if trailers.seal(commit.trailers) != row.seal:
             self._problem(commit, "was changed outside the engine: its trailers are not the ones that were written")
 

@@ -1,8 +1,10 @@
 """Working a loop until it is done, waits, stops or runs out of budget."""
 
 import json
+import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from geneseed_loop import disk, protocol
 from geneseed_loop.engine.errors import LoopError
@@ -23,6 +25,7 @@ from geneseed_loop.runner.profiles import Choice, Profiles
 from geneseed_loop.runner.questions import question_for
 
 STALL = 3
+ENDING_SECONDS = 3  # for the programs of a run that was killed
 NOTIFY_SECONDS = 30
 OUTCOMES: dict[Status, protocol.RunOutcome] = {
     "awaiting": "waiting",
@@ -37,6 +40,19 @@ def keep_for_later_runs(view: LoopView, choice: Choice, budgets: Mapping[str, fl
     """For a loop that is being started: whichever run takes it up has this agent and these budgets."""
     choice.save(view.files.chosen_agent)
     Ledger(view.files.ledger, budgets).end_run()
+
+
+@contextmanager
+def _sole_runner(lock_file: str) -> Iterator[int]:
+    """After a crash the lock stays held until the agent is ended, so two never share the worktree."""
+    deadline = time.monotonic() + ENDING_SECONDS
+    while time.monotonic() < deadline:
+        with disk.lock(lock_file, wait=False) as lock:
+            if lock is not None:
+                yield lock
+                return
+        time.sleep(0.05)
+    raise LoopError("Another `loop run` is working this loop. Wait for it, or end it with `loop stop`.")
 
 
 class Runner:
@@ -67,10 +83,7 @@ class Runner:
     def run(self) -> protocol.RunReport:
         view = self._loop.view()
         reason = None
-        # An agent that outlives a crash by a moment holds this too, so two never share the worktree.
-        with disk.lock(view.files.runner_lock, wait=False) as lock:
-            if lock is None:
-                raise LoopError("Another `loop run` is working this loop. Wait for it, or end it with `loop stop`.")
+        with _sole_runner(view.files.runner_lock) as lock:
             self.ledger = Ledger(view.files.ledger, self._budgets)
             try:
                 self._loop.use_sandbox(self._in_sandbox)
