@@ -14,7 +14,7 @@ class LoopFiles:
         self.message = f"{folder}/message"
         self.damaged = f"{folder}/damaged-LOOP.md"
         self.reports = f"{folder}/reports"  # the only folder here that a check in the sandbox may write
-        self.report = f"{self.reports}/junit.xml"
+        self.report = f"{self.reports}/junit.xml"  # or a folder of reports
         self.git_set_up = f"{folder}/git-set-up.json"  # git's hooks and settings, as last accepted
         self.scratch = f"{folder}/scratch"  # the root of a clean checkout, for as long as there is one
         self.tests = f"{folder}/tests"
