@@ -19,7 +19,8 @@ test: $(VENV)/.development
 test-web: $(VENV)/.development
 	$(BIN)/pytest -q -m web
 
-# Needs npm, the network and actionlint. Tries the wheel, pre-commit, husky and JavaScript's test runners.
+# Needs npm, the network, actionlint, and the Go and Maven packages that .ci/run names.
+# Tries the wheel, pre-commit, husky and real test runners.
 test-tools: $(VENV)/.development $(TOOLS)/node/.installed
 	LOOP_TOOLS=$(TOOLS) $(BIN)/pytest -q -n auto -m tools
 
@@ -62,7 +63,7 @@ $(VENV)/.mutants: $(VENV)/.development
 	touch $@
 
 $(TOOLS)/node/.installed: Makefile
-	npm install --prefix $(TOOLS)/node --no-package-lock vitest@3 husky@9 @commitlint/cli@19 @commitlint/config-conventional@19
+	npm install --prefix $(TOOLS)/node --no-package-lock vitest@3 jest@29 jest-junit@16 husky@9 @commitlint/cli@19 @commitlint/config-conventional@19
 	touch $@
 
 $(TOOLS)/hosts/.installed: Makefile

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.support import TOKEN, Repo, card
+from tests.support import TOKEN, Repo
 
 PYTEST = f"{sys.executable} -m pytest -q -p no:cacheprovider --junitxml={{junit}}"
 SUITE = "def test_one():\n    assert 1 + 1 == 2\n\n\ndef test_old_bug():\n    assert 1 + 1 == 3\n"
@@ -65,17 +65,15 @@ def test_a_run_that_breaks_at_collection_is_red_until_that_files_tests_pass(suit
 
 
 @pytest.mark.parametrize(
-    ("command", "result"),
+    ("command", "said"),
     [
-        ("echo '<testsuite><testcase name=\"a\"/></testsuite>' > {junit}; false", "fail"),
-        ("true {junit}", "error"),
+        ("echo '<testsuite><testcase name=\"a\"/></testsuite>' > {junit}; false", "holds no failure"),
+        ("true {junit}", "wrote no JUnit report"),
     ],
 )
-def test_a_report_does_not_excuse_a_failed_run_and_a_missing_one_is_an_error(repo, command, result):
+def test_a_report_does_not_excuse_a_failed_run_and_a_missing_one_is_an_error(repo, command, said):
     repo.init("--test", command)
-    repo.begin()
-    events = repo.answer("pass")["events"]
-    assert events[-1]["result"] == result
+    assert said in repo.loop("next")["awaiting"]["output"]
 
 
 def test_a_reworked_reproduction_replaces_the_first_and_its_name_leaks_nothing(suite):
@@ -114,9 +112,10 @@ def test_a_red_test_that_vanishes_within_its_unit_is_weakened(suite, red):
 
 def test_no_work_begins_before_a_check_with_a_report_has_run_on_the_base(suite):
     flags = ("--title", "T", "--requirement", "R", "--graph", "bugfix", "--test", "pytset --junitxml={junit}")
-    assert "loop resume --test CMD" in suite.error("init", *flags)
-    assert "cannot start" in suite.error("score", "--declared", "--card", card())
+    assert suite.loop("init", *flags)["status"] == "awaiting"
+    assert "loop resume --test CMD" in suite.loop("next")["awaiting"]["reason"]
     suite.loop("resume", "--test", PYTEST)
+    suite.decide("ok")
     suite.declare()
     assert "no new failure" in suite.record("pass")["refused"]
 

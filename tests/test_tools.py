@@ -80,29 +80,6 @@ def test_husky_with_commitlint(repo, node_modules, subject):
         assert "type must be one of" in reply["awaiting"]["output"]
 
 
-@pytest.mark.parametrize(
-    ("module", "command"),
-    [
-        ("vitest", "node_modules/.bin/vitest run --no-cache --reporter=junit --outputFile={junit}"),
-        ("node:test", "node --test --test-reporter=junit --test-reporter-destination={junit}"),
-    ],
-    ids=["vitest", "node"],
-)
-def test_a_bugfix_test_by_test_with_a_javascript_runner(repo, node_modules, module, command):
-    imports = f'import assert from "node:assert";\nimport {{ test }} from "{module}";\n'
-    (repo.path / "node_modules").symlink_to(node_modules)
-    repo.commit({"old.test.mjs": imports + 'test("works", () => {});\ntest("known", () => assert.equal(1, 2));\n'})
-    repo.init("--test", command, graph="bugfix")
-    repo.declare("new.test.mjs")
-    assert repo.answer("pass")["node"] == "reproduce"
-    repo.write({"new.test.mjs": imports + 'import { x } from "./x.mjs";\ntest("is two", () => assert.equal(x, 2));\n'})
-    repo.answer("pass")
-    assert "still red" in repo.record("done")["refused"]
-    repo.iterate({"x.mjs": "export const x = 2;\n"})
-    assert repo.trailers()["Loop-Tests"] == "pass (1 known failure)"
-    assert repo.answer("done")["terminal"] == "$close"
-
-
 def test_the_example_workflows_pass_actionlint():
     actionlint = shutil.which("actionlint", path=PATH)
     if not actionlint:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from geneseed_loop.engine.risk import Finding, abridge
 
-# Tests are named `group::name`. What is no test but fails, such as a file that cannot load, is `broken` and ends in `::`.
+# Tests are named `group::name`. A file that cannot load or a hook that fails is `broken`, and ends in `::`.
 Status = Literal["passed", "failed", "skipped", "broken"]
 Tests = Mapping[str, Status]
 RED = ("failed", "broken")

@@ -54,6 +54,13 @@ class Baseline:
 
     # What is known
 
+    @property
+    def is_to_be_red(self) -> bool:
+        """Whether a run now is to show a reproduction."""
+        state = self._scene.state
+        brick = state.brick or state.graph.bricks.get(state.unit.last_mutate or "")
+        return brick is not None and brick.expect_failure == self._check and not state.untried
+
     def base(self) -> Results:
         unit_start = self._scene.state.unit.start
         return self._load(unit_start, Results) or self._newest_at(unit_start) or self._earlier_base()
@@ -73,7 +80,10 @@ class Baseline:
         # What passed in work that was set aside has not passed.
         if self._check in state.unit.proofs:
             mended.update((self._load("newest", Results) or base).mended)
-        due = [test for debt in state.debts + state.unit.debts if debt.check == self._check for test in debt.tests]
+        debts = state.debts
+        if not self.is_to_be_red:  # a reproduction that is shown again replaces the unit's earlier one
+            debts += state.unit.debts
+        due = [test for debt in debts if debt.check == self._check for test in debt.tests]
         if self._check in state.graph.goals():
             return Past(start.tests, base.tests, set(), mended, due)
         return Past(start.tests, base.tests, set(start.known), mended, due)

@@ -23,7 +23,7 @@ def find(need: NeedCheck, scene: Scene) -> Result:
     scene.local.just_passed.pop(check, None)
     if result.outcome == "pass":
         baseline.keep_pass(tree, seen)
-    if _is_to_be_red(scene, check) and not seen.has_report:
+    if baseline.is_to_be_red and not seen.has_report:
         baseline.owe(judgement.tests_to_run)
     _tell(scene, check, seen, result)
     return result
@@ -47,12 +47,6 @@ def _run_once(scene: Scene, check: str, baseline: Baseline) -> Reading:
     if scene.state.untried and JUNIT in program.line:
         return baseline.run_at_start()
     return baseline.read(programs.run(scene, "check", program, f"{scene.state.serial}-{check}"))
-
-
-def _is_to_be_red(scene: Scene, check: str) -> bool:
-    state = scene.state
-    brick = state.brick or state.graph.bricks.get(state.unit.last_mutate or "")
-    return brick is not None and brick.expect_failure == check and not state.untried
 
 
 def _repeatedly(scene: Scene, check: str, baseline: Baseline, times: int) -> Result:

@@ -200,9 +200,11 @@ class _Reader:
             if {status, tests[test]} == {"passed", "failed"}:
                 self.report.retried.add(test)
                 status = "failed"
-        elif test in tests and status != "broken":
-            self._namesakes[test] += 1
-            test = f"{test} ({self._namesakes[test] + 1})"
+        elif status != "broken":
+            name = test
+            while test in tests:
+                self._namesakes[name] += 1
+                test = f"{name} ({self._namesakes[name] + 1})"
         tests[test] = status
         if case.cause and len(self.report.causes) < MOST_CAUSES:
             self.report.causes.setdefault(test, scrub(case.cause, self._root))

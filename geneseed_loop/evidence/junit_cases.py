@@ -111,7 +111,8 @@ def _group(case: Case, suite: Suite) -> str:
     if case.group == NODE_CLASS:
         return case.file or suite.attributes.get("name", NODE_CLASS)
     # Jest, Mocha and CTest put the title in the class's place too.
-    if case.name == case.group or case.name.endswith(f" {case.group}"):
+    repeats_title = case.name == case.group or case.name.endswith(f" {case.group}")
+    if repeats_title and suite.name != "pytest":
         return case.file or suite.attributes.get("file") or suite.name
     return case.group
 

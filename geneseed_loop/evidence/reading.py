@@ -92,7 +92,7 @@ class _Reader:
         self._reading = reading
         self._log = re.sub(COLOURS, "", disk.tail(run.log, LONGEST_LOG))
         self._line: Line = check_line.parse(program.line, run.root)
-        self._counts = {runner.name: runner.count(self._log) for runner in RUNNERS}
+        self._counts = {runner.name: runner.tests_run(self._log) for runner in RUNNERS}
         # Behind `make` or a script, a runner is known by its log.
         self._runners = self._line.runners or [runner for runner in RUNNERS if self._is_in_log(runner)]
 

@@ -31,7 +31,7 @@ class Runner(NamedTuple):
     reporter_option: str = NEVER
     file_option: str = NEVER  # without it the report goes to the log's place
 
-    def count(self, log: str) -> int | None:
+    def tests_run(self, log: str) -> int | None:
         """How many tests ran, if the log says."""
         lines = [match[0] for match in re.finditer(self.summary, log, re.MULTILINE)]
         if not lines:
@@ -76,7 +76,7 @@ JEST = Runner(
     unloaded=r"^ ?FAIL +(?:\S+ +)??(\S+)(?: \(.*\))?\n +● Test suite failed to run",
     stop_options=r" (?:-b|--bail\S*)(?!\S)",
     stopped=r"^Test Suites: (?!.*skipped).* \d+ of \d+ total",
-    other_cause=r"^Jest: .*(?:threshold|[Cc]overage data).*|^Failed to collect coverage.*|^.*● +Cannot log after tests.*",
+    other_cause=r"^Jest: .*(?:threshold|[Cc]overage data).*|^Failed to collect coverage.*|Cannot log after tests.*",
 )
 VITEST = Runner(
     name="Vitest",

@@ -1,0 +1,228 @@
+"""When a red run is excused, and when a run is neither a pass nor a reproduction."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from geneseed_loop.engine.suite import Past, compare
+from geneseed_loop.evidence import check_line, junit
+from tests.support import Repo
+
+PLAIN = f"{sys.executable} -m pytest -q -p no:cacheprovider"
+PYTEST = PLAIN + " --junitxml={junit}"
+GREEN = "def test_green():\n    assert 'broken' not in open('app.txt').read()\n"
+KNOWN = "def test_known():\n    assert 'mended' in open('other.txt').read()\n"
+RED = "def test_bug():\n    assert 'fixed' in open('app.txt').read()\n"
+
+
+@pytest.fixture
+def suite(repo):
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    repo.commit({"test_a.py": GREEN + KNOWN})
+    return repo
+
+
+def apply(repo, files):
+    repo.begin(*files)
+    repo.write(files)
+    return repo.answer("pass")
+
+
+def reproduce(repo, files):
+    repo.declare(*files)
+    repo.write(files)
+    return repo.record("pass")
+
+
+@pytest.mark.parametrize(
+    ("command", "reason", "output"),
+    [
+        (PYTEST + " && true", "fails", "End the command with the runner"),
+        (PYTEST + " && " + PLAIN, "fails", "End the command with the runner"),
+        (PYTEST + " -x", "fails", "stops at a failure"),
+        (PYTEST + " -k known", "fails", "test_a::test_known"),
+        (PYTEST + " -k nothing", "runs no test", "ran no test"),
+        (PLAIN + " -k nothing", "runs no test", "ran no test"),
+        (PLAIN + " --no-such-option", "breaks off", "unrecognized arguments"),
+        (PYTEST + "; kill -9 $$", "breaks off", "broke off"),
+        (f"{sys.executable} -m unittest", "runs no test", "ran no test"),
+        (f"{sys.executable} -m nosuchrunner", "cannot start", "No module named"),
+        ("make nosuchtarget", "cannot start", "No rule"),
+    ],
+)
+def test_a_start_that_cannot_be_excused_waits_with_its_cause(suite, command, reason, output):
+    suite.init("--test", command)
+    wait = suite.loop("next")["awaiting"]
+    assert reason in wait["reason"]
+    assert output in wait["output"]
+
+
+def test_a_failure_must_come_twice_to_be_known(suite, tmp_path):
+    flake = (
+        f"import os\ndef test_flake():\n    if not os.path.exists('{tmp_path}/once'):\n"
+        f"        os.mkdir('{tmp_path}/once')\n        assert 0\n    assert 'flake' not in open('app.txt').read()\n"
+    )
+    suite.commit({"test_flake.py": flake})
+    suite.init("--test", PYTEST)
+    assert "failed in test_flake::test_flake" in apply(suite, {"app.txt": "flake\n"})["notes"][-1]
+
+
+def test_a_known_failure_that_has_passed_is_no_longer_excused(suite):
+    suite.init("--test", PYTEST)
+    suite.iterate({"other.txt": "mended\n"})
+    assert apply(suite, {"other.txt": "other\n"})["node"] == "apply"
+
+
+def test_a_known_failure_whose_name_differs_at_each_run_stays_known(suite):
+    suite.commit({"test_b.py": "import os, pytest\n@pytest.mark.parametrize('x', [os.getpid()])\ndef test_x(x): 1/0\n"})
+    suite.init("--test", PYTEST)
+    suite.iterate()
+    assert suite.trailers()["Loop-Tests"] == "pass (2 known failures)"
+
+
+def test_the_start_is_made_again_once_a_person_has_mended_the_worktree(suite, tmp_path):
+    suite.commit({"conftest.py": f"open('{tmp_path}/needed').close()\n"})
+    suite.init("--test", PYTEST)
+    (tmp_path / "needed").touch()
+    suite.decide("ok")
+    suite.iterate()
+    assert suite.trailers()["Loop-Tests"] == "pass (1 known failure)"
+
+
+def test_a_new_command_and_a_clone_get_their_known_failures_from_the_start_commit(suite, tmp_path):
+    suite.init("--test", PYTEST)
+    suite.iterate({"other.txt": "mended\n"})
+    suite.git("clone", "-q", ".", tmp_path / "clone")
+    for repo in (suite, Repo(tmp_path / "clone")):
+        repo.loop("resume", "--test", PYTEST + " -ra")
+        assert apply(repo, {"other.txt": "other\n"})["node"] == "apply"
+
+
+def test_a_check_runs_once_for_each_tree(repo, tmp_path):
+    repo.commit({"test_a.py": GREEN})
+    repo.init("--test", f"echo >> {tmp_path}/runs; {PYTEST}", graph="refactor")
+    assert repo.loop("next", "--advance")["node"] == "identify"
+    assert (tmp_path / "runs").read_text() == "\n"
+
+
+@pytest.mark.parametrize("command", [PYTEST, PLAIN + " -k 'not known'"], ids=["report", "plain"])
+@pytest.mark.parametrize(
+    "files",
+    [{"conftest.py": "import later\n"}, {"test_b.py": "def (\n"}, {"test_b.py": "import os\nos.abort()\n"}],
+    ids=["conftest", "syntax", "signal"],
+)
+def test_a_crash_reproduces_nothing(suite, command, files):
+    suite.init("--test", command, graph="bugfix")
+    assert "reproduces nothing" in reproduce(suite, files)["refused"]
+
+
+def test_a_reproduction_cannot_bring_a_regression_along(suite):
+    suite.init("--test", PYTEST, graph="bugfix")
+    refused = reproduce(suite, {"test_b.py": RED, "app.txt": "broken\n"})["refused"]
+    assert "now fails in test_a::test_green" in refused
+
+
+def test_without_a_report_a_debt_is_not_paid_by_fewer_tests(repo):
+    repo.commit({"test_a.py": GREEN})
+    repo.init("--test", PLAIN, graph="bugfix")
+    repo.declare("test_b.py")
+    repo.write({"test_b.py": RED})
+    repo.answer("pass")
+    step = apply(repo, {"pytest.ini": "[pytest]\naddopts = --ignore test_b.py\n"})
+    assert "ran 1 test, and 2 with the reproduction" in step["notes"][-1]
+
+
+def test_a_copy_of_an_old_report_is_no_evidence(repo):
+    repo.commit({"test_a.py": GREEN, "old.xml": '<testsuite><testcase name="a"/></testsuite>'})
+    repo.init("--test", PLAIN + "; cp old.xml {junit}")
+    assert "older than the run" in repo.loop("next")["awaiting"]["output"]
+
+
+def test_many_failures_with_one_cause_are_told_once(suite):
+    suite.init("--test", PYTEST)
+    many = "import pytest\n@pytest.mark.parametrize('x', range(166))\ndef test_x(x): open('absent.cfg')\n"
+    note = apply(suite, {"test_b.py": many})["notes"][-1]
+    assert "166 tests with one cause" in note
+    assert "absent.cfg" in note
+
+
+def test_the_command_for_an_agent_writes_its_report_to_a_new_folder(repo, tmp_path):
+    repo.init("--test", "echo '<testsuite><testcase name=\"a\"/></testsuite>' > {junit}/a.xml && ls {junit}/")
+    line = repo.begin()["checks"]["test"]
+    assert subprocess.check_output(["sh", "-c", line], env={"TMPDIR": tmp_path}, text=True) == "a.xml\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "runner"),
+    [
+        ("cd sub && A=1 uv run --with x python -W error -m pytest 2>&1", "pytest"),
+        ('"$(git rev-parse --git-common-dir)/../.venv/bin/python" -m pytest', "pytest"),
+        ("npm run lint && npx vitest run", "Vitest"),
+        ("npm run unit -- --ci", "Jest"),
+        ("npm test", None),
+        ("pytest | tee log", None),
+        ("true || pytest", None),
+        ("make test", None),
+    ],
+)
+def test_which_runner_decides_a_lines_status(tmp_path, line, runner):
+    (tmp_path / "package.json").write_text('{"scripts": {"unit": "jest", "test": "jest", "posttest": "eslint ."}}')
+    found = check_line.parse(line, str(tmp_path)).deciding_runner
+    assert (found and found.name) == runner
+
+
+def read(tmp_path, content):
+    (tmp_path / "r.xml").write_bytes(content)
+    return junit.read(str(tmp_path / "r.xml"), str(tmp_path)).tests
+
+
+@pytest.mark.parametrize("encoding", ["Shift_JIS", "UTF-16", "EUC-KR", "UTF-32"])
+def test_a_report_is_read_in_the_encoding_that_it_declares(tmp_path, encoding):
+    text = f'<?xml version="1.0" encoding="{encoding}"?><testsuite><testcase classname="a" name="日"/></testsuite>'
+    assert read(tmp_path, text.encode(encoding)) == {"a::日": "passed"}
+
+
+@pytest.mark.parametrize(
+    ("cases", "tests"),
+    [
+        ('<testcase classname="a" name="b"><skipped/><failure/></testcase>', {"a::b": "failed"}),
+        ('<testcase classname="a" name="b"><failure>\x1b[31m&#27;</failure></testcase>', {"a::b": "failed"}),
+        ('<testcase classname="a" name="x.js"><failure/></testcase>', {"a::x.js": "failed"}),
+        ('<testcase classname="a" name="b"/>' * 2, {"a::b": "passed", "a::b (2)": "passed"}),
+        (
+            '<testcase classname="t" name="t"><skipped message="Unable to find executable"/></testcase>',
+            {"s::t": "failed"},
+        ),
+        ('<testcase classname="" name="TestMain"><failure/></testcase>', {"s::": "broken"}),
+    ],
+)
+def test_what_a_case_stands_for(tmp_path, cases, tests):
+    assert read(tmp_path, f'<testsuite name="s">{cases}</testsuite>'.encode()) == tests
+
+
+@pytest.mark.parametrize(
+    ("content", "fault"),
+    [
+        (b"<test-run/>", "not a JUnit report"),
+        (b"<testsuite><testcase", "cannot be read"),
+        (b'<!DOCTYPE a [<!ENTITY b "c">]><testsuite/>', "declares entities"),
+        (b"<testsuite>" + b"<testcase/>" * (junit.MOST_TESTS + 1), "more than 200,000 tests"),
+    ],
+    ids=["foreign", "cut", "entities", "huge"],
+)
+def test_a_report_that_is_refused(tmp_path, content, fault):
+    with pytest.raises(junit.Unreadable, match=fault):
+        read(tmp_path, content)
+
+
+def test_a_debt_that_is_named_as_earlier_versions_did_can_be_paid():
+    start = {"a.test.js::works": "passed"}
+    past = Past(start, base=start | {"b.test.js::S bug": "failed"}, known=(), mended=(), due=["S bug::S bug"])
+    red = compare(past, start | {"b.test.js::S bug": "failed"}, lambda file: "")
+    assert red.unpaid == ("S bug::S bug",)
+    assert red.known == ("b.test.js::S bug",)
+    green = compare(past, start | {"b.test.js::S bug": "passed"}, lambda file: "")
+    assert green.unpaid == ()
+    assert green.weakened == ()
