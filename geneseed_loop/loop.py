@@ -52,6 +52,7 @@ class Loop:
         contracts: Sequence[str] = (),
         checks: Mapping[str, str] | None = None,
         worktree: bool = False,
+        sandbox: bool = False,
         on_start: Callable[[LoopView], None] = lambda view: None,
     ) -> protocol.Started:
         """The title is by default the requirement's first words.
@@ -75,6 +76,7 @@ class Loop:
             contracts=contracts,
             commands=_commands(checks),
             in_worktree=worktree,
+            in_sandbox=sandbox,
         )
         return start.start(request, before_saving=lambda store: on_start(LoopView(store)))
 
@@ -140,13 +142,14 @@ class Loop:
         wait: str | None = None,
         via: Literal["terminal", "console", "script"] = "script",
         no_verify: bool = False,
+        always: bool = False,
         advance: bool = False,
     ) -> protocol.Reply:
         """`wait` is the id of the wait that the person saw; a verdict on any other is refused."""
         from geneseed_loop.engine.events import Decide, parse_verdict
         from geneseed_loop.session import walking
 
-        decide = Decide(parse_verdict(verdict), self._scrub(note, "note"), skip_hooks=no_verify)
+        decide = Decide(parse_verdict(verdict), self._scrub(note, "note"), skip_hooks=no_verify, always=always)
         with turns.working(self._checkout, self._listener) as session:
             told = walking.decide(session, decide, wait, via)
             return walking.reply(session, told, advance, label={"verdict": verdict})
@@ -241,6 +244,16 @@ class Loop:
         from geneseed_loop.session import local_setup
 
         return local_setup.settings_of(turns.read(self._checkout))
+
+    def use_sandbox(self, wanted: bool) -> None:
+        """For all programs of the loop from now on, whichever command starts them. Going without is remarked on."""
+        from geneseed_loop.session import sandboxing
+
+        with turns.writing(self._checkout) as session:
+            if wanted:
+                sandboxing.enter(session)
+            else:
+                sandboxing.leave(session)
 
     def agent_call(self) -> AbstractContextManager[None]:
         """While this lasts, no one can answer for the loop or loosen it."""

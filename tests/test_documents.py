@@ -13,6 +13,7 @@ from geneseed_loop.demo import stand_in
 from geneseed_loop.demo.story import REQUIREMENT
 from geneseed_loop.runner.profiles import Choice
 from geneseed_loop.runner.runner import Runner
+from tests.careless import HAS_SANDBOX
 from tests.support import PROJECT, Repo, cli
 
 WRITE_EXAMPLE = "LOOP_WRITE_EXAMPLE" in os.environ
@@ -34,6 +35,8 @@ def blocks(page, language):
 def shell(repo, block):
     commands = [line.removeprefix("$ ") for line in block.split("\n") if line.startswith("$ ")]
     script = "\n".join(commands)
+    if not HAS_SANDBOX:
+        script = script.replace("loop run", "loop run --no-sandbox").replace("loop doctor", "! loop doctor")
     done = subprocess.run(["bash", "-ex", "-c", script], cwd=repo.path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 
@@ -129,7 +132,7 @@ def test_the_example_loop_file_is_real_output(shop):
         graph="bugfix",
         checks={"test": "python -m unittest"},
     )
-    Runner(shop.path, Choice(command=f"python -I {stand_in.__file__}")).run()
+    Runner(shop.path, Choice(command=f"python -I {stand_in.__file__}"), sandbox=False).run()
     written = shop.read("LOOP.md")
     example = PROJECT / "LOOP.example.md"
     if WRITE_EXAMPLE:

@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from tests.careless import HAS_SANDBOX
 from tests.support import PROJECT, Repo
 
 # It differs from all five in its folders, its events, its tools, its answers and its output.
@@ -100,7 +101,7 @@ def test_setup_doctor_and_the_hook_follow_from_its_record(loop, repo, home):
     assert "[servers.loop]" in folder.read("servers.toml")
     assert (folder.path / "talents/geneseed-loop/SKILL.md").exists()
 
-    assert "acme: the skill is installed, and the hook answers" in loop("doctor")
+    assert "acme: the skill is installed, and the hook answers" in loop("doctor", code=0 if HAS_SANDBOX else 1)
     folder.write({"state.json": {"asleep": True}})
     assert "Wake it." in loop("doctor", code=1)
 
@@ -123,7 +124,7 @@ def test_setup_doctor_and_the_hook_follow_from_its_record(loop, repo, home):
 
 def test_a_profile_names_it_and_it_works_a_loop(loop, repo, home):
     repo.commit({".geneseed/loop.yaml": "profiles:\n  mine:\n    host: acme\n    model: big\n"})
-    loop("run", "refactor", "Task", "--test", "true", "--agent", "mine")
+    loop("run", "refactor", "Task", "--test", "true", "--agent", "mine", "--no-sandbox")
     assert repo.git("show", "loop/task:app.txt") == "mended"
     calls = set((home / "calls").read_text().splitlines())
     assert calls == {"--headless --look --brain big", "--headless --write --brain big"}

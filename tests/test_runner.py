@@ -1,4 +1,4 @@
-"""`loop run`, with scripted agents that behave and that do not."""
+"""`loop run`, with scripted agents that behave and that do not. They log their calls, so they have no sandbox."""
 
 import json
 import os
@@ -69,7 +69,7 @@ def agent(tmp_path):
 
 def report(repo, command, *flags, code=0):
     path = repo.path.parent / "report.json"
-    repo.loop("run", "--agent-command", command, "--report", path, *flags, code=code)
+    repo.loop("run", "--no-sandbox", "--agent-command", command, "--report", path, *flags, code=code)
     return json.loads(path.read_text())
 
 
@@ -187,7 +187,7 @@ def test_profiles_take_roles_models_and_fallbacks(repo, agent):
     """
     repo.commit({".geneseed/loop.yaml": textwrap.dedent(settings)})
     repo.init()
-    assert "cheap is not available" in repo.loop("run")
+    assert "cheap is not available" in repo.loop("run", "--no-sandbox")
     after_identify = agent.calls()[1:4]
     assert [call.node for call in after_identify] == ["apply", "apply", "review"]
     assert [call.model for call in after_identify] == ["", "", "big"]
@@ -212,7 +212,7 @@ def test_judges_need_a_quorum_and_one_that_failed_is_no_vote(repo, agent, third,
     """
     repo.commit({".geneseed/loop.yaml": textwrap.dedent(settings)})
     repo.init()
-    repo.loop("run", code=code)
+    repo.loop("run", "--no-sandbox", code=code)
     committed = "Loop-Iteration" in repo.trailers()
     assert committed == (code == 0)
     assert note in repo.read("LOOP.md")
@@ -229,9 +229,9 @@ def test_an_interrupted_run_ends_its_agent_and_can_go_on(repo, agent, tmp_path, 
         time.sleep(60)
     """
     repo.init()
-    with repo.spawn("run", "--agent-command", agent(quirk)) as process:
+    with repo.spawn("run", "--no-sandbox", "--agent-command", agent(quirk)) as process:
         eventually((tmp_path / "pid").exists)
-        assert "Another `loop run`" in repo.error("run", "--agent-command", "true")
+        assert "Another `loop run`" in repo.error("run", "--no-sandbox", "--agent-command", "true")
         process.send_signal(ending)
         _, errors = process.communicate(timeout=20)
         assert "Traceback" not in errors
@@ -243,7 +243,7 @@ def test_an_interrupted_run_ends_its_agent_and_can_go_on(repo, agent, tmp_path, 
 
 def test_a_person_can_stop_a_run(repo, agent, tmp_path):
     repo.init()
-    with repo.spawn("run", "--agent-command", agent("time.sleep(60)")) as process:
+    with repo.spawn("run", "--no-sandbox", "--agent-command", agent("time.sleep(60)")) as process:
         eventually((tmp_path / "calls").exists)
         repo.loop("stop")
         assert process.wait(20) == 4
@@ -279,13 +279,13 @@ def test_a_bare_run_goes_on_with_the_same_agent_and_a_failed_call_costs(repo, ag
     repo.init()
     failing_once = agent("""if count == 1: print('{"cost": 5}'); sys.exit(1)""")
     assert report(repo, failing_once, "--max-cost", "1", code=4)["calls"] == 1
-    assert "is done" in repo.loop("run", "--max-cost", "inf")
+    assert "is done" in repo.loop("run", "--no-sandbox", "--max-cost", "inf")
 
 
 def test_a_loop_can_be_stopped_whatever_the_agent_left(repo, agent):
     repo.init()
     littering = agent("subprocess.run(['git', 'init', '-q', 'inner'])")
-    assert "inner" in repo.error("run", "--agent-command", littering)
+    assert "inner" in repo.error("run", "--no-sandbox", "--agent-command", littering)
     assert "stopped" in repo.loop("stop")
 
 

@@ -43,6 +43,7 @@ class Decide(NamedTuple):
     note: str = ""
     by: str = ""
     skip_hooks: bool = False
+    always: bool = False
 
 
 class Stop(NamedTuple):
@@ -93,6 +94,10 @@ class Stall(NamedTuple):
     reason: str
 
 
+class LeaveSandbox(NamedTuple):
+    """A run begins with no sandbox."""
+
+
 # From the session
 
 
@@ -135,6 +140,7 @@ Event = (
     | CloseByHand
     | GiveUp
     | Stall
+    | LeaveSandbox
     | TryTests
     | NoticeGitChange
     | FailCommit

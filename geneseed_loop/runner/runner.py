@@ -1,20 +1,23 @@
 """Working a loop until it is done, waits, stops or runs out of budget."""
 
 import json
+import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from geneseed_loop import disk, protocol
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.graph import ERROR
 from geneseed_loop.engine.happenings import Concluded, Happening
 from geneseed_loop.engine.state import State, Status
+from geneseed_loop.engine.text import first_few
 from geneseed_loop.execute import process
 from geneseed_loop.execute.job import shell
 from geneseed_loop.execute.logs import excerpt
 from geneseed_loop.loop import Loop, StrPath
 from geneseed_loop.review.view import LoopView
-from geneseed_loop.runner import events, judges
+from geneseed_loop.runner import events, fence, guard, judges
 from geneseed_loop.runner.answers import Answer, NoAnswer
 from geneseed_loop.runner.calls import TRIES, Caller
 from geneseed_loop.runner.ledger import Ledger, OutOfBudget
@@ -22,6 +25,7 @@ from geneseed_loop.runner.profiles import Choice, Profiles
 from geneseed_loop.runner.questions import question_for
 
 STALL = 3
+ENDING_SECONDS = 3  # for the programs of a run that was killed
 NOTIFY_SECONDS = 30
 OUTCOMES: dict[Status, protocol.RunOutcome] = {
     "awaiting": "waiting",
@@ -38,6 +42,19 @@ def keep_for_later_runs(view: LoopView, choice: Choice, budgets: Mapping[str, fl
     Ledger(view.files.ledger, budgets).end_run()
 
 
+@contextmanager
+def _sole_runner(lock_file: str) -> Iterator[int]:
+    """After a crash the lock stays held until the agent is ended, so two never share the worktree."""
+    deadline = time.monotonic() + ENDING_SECONDS
+    while time.monotonic() < deadline:
+        with disk.lock(lock_file, wait=False) as lock:
+            if lock is not None:
+                yield lock
+                return
+        time.sleep(0.05)
+    raise LoopError("Another `loop run` is working this loop. Wait for it, or end it with `loop stop`.")
+
+
 class Runner:
     """Works the loop of the worktree that holds `path`. `budgets` has any of the fields of `Budgets`."""
 
@@ -47,7 +64,9 @@ class Runner:
         choice: Choice,
         budgets: Mapping[str, float] | None = None,
         tell: events.Tell = lambda event: None,
+        sandbox: bool = True,
     ) -> None:
+        self._in_sandbox = sandbox
         self._loop = Loop(path, listener=self._hear)
         self._tell = tell
         self._budgets = budgets or {}
@@ -57,18 +76,19 @@ class Runner:
         self._settings = self._loop.settings()
         choice = choice.or_earlier(view.files.chosen_agent)
         self._profiles = Profiles(self._settings, choice)
-        self.permissions = self._profiles.permissions(view.state.graph)
+        agents = self._profiles.agents(view.state.graph)
+        self.permissions = fence.permissions(agents, self._settings, sandbox)
         choice.save(view.files.chosen_agent)
 
     def run(self) -> protocol.RunReport:
         view = self._loop.view()
         reason = None
-        # An agent that outlives a crash by a moment holds this too, so two never share the worktree.
-        with disk.lock(view.files.runner_lock, wait=False) as lock:
-            if lock is None:
-                raise LoopError("Another `loop run` is working this loop. Wait for it, or end it with `loop stop`.")
+        with _sole_runner(view.files.runner_lock) as lock:
             self.ledger = Ledger(view.files.ledger, self._budgets)
             try:
+                self._loop.use_sandbox(self._in_sandbox)
+                view = self._loop.view()
+                self._hold_changed_settings(view)
                 self._work(Caller(view, self.ledger, self._tell, lock))
             except OutOfBudget as budget:
                 reason = f"Out of budget: {budget}"
@@ -136,11 +156,22 @@ class Runner:
         node = step["node"]
         self._tell(events.NodeBegan(step["iteration"], node, declares=step["validate"]))
         panel = self._profiles.panel(view.state.graph.bricks[node])
+        guard.begin(view, panel)
         with self._loop.agent_call():
             answer = judges.ask(caller, panel, question_for(step, view), view.has_moved_on)
+        self._hold_changed_settings(view)
         if view.has_moved_on():
             return self._loop.next(advance=True)
-        return self._submit(step, answer)
+        return self._submit(step, fence.explained(answer, view))
+
+    def _hold_changed_settings(self, view: LoopView) -> None:
+        changed = guard.changes(view)
+        if changed:
+            if self._loop.view().state.status != "running":
+                return  # it is told once the loop goes on
+            what = first_few(changed)
+            self._loop.give_up(f"hooks or settings that run outside the sandbox changed during a call: {what}")
+        guard.end(view)
 
     def _submit(self, step: protocol.Reply, answer: Answer | NoAnswer) -> protocol.Reply:
         loop = self._loop

@@ -55,7 +55,7 @@ def test_a_usage_limit_pauses_until_its_reset(host, repo, monkeypatch):
     os.environ.update(ANTHROPIC_API_KEY="", CLAUDE_CODE_OAUTH_TOKEN="dummy")
     repo.init()
     play(host, *[429] * 20)
-    assert "paused until" in repo.loop("run", "--max-minutes", "0.3", code=4)
+    assert "paused until" in repo.loop("run", "--no-sandbox", "--max-minutes", "0.3", code=4)
 
 
 @pytest.mark.parametrize("host", ["codex", "opencode", "pi"], indirect=True)
@@ -64,7 +64,7 @@ def test_an_empty_account_ends_the_run(host, repo, monkeypatch):
     refuse_with(monkeypatch, error, [("retry-after-ms", 1)])
     repo.init()
     play(host, *[429] * 50)
-    assert "cannot work" in repo.error("run", "--max-minutes", "1")
+    assert "cannot work" in repo.error("run", "--no-sandbox", "--max-minutes", "1")
 
 
 @pytest.mark.parametrize("host", ["gemini"], indirect=True)
@@ -74,7 +74,7 @@ def test_gemini_expands_no_file_and_keeps_the_users_policy_and_ours(host, repo, 
     repo.commit({"private.txt": "PRIVATE-WORDS\n"})
     repo.loop("init", "--title", "T", "--requirement", "Mind @long.txt", "--graph", "refactor", "--test", "true")
     play(host, Call("read_file", {"file_path": "private.txt"}), host.shell("touch written"), DONE)
-    repo.loop("run")
+    repo.loop("run", "--no-sandbox")
     assert "line 59" not in host.model.heard[0]
     assert "PRIVATE-WORDS" not in host.model.heard[-1]
     assert not (repo.path / "written").exists()
@@ -85,5 +85,5 @@ def test_opencode_can_read_a_log_outside_the_worktree(host, repo, tmp_path):
     (tmp_path / "check.log").write_text("WORDS-OF-THE-LOG\n")
     repo.init()
     play(host, Call("read", {"filePath": str(tmp_path / "check.log")}), DONE)
-    repo.loop("run")
+    repo.loop("run", "--no-sandbox")
     assert "WORDS-OF-THE-LOG" in host.model.heard[-1]

@@ -156,7 +156,7 @@ def test_run_finishes_a_loop_through_a_429_and_read_nodes_cannot_write(host, rep
 def test_a_bad_key_stops_at_once_with_the_hosts_message(host, repo):
     repo.init()
     host.model.play(401 for _ in range(100))
-    assert re.search("401|invalid api key", repo.error("run", "--max-minutes", "2"))
+    assert re.search("401|invalid api key", repo.error("run", "--no-sandbox", "--max-minutes", "2"))
     assert repo.state["status"] == "running"
 
 
