@@ -195,6 +195,7 @@ def test_a_report_is_read_in_the_encoding_that_it_declares(tmp_path, encoding):
             '<testcase classname="t" name="t"><skipped message="Unable to find executable"/></testcase>',
             {"s::t": "failed"},
         ),
+        ('<testcase classname="a" name=" "/>', {"a::(no title)": "passed"}),
         ('<testcase classname="" name="TestMain"><failure/></testcase>', {"s::": "broken"}),
     ],
 )

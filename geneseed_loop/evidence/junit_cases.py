@@ -35,6 +35,8 @@ class Case:
             file=attributes.get("file", ""),
             took_no_time=attributes.get("time") == "0",
         )
+        if "name" in attributes and not case.name:  # Jest allows an empty title
+            case.name = "(no title)"
         case.skipped = attributes.get("status") in ("disabled", "notrun", "skipped")
         return case
 

@@ -63,7 +63,7 @@ def _with_report_path(line: str, report: str, folder: str) -> str:
         shutil.rmtree(report)
     disk.remove(report)
     if f"{JUNIT}/" in line:
-        os.mkdir(report)
+        os.makedirs(report)
     line = check_line.with_console(line, folder)
     if re.fullmatch(r"[\w./-]+", report):
         return line.replace(JUNIT, report)
