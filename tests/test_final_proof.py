@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 
 import pytest
 
@@ -175,3 +176,33 @@ def test_a_file_that_an_earlier_unit_hid_is_no_ground_for_a_pass_either(repo):
     repo.init("--test", NEEDS_HELPER)
     repo.iterate({"app.txt": "two\n", "helper.txt": "x\n"}, "app.txt")
     assert repo.iterate({"app.txt": "needs the helper\n"})["node"] == "apply"
+
+
+def test_a_red_start_is_no_excuse_for_a_fix_that_rests_on_an_ignored_file(repo):
+    repo.commit({".gitignore": "helper.txt\n"})
+    wiring = "identify more>apply done>$close; apply pass>test; test pass>identify fail>apply"
+    graph = template(wiring, "identify apply test", ("apply test", 2))
+    repo.init("--test", "cat helper.txt", graph=graph)
+    if "awaiting" in repo.loop("next", "--advance"):
+        repo.loop("decide", "--verdict", "amend", "--note", "mending it is the task")
+    step = repo.iterate({"app.txt": "needs the helper\n", "helper.txt": "x\n"}, "app.txt")
+    assert step["node"] == "apply"
+    assert "helper.txt" in "".join(step["notes"])
+
+
+def test_a_test_that_is_skipped_without_an_ignored_file_is_no_pass(repo):
+    test = "import pytest\n\ndef test_extra():\n    pytest.importorskip('extra')\n\ndef test_other():\n    assert 1\n"
+    repo.commit({".gitignore": "helper.py\n", "extra.py": "", "test_extra.py": test})
+    repo.init("--test", f"{sys.executable} -B -m pytest -p no:cacheprovider --junitxml={{junit}}")
+    step = repo.iterate({"extra.py": "import helper\n", "helper.py": ""}, "extra.py")
+    assert step["node"] == "apply"
+    assert "helper.py" in "".join(step["notes"])
+
+
+@pytest.mark.parametrize(("at_start", "ending"), [("one\n", "node"), ("TODO\n", "terminal")])
+def test_a_check_whose_tool_git_ignores_must_stay_as_green_as_it_was(repo, at_start, ending):
+    repo.commit({".gitignore": "tools/\n", "app.txt": at_start, "other.txt": "x\n"})
+    repo.write({"tools/lint": "! grep TODO app.txt\n"})
+    repo.init("--test", "true", "--check", "lint=test -e tools/lint || exit 127; sh tools/lint")
+    repo.iterate({"app.txt": "TODO still\n"})
+    assert ending in repo.answer("done")

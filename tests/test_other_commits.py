@@ -56,6 +56,27 @@ def test_a_secret_that_was_committed_and_removed_still_asks_and_is_never_pushed(
     assert "no longer pushes" in repo.loop("log")
 
 
+def test_a_secret_in_the_history_of_a_merged_side_branch_asks(repo):
+    repo.init()
+    repo.begin()
+    repo.git("switch", "-c", "side")
+    repo.commit({".env": "KEY=1\n"})
+    repo.commit({".env": None, "app.txt": "two\n"})
+    repo.git("switch", "-")
+    repo.git("merge", "--no-ff", "--no-edit", "side")
+    repo.answer("pass")
+    assert repo.answer("pass")["awaiting"]["findings"][0]["rule"] == "secret"
+
+
+def test_a_secret_in_the_message_of_a_commit_asks(repo):
+    repo.init()
+    repo.begin()
+    repo.write({"app.txt": "two\n"})
+    repo.git("commit", "-m", "Use ghp_" + "aB3dE6gH9" * 4, "app.txt")
+    repo.answer("pass")
+    assert "its message holds a GitHub token" in repo.answer("pass")["awaiting"]["reasons"][0]
+
+
 @pytest.mark.parametrize("how", ["merge", "rebase"])
 def test_bringing_main_in_between_units_moves_the_base(repo, how):
     loop = repo.init_worktree()

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from geneseed_loop.engine.facts import Assessment, NeedAssessment
 from geneseed_loop.engine.globs import PathSet
 from geneseed_loop.engine.risk import EDITION, Finding, Policy
-from geneseed_loop.evidence.foreign_commits import secrets_in_commits
+from geneseed_loop.evidence.foreign_commits import secrets_since
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.git.by_products import is_by_product
 from geneseed_loop.git.command import Git, GitError, nul_joined
@@ -42,7 +42,7 @@ def find(need: NeedAssessment, scene: Scene) -> Assessment:
     paths = diff.paths()
     beyond_the_diff = [
         *need.from_checks,
-        *secrets_in_commits(git, base, scene.snapshot.head),
+        *secrets_since(git, base, scene.snapshot.head, state.base_branch),
         *_left_out_but_committed(scene),
         *_earlier_files_gone(scene, paths),
         *_users_own_content(scene, paths),

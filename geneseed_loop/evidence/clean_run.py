@@ -1,6 +1,8 @@
 """Checks in a clean checkout: the final proof, and the test of a pass that may rest on files that git does not hold."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from geneseed_loop.engine.facts import CleanRun, NeedCheck, NeedCleanRun, Result, Setback
@@ -24,27 +26,73 @@ def find(need: NeedCleanRun, scene: Scene) -> CleanRun:
     tree = scene.snapshot.tree
     if not chosen:
         return CleanRun(FinalProof(lacking=("no check has a command",)))
-    at_end = _run_all(scene, scratch.commit_of(scene, tree), chosen)
+    end = scratch.commit_of(scene, tree)
+    at_end = _run_all(scene, end, chosen)
     failed = {name: chosen[name] for name, judged in at_end.items() if not _holds(judged.result, need)}
     at_start = _run_all(scene, scratch.start_commit(scene), failed) if failed else {}
     setbacks = []
     lacking = []
     feedback = []
-    for name in failed:
-        if _is_worse(at_end[name].result, at_start[name].result):
-            setbacks.append(Setback(name, _cause(name, at_end[name].result)))
-            feedback.append(f"In a clean checkout: {at_end[name].feedback}")
-        elif need.checks is None and _fails_in_the_worktree(name, scene):
-            setbacks.append(Setback(name, f"`{name}` fails, and passed at the start"))
-            feedback.append(scene.local.feedback)
-        else:
-            why = _cause(name, at_start[name].result)
-            lacking.append(f"the start commit does not pass in a clean checkout either: {why}")
+    for name, program in chosen.items():
+        result = at_end[name].result
+        if name not in failed and not result.weakened:
+            continue
+        trial = _Trial(scene, need, name, program, end)
+        if (name in failed and _is_worse(result, at_start[name].result)) or trial.rests_on_hidden_files(result):
+            setbacks.append(Setback(name, _cause(name, result)))
+            feedback.append(f"In a clean checkout: {at_end[name].feedback or _cause(name, result)}")
+        elif name in failed:
+            broken = trial.broken_in_the_worktree(at_start[name].result) if need.checks is None else None
+            if broken is None:
+                why = _cause(name, at_start[name].result)
+                lacking.append(f"the start commit does not pass in a clean checkout either: {why}")
+            else:
+                setbacks.append(Setback(name, f"`{name}` fails, and passed at the start"))
+                feedback.append(broken)
     if feedback:
         scene.local.feedback = "\n\n".join(feedback[:SHOWN_TOGETHER])
     passed = tuple(name for name in chosen if name not in failed)
     known = [test for name in passed for test in at_end[name].result.known]
     return CleanRun(FinalProof(passed, name_tests(known), tuple(lacking)), tuple(setbacks))
+
+
+class _Trial(NamedTuple):
+    """Further runs of one check, to learn whether the loop has caused what a clean checkout showed."""
+
+    scene: Scene
+    need: NeedCleanRun
+    name: str
+    program: Program
+    end: str
+
+    def rests_on_hidden_files(self, without_them: Result) -> bool:
+        """This holds also where the start is red, as it is when mending that is the task."""
+        hidden = self.scene.local.hidden
+        if not hidden:
+            return False
+        with_them = self._run(self.end, hidden).result
+        if not _holds(with_them, self.need):
+            return False
+        return not _holds(without_them, self.need) or with_them.weakened != without_them.weakened
+
+    def broken_in_the_worktree(self, at_start: Result) -> str | None:
+        """With no proof from a clean checkout, what was green here at the start must be so now. Returns the output."""
+        scene = self.scene
+        if self.name == scene.state.main_check:
+            is_broken = scene.state.started_green and check.find(NeedCheck(self.name), scene).outcome != "pass"
+            return scene.local.feedback if is_broken else None
+        if at_start.outcome != "error":
+            return None
+        # No other check is tried at the start, so the start commit borrows the worktree's tools.
+        tools = scene.snapshot.status.ignored
+        now = self._run(self.end, tools)
+        if now.result.outcome != "fail":
+            return None
+        before = self._run(scratch.start_commit(scene), tools)
+        return now.feedback if before.result.outcome == "pass" else None
+
+    def _run(self, commit: str, lent: Sequence[str]) -> Judged:
+        return _run_all(self.scene, commit, {self.name: self.program}, lent)[self.name]
 
 
 def _programs(need: NeedCleanRun, scene: Scene) -> Mapping[str, Program]:
@@ -64,17 +112,26 @@ def _holds(result: Result, need: NeedCleanRun) -> bool:
     return result.outcome == "pass"
 
 
-def _run_all(scene: Scene, commit: str, chosen: Mapping[str, Program]) -> dict[str, Judged]:
+def _run_all(scene: Scene, commit: str, chosen: Mapping[str, Program], lent: Sequence[str] = ()) -> dict[str, Judged]:
+    label = f"{'lent' if lent else 'clean'}-{commit[:8]}"
     try:
         with scratch.clean_checkout(scene, commit) as root:
-            return {name: _run(scene, name, program, commit, root) for name, program in chosen.items()}
+            for path in lent:
+                _link(f"{scene.git.root}/{path}", f"{root}/{path}".rstrip("/"))
+            return {name: _run(scene, name, program, label, root) for name, program in chosen.items()}
     except scratch.CannotPrepare as failure:
         feedback = f"`prepare` fails. Whole log: {failure.log}\n{excerpt(failure.log)}"
         return dict.fromkeys(chosen, Judged(Result("error", "`prepare` fails"), feedback))
 
 
-def _run(scene: Scene, name: str, program: Program, commit: str, root: str) -> Judged:
-    run = programs.run(scene, "check", program, f"{scene.state.serial}-clean-{commit[:8]}-{name}", root)
+def _link(original: str, link: str) -> None:
+    with suppress(FileExistsError, NotADirectoryError):  # the checkout's own files stay
+        os.makedirs(os.path.dirname(link), exist_ok=True)
+        os.symlink(original, link)
+
+
+def _run(scene: Scene, name: str, program: Program, label: str, root: str) -> Judged:
+    run = programs.run(scene, "check", program, f"{scene.state.serial}-{label}-{name}", root)
     result = check.judge(scene, name, program, run)
     return Judged(result, check.explain(scene, name, program, run, result))
 
@@ -93,16 +150,11 @@ def _is_worse(at_end: Result, at_start: Result) -> bool:
     return bool(was_green or at_end.trouble)
 
 
-def _fails_in_the_worktree(name: str, scene: Scene) -> bool:
-    """With no proof from a clean checkout, tests that were green here at the start must at least be so now."""
-    if name != scene.state.main_check or not scene.state.started_green:
-        return False
-    return check.find(NeedCheck(name), scene).outcome != "pass"
-
-
 def _cause(name: str, result: Result) -> str:
     if result.outcome == "error":
         return f"`{name}` cannot run ({result.detail})"
+    if result.outcome == "pass" and result.weakened:
+        return f"`{name}` runs fewer tests ({result.weakened[0].reason})"
     if result.detail:
         return f"`{name}` fails ({result.detail})"
     return f"`{name}` fails"

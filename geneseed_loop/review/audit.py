@@ -131,7 +131,7 @@ class _Auditor:
             elif self._git.changed(anchor, commit.sha):
                 loose.append(commit)
                 continue
-            for finding in secrets_in_commits(self._git, anchor, commit.sha):
+            for finding in secrets_in_commits(self._git, anchor, commit.sha, self._trusted):
                 self._problem(commit, f"a secret stays in the history: {finding}", finding)
             anchor = commit.sha
             loose = []

@@ -182,9 +182,7 @@ class Effects:
         self._worktree.forget()
 
     def _revert(self, journal: Journal, tree: str) -> None:
-        from geneseed_loop.evidence.foreign_commits import secrets_in_commits
-
-        if secrets_in_commits(self._git, self._local.base, journal.parent):
+        if self._holds_a_secret(journal.parent):
             self._local.remote = None
         if self._git.changed(tree, "HEAD"):
             message = trailers.housekeeping(self._store.state, "revert work that was set aside")
@@ -214,7 +212,9 @@ class Effects:
             raise
 
     def has_unscored_commits(self) -> bool:
-        from geneseed_loop.evidence.foreign_commits import secrets_in_commits
+        return bool(self._git.changed(self._local.base, "HEAD")) or self._holds_a_secret(self._git.head())
 
-        base = self._local.base
-        return bool(self._git.changed(base, "HEAD") or secrets_in_commits(self._git, base, self._git.head()))
+    def _holds_a_secret(self, head: str) -> bool:
+        from geneseed_loop.evidence.foreign_commits import secrets_since
+
+        return bool(secrets_since(self._git, self._local.base, head, self._store.state.base_branch))
