@@ -1,6 +1,7 @@
 """Noticing a change to git's hooks or settings before git gets to run any of it."""
 
 import json
+import os
 
 from geneseed_loop import disk
 from geneseed_loop.engine.errors import LoopError
@@ -35,6 +36,10 @@ def require_unchanged(scene: Scene) -> None:
     accepted = _accepted(scene)
     if accepted and accepted.is_untouched():
         return
+    if os.path.exists(scene.files.scratch):
+        from geneseed_loop.evidence import scratch
+
+        scratch.mend_hooks(scene)
     now = _read(scene)
     changes = accepted.differences(now) if accepted else []
     if changes:

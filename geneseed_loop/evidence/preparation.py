@@ -1,6 +1,7 @@
 """Keeping what `prepare` installs in step with the manifests and lock files."""
 
 import re
+from contextlib import AbstractContextManager
 
 from geneseed_loop.engine.risk import LOCK_FILES
 from geneseed_loop.evidence import programs
@@ -65,13 +66,17 @@ def _steers_preparation(path: str, named_in_command: set[str]) -> bool:
     return name in MANIFESTS or name in named_in_command or bool(re.search(MANIFEST_PATHS, path))
 
 
-def prepare(scene: Scene) -> Run:
+def mark_stale(scene: Scene) -> None:
+    """Before any run, as one that is killed leaves an install that fits no tree."""
+    scene.local.prepared_tree = "none"
+    scene.store.save(show=None)
+
+
+def prepare(scene: Scene, within: AbstractContextManager[None] | None = None) -> Run:
     local = scene.local
     assert local.preparation
-    # A run that is killed leaves an install that fits no tree.
-    local.prepared_tree = "none"
-    scene.store.save(show=None)
-    run = programs.run(scene, "prepare", local.preparation, f"{scene.state.serial}-prepare")
+    mark_stale(scene)
+    run = programs.run(scene, "prepare", local.preparation, f"{scene.state.serial}-prepare", within=within)
     if run.ending == 0:
         local.prepared_tree = scene.snapshot.tree
     return run

@@ -5,6 +5,7 @@ import re
 import shutil
 import time
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 from geneseed_loop import disk
@@ -25,8 +26,15 @@ class Run(NamedTuple):
     began: float = 0
 
 
-def run(scene: Scene, role: Role, program: Program, log_name: str, root: str | None = None) -> Run:
-    """In the worktree, or in the clean checkout at `root`."""
+def run(
+    scene: Scene,
+    role: Role,
+    program: Program,
+    log_name: str,
+    root: str | None = None,
+    within: AbstractContextManager[None] | None = None,
+) -> Run:
+    """In the worktree, or in the clean checkout at `root`. `within` ends before git's set-up is looked at."""
     log = scene.files.log(f"{log_name}.log")
     line = _with_report_path(program.line, scene.files.report, root or scene.git.root)
     job = job_in_worktree(scene.store, role, shell(line), program.timeout, log, root)
@@ -35,7 +43,8 @@ def run(scene: Scene, role: Role, program: Program, log_name: str, root: str | N
     if role == "prepare" and not root:
         scene.local.just_passed.clear()
     began = time.time()
-    ending = process.run(job) if root else _run_in_worktree(scene, job)
+    with within or nullcontext():
+        ending = process.run(job) if root else _run_in_worktree(scene, job)
     # Until an agent has been at work, the project's programs are the person's own, and may install their hooks.
     if scene.state.untried or scene.local.prepare:
         git_watch.accept(scene)

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from geneseed_loop import disk
-from geneseed_loop.evidence import programs
+from geneseed_loop.evidence import preparation, programs
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.git import furnish
 from geneseed_loop.git.command import GitError
+from geneseed_loop.git.kept_hooks import KeptHooks
 from geneseed_loop.git.locate import first_line
 
 FOLDER_PREFIX = "loop-clean-"
@@ -46,22 +47,39 @@ def clean_checkout(scene: Scene, commit: str) -> Iterator[str]:
     disk.replace(scene.files.scratch, os.fsencode(root))
     try:
         scene.git("-c", f"core.hooksPath={os.devnull}", "worktree", "add", "-q", "--detach", root, commit)
-        _make_ready(scene, root, commit)
-        yield root
+        failure = _make_ready(scene, root, commit)
+        if not failure:
+            yield root
     finally:
         _remove_last(scene)
+    if scene.local.preparation:
+        # What checkouts share, such as an editable install in an outside venv, now names a folder that is gone.
+        preparation.prepare(scene, _hooks(scene).keeping())
+    if failure:
+        raise failure
 
 
-def _make_ready(scene: Scene, root: str, commit: str) -> None:
+def mend_hooks(scene: Scene) -> None:
+    """A killed call can leave hooks that name its checkout."""
+    _hooks(scene).put_back(naming=FOLDER_PREFIX)
+
+
+def _hooks(scene: Scene) -> KeptHooks:
+    return KeptHooks(scene.git, scene.files.folder)
+
+
+def _make_ready(scene: Scene, root: str, commit: str) -> CannotPrepare | None:
     local = scene.local
     list(furnish.add_submodules(scene.git.root, root))
     if os.path.isdir(local.settings_root):
         furnish.copy_included(local.settings_root, root, local.included)
     if local.preparation:
         name = f"{scene.state.serial}-clean-{commit[:8]}-prepare"
-        run = programs.run(scene, "prepare", local.preparation, name, root)
+        preparation.mark_stale(scene)
+        run = programs.run(scene, "prepare", local.preparation, name, root, _hooks(scene).keeping())
         if run.ending != 0:
-            raise CannotPrepare(run.log)
+            return CannotPrepare(run.log)
+    return None
 
 
 def _remove_last(scene: Scene) -> None:
