@@ -1,5 +1,7 @@
 """What a clean checkout shares with the worktree, and what the worktree has that git does not record."""
 
+import os
+
 import pytest
 
 from tests.support import eventually
@@ -68,3 +70,76 @@ def test_a_shared_install_names_the_worktree_after_a_killed_proof(repo, tmp_path
     kill_final_proof(repo, marker)
     repo.iterate()
     assert (tmp_path / "install").read_text() == f"{repo.path}\n"
+
+
+def needing(condition):
+    return f"! grep needy app.txt || {condition}"
+
+
+def work(repo, make, *write_set):
+    """An iteration in which `make` does what git does not see. Returns the last reply."""
+    repo.begin("app.txt", *write_set)
+    repo.write({"app.txt": repo.read("app.txt") + "needy\n"})
+    make()
+    repo.answer("pass")
+    return repo.answer("pass")
+
+
+@pytest.mark.parametrize(
+    "package",
+    ["node_modules/dep", "node_modules/@scope/dep", "web/node_modules/dep", ".venv/lib/python3.12/site-packages/dep"],
+)
+def test_a_pass_that_rests_on_an_undeclared_package_is_no_pass(repo, package):
+    base = repo.commit({".gitignore": "node_modules\n.venv\n", "web/page.txt": "x\n"})
+    repo.write({f"{os.path.dirname(package)}/old/index": "x\n"})
+    repo.init("--test", needing(f"cat {package}/index"))
+    step = work(repo, lambda: repo.write({f"{package}/index": "x\n"}))
+    assert package in "".join(step["notes"])
+    assert repo.git("diff", "--name-only", base, "HEAD", "--", "app.txt") == ""
+
+
+def test_a_package_that_comes_with_its_manifest_needs_no_clean_checkout(repo, tmp_path):
+    repo.commit({".gitignore": "node_modules\n"})
+    repo.init("--test", f"pwd >> {tmp_path}/runs")
+    repo.iterate({"setup.cfg": "[options]\n", "node_modules/dep/index": "x\n"}, "setup.cfg")
+    assert repo.trailers()["Loop-Verified"] == "test"
+    assert "loop-clean-" not in (tmp_path / "runs").read_text()
+
+
+@pytest.mark.parametrize("folder", ["results", "web/results", "new/deep/results"])
+def test_a_pass_that_rests_on_an_empty_folder_is_no_pass(repo, folder):
+    repo.commit({"web/page.txt": "x\n"})
+    repo.init("--test", needing(f"ls {folder}"))
+    step = work(repo, lambda: os.makedirs(repo.path / folder))
+    assert f"the empty folder {folder}" in "".join(step["notes"])
+    assert "Loop-Verified" not in repo.trailers()
+
+
+def test_an_empty_folder_from_an_earlier_unit_still_counts(repo):
+    repo.init("--test", needing("ls results"))
+    (repo.path / "results").mkdir()
+    repo.iterate()
+    assert repo.trailers()["Loop-Verified"] == "test"
+    assert "the empty folder results" in "".join(work(repo, lambda: None)["notes"])
+
+
+def test_an_unrecorded_executable_bit_is_no_pass_until_git_is_told(repo):
+    repo.git("config", "core.fileMode", "false")
+    repo.commit({"tool.sh": "#!/bin/sh\n"})
+    repo.init("--test", needing("./tool.sh"))
+    step = work(repo, lambda: os.chmod(repo.path / "tool.sh", 0o755), "tool.sh")
+    assert "git add --chmod=+x" in "".join(step["notes"])
+    repo.git("add", "--chmod=+x", "tool.sh")
+    repo.answer("pass")
+    repo.answer("pass")
+    assert repo.trailers()["Loop-Verified"] == "test"
+    assert repo.git("ls-tree", "HEAD", "tool.sh").startswith("100755")
+
+
+def test_prepare_runs_again_when_a_file_changes_that_its_script_names(repo):
+    script = {"tools/make.sh": "cp spec/source.in made\n", "spec/source.in": "good\n", ".gitignore": "made\n"}
+    repo.commit({".geneseed/loop.yaml": "prepare: sh ./tools/make.sh\n", **script})
+    repo.write({"made": "good\n"})
+    repo.init("--test", "grep good made")
+    assert repo.iterate({"spec/source.in": "bad\n"})["node"] == "apply"
+    assert repo.read("made") == "bad\n"

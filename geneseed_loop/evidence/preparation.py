@@ -1,36 +1,20 @@
-"""Keeping what `prepare` installs in step with the manifests and lock files."""
+"""Keeping what `prepare` installs in step with the manifests, the lock files and what else it reads."""
 
+import os
 import re
 from contextlib import AbstractContextManager
 
-from geneseed_loop.engine.risk import LOCK_FILES
+from geneseed_loop import disk
 from geneseed_loop.evidence import programs
+from geneseed_loop.evidence.manifests import is_manifest
 from geneseed_loop.evidence.programs import Run
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.execute.logs import excerpt
 from geneseed_loop.git.command import GitError
 
-MANIFESTS = {
-    *LOCK_FILES,
-    "package.json",
-    "pnpm-workspace.yaml",
-    "pyproject.toml",
-    "setup.py",
-    "setup.cfg",
-    "Pipfile",
-    "environment.yml",
-    "Cargo.toml",
-    "go.mod",
-    "go.work",
-    "pom.xml",
-    "Gemfile",
-    "composer.json",
-    "mix.exs",
-    "pubspec.yaml",
-    "pubspec.lock",
-    "Package.swift",
-}
-MANIFEST_PATHS = r"(requirements|constraints).*\.(txt|in)$|\.(gradle|gradle\.kts|versions\.toml|csproj|gemspec)$"
+LONGEST_SCRIPT = 256 * 1024
+PATH = r"[\w./-]+"
+NAME = r"[\w.-]+"
 
 
 def refresh(scene: Scene) -> str | None:
@@ -40,7 +24,7 @@ def refresh(scene: Scene) -> str | None:
     run = prepare(scene)
     if run.ending == 0:
         return None
-    return f"`prepare` fails with the changed manifest. Whole log: {run.log}\n{excerpt(run.log)}"
+    return f"`prepare` fails with the changed files. Whole log: {run.log}\n{excerpt(run.log)}"
 
 
 def is_stale(scene: Scene) -> bool:
@@ -54,16 +38,24 @@ def is_stale(scene: Scene) -> bool:
         changed = scene.git.changed(local.prepared_tree, tree)
     except GitError:  # the last run did not succeed, or its tree is gone
         return True
-    named = set(re.findall(r"[\w.-]+", local.preparation.line))
-    if any(_steers_preparation(path, named) for path in changed):
+    named = _names_in(local.preparation.line, scene.git.root)
+    if any(is_manifest(path) or os.path.basename(path) in named for path in changed):
         return True
     local.prepared_tree = tree
     return False
 
 
-def _steers_preparation(path: str, named_in_command: set[str]) -> bool:
-    name = path.rpartition("/")[2]
-    return name in MANIFESTS or name in named_in_command or bool(re.search(MANIFEST_PATHS, path))
+def _names_in(command: str, root: str) -> set[str]:
+    """The words of a command, and of the scripts that it names."""
+    scripts = [_script(f"{root}/{path}") for path in re.findall(PATH, command) if not is_manifest(path)]
+    return set(re.findall(NAME, "\n".join([command, *scripts])))
+
+
+def _script(path: str) -> str:
+    if not os.path.isfile(path) or os.path.getsize(path) > LONGEST_SCRIPT:
+        return ""
+    content = disk.read(path) or b""
+    return content.decode(errors="replace")
 
 
 def mark_stale(scene: Scene) -> None:

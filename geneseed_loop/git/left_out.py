@@ -207,18 +207,23 @@ class LeftOut:
 
     def written_by_hand(self, paths: Iterable[str]) -> Iterator[str]:
         """The files at these paths that were written since the last commit, and not by a program of ours."""
+        files = (file for path in paths for file in files_at(self._root, path, skip=is_by_product))
+        return (file for file in self.changed_by_hand(files) if not self._is_accounted_for(file))
+
+    def changed_in_unit(self, paths: Iterable[str]) -> Iterator[str]:
         since = self._began
         with suppress(FileNotFoundError):
             since = os.stat(self._committed).st_mtime_ns
+        return (path for path in paths if self._changed_at(path) >= since)
+
+    def changed_by_hand(self, paths: Iterable[str]) -> Iterator[str]:
+        """Those that changed in the unit while no program of ours ran. A folder changes with its list of entries."""
         lines = (disk.read(self._runs) or b"").splitlines()
         runs = [tuple(map(int, line.split())) for line in lines]
-        for path in paths:
-            for file in files_at(self._root, path, skip=is_by_product):
-                changed = self._changed_at(file)
-                if changed < since or any(began < changed <= ended for began, ended in runs):
-                    continue
-                if not self._is_accounted_for(file):
-                    yield file
+        for path in self.changed_in_unit(paths):
+            changed = self._changed_at(path)
+            if not any(began < changed <= ended for began, ended in runs):
+                yield path
 
     def _is_accounted_for(self, path: str) -> bool:
         if path in self._earlier:
