@@ -111,8 +111,15 @@ def test_a_pass_that_rests_on_an_empty_folder_is_no_pass(repo, folder):
     repo.commit({"web/page.txt": "x\n"})
     repo.init("--test", needing(f"ls {folder}"))
     step = work(repo, lambda: os.makedirs(repo.path / folder))
-    assert f"the empty folder {folder}" in "".join(step["notes"])
+    assert f"({folder})" in "".join(step["notes"])
     assert "Loop-Verified" not in repo.trailers()
+
+
+def test_an_empty_folder_is_blamed_also_where_the_start_fails_in_a_clean_checkout(repo):
+    repo.commit({".gitignore": "local.cfg\n"})
+    repo.write({"local.cfg": ""})
+    repo.init("--test", "cat local.cfg || ls results")
+    assert "(results)" in "".join(work(repo, (repo.path / "results").mkdir)["notes"])
 
 
 def test_an_empty_folder_from_an_earlier_unit_still_counts(repo):
@@ -120,7 +127,7 @@ def test_an_empty_folder_from_an_earlier_unit_still_counts(repo):
     (repo.path / "results").mkdir()
     repo.iterate()
     assert repo.trailers()["Loop-Verified"] == "test"
-    assert "the empty folder results" in "".join(work(repo, lambda: None)["notes"])
+    assert "(results)" in "".join(work(repo, lambda: None)["notes"])
 
 
 def test_an_unrecorded_executable_bit_is_no_pass_until_git_is_told(repo):
@@ -128,7 +135,7 @@ def test_an_unrecorded_executable_bit_is_no_pass_until_git_is_told(repo):
     repo.commit({"tool.sh": "#!/bin/sh\n"})
     repo.init("--test", needing("./tool.sh"))
     step = work(repo, lambda: os.chmod(repo.path / "tool.sh", 0o755), "tool.sh")
-    assert "git add --chmod=+x" in "".join(step["notes"])
+    assert "(tool.sh)" in "".join(step["notes"])
     repo.git("add", "--chmod=+x", "tool.sh")
     repo.answer("pass")
     repo.answer("pass")

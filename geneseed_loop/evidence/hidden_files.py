@@ -31,15 +31,7 @@ def find(need: NeedHiddenFiles, scene: Scene) -> tuple[str, ...]:
     touched = (*snapshot.changed, *scene.worktree.bounds().write_set, *earlier)
     executables = _executable_only_here(touched, scene)
     scene.local.hidden = unique(*files, *executables, *folders, *packages)[:MOST_REMEMBERED]
-    return tuple(_described(path, folders, executables) for path in scene.local.hidden)
-
-
-def _described(path: str, folders: list[str], executables: list[str]) -> str:
-    if path in executables:
-        return f"the executable bit of {path}, which `git add --chmod=+x` records"
-    if path in folders:
-        return f"the empty folder {path}"
-    return path
+    return scene.local.hidden
 
 
 def _may_be_needed(path: str) -> bool:
