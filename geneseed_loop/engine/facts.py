@@ -42,6 +42,14 @@ class CleanRun(NamedTuple):
     setbacks: tuple[Setback, ...] = ()
 
 
+class Replay(NamedTuple):
+    """What tests that have been edited show of the new source, when they are run as they were."""
+
+    outcome: Literal["", "pass", "fail", "unknown"] = ""  # none where no test was edited
+    findings: tuple[Finding, ...] = ()
+    remarks: tuple[str, ...] = ()
+
+
 class Assessment(NamedTuple):
     findings: tuple[Finding, ...]  # weighed, and riskiest first
     patch: str = ""  # a fingerprint of the diff
@@ -113,10 +121,19 @@ class NeedHiddenFiles(Need[tuple[str, ...]]):
 
 
 @dataclass(eq=False, repr=False)
+class NeedReplay(Need[Replay]):
+    """A replay of the tests of the unit's base, of the reproductions that it pays, and at last of the loop's start."""
+
+    paid: tuple[Debt, ...] = ()
+    final: bool = False
+
+
+@dataclass(eq=False, repr=False)
 class NeedAssessment(Need[Assessment]):
     """The findings of the unit's diff, with those that its checks brought up."""
 
     from_checks: tuple[Finding, ...] = ()
+    old_tests_pass: bool = False
 
 
 class NeedForeignCommits(Need[ForeignCommits]):

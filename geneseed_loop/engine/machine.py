@@ -40,8 +40,10 @@ from geneseed_loop.engine.facts import (
     NeedForeignCommits,
     NeedHiddenFiles,
     NeedLandmark,
+    NeedReplay,
     NeedTree,
     NeedTreeAsLeft,
+    Replay,
     Result,
     Setback,
 )
@@ -356,7 +358,7 @@ def _proven_red(draft: Draft, brick: Brick) -> bool:
         return False
     unit = draft.unit
     others = (debt for debt in unit.debts if debt.check != check)
-    unit.debts = (*others, Debt(check, tests))
+    unit.debts = (*others, Debt(check, tests, draft.tree, draft.state.iteration))
     unit.proofs = unit.proofs | {check: unit.proofs[check]._replace(passed=False, still_red=True)}
     draft.happened(happenings.ProvenRed(check))
     return True
@@ -576,14 +578,32 @@ def _score(draft: Draft, at: Verify) -> None:
 
 
 def _close_empty_unit(draft: Draft, at: At | Verify) -> None:
+    if not _old_tests_hold(draft):
+        return
     then = _final_proof(draft, at)
     if then is None:
         return
+    if then == CLOSE:
+        _remark_on_replay(draft, _replay(draft, final=True))
     if then != CLOSE and draft.state.past_ceiling:
         _stop_at_ceiling(draft, At(then))
     else:
         _end_empty_unit(draft, then)
     _tell_if_disproven(draft, then)
+
+
+def _old_tests_hold(draft: Draft) -> bool:
+    """With no diff left to score, what the last replay finds waits by itself."""
+    state = draft.state
+    replay = _replay(draft, final=True)
+    if not replay.findings or draft.unit.approved_tree == draft.tree:
+        return True
+    findings = draft.facts[NeedAssessment(replay.findings)].findings
+    score = risk.highest(findings)
+    if not risk.blocks(score, state.preset):
+        return True
+    _wait_on_findings(draft, Verify(CLOSE), "tests that the loop has edited fail as they were", score, findings)
+    return False
 
 
 def _commit_last_unit(draft: Draft, at: Verify) -> None:
@@ -600,9 +620,29 @@ def _tell_if_disproven(draft: Draft, then: str) -> None:
         draft.tell_agent("The work is not done: it fails in a clean checkout. Choose a card that mends that.")
 
 
+def _replay(draft: Draft, final: bool = False) -> Replay:
+    is_last = final or draft.state.position == Verify(CLOSE)
+    return draft.facts[NeedReplay(_paid_debts(draft), is_last)]
+
+
+def _paid_debts(draft: Draft) -> tuple[Debt, ...]:
+    green = {check for check, proof in draft.unit.proofs.items() if _is_green(proof, draft.tree)}
+    return tuple(debt for debt in draft.state.debts + draft.unit.debts if debt.check in green)
+
+
+def _remark_on_replay(draft: Draft, replay: Replay) -> None:
+    """A preset or a weight may let an old test fail without a verdict, but never without a word."""
+    for remark in replay.remarks:
+        draft.remark(remark)
+    if draft.unit.approved_tree != draft.tree and draft.state.policy.findings.get(risk.OLD_TEST_FAILS) != "off":
+        for finding in replay.findings:
+            draft.remark(finding.reason)
+
+
 def _assessment(draft: Draft) -> Assessment:
     weakened = (finding for proof in draft.unit.proofs.values() for finding in proof.weakened)
-    return draft.facts[NeedAssessment(tuple(weakened))]
+    replay = _replay(draft)
+    return draft.facts[NeedAssessment((*replay.findings, *weakened), replay.outcome == "pass")]
 
 
 def _actual_score(draft: Draft) -> float:
@@ -621,8 +661,11 @@ def _concerns(draft: Draft) -> list[grants.Concern]:
 
 
 def _hold_diff(draft: Draft, at: Verify, reason: str) -> None:
-    score = _actual_score(draft)
-    findings = risk.abridge(_assessment(draft).findings)
+    _wait_on_findings(draft, at, reason, _actual_score(draft), _assessment(draft).findings)
+
+
+def _wait_on_findings(draft: Draft, at: Verify, reason: str, score: float, found: tuple[risk.Finding, ...]) -> None:
+    findings = risk.abridge(found)
     draft.happened(happenings.DiffHeld(score, risk.decision(score, draft.state.preset), findings))
     draft.move(Awaiting("actual", reason, draft.tree, at, score=score, findings=findings))
 
@@ -634,7 +677,9 @@ def _commit(draft: Draft, then: str) -> None:
     granted = grants.used(state, _concerns(draft))
     if granted and not unit.approver:
         unit.approver = f"{state.grants[granted[0]]} (always)"
-    written = trailers.of_unit(state, score, draft.tree)
+    replay = _replay(draft)
+    _remark_on_replay(draft, replay)
+    written = trailers.of_unit(state, score, draft.tree, replay.outcome)
     decision = written[trailers.DECISION]
     tests = written[trailers.TESTS]
     if trailers.is_claimed(written, state):
@@ -694,9 +739,8 @@ def _end_empty_unit(draft: Draft, then: str) -> None:
 
 def _end_unit(draft: Draft, then: str) -> None:
     state = draft.state
-    green = {check for check, proof in draft.unit.proofs.items() if _is_green(proof, draft.tree)}
-    debts = state.debts + draft.unit.debts
-    state.debts = tuple(debt for debt in debts if debt.check not in green)
+    paid = _paid_debts(draft)
+    state.debts = tuple(debt for debt in state.debts + draft.unit.debts if debt not in paid)
     state.unit = Unit(start=draft.tree, seen=draft.tree)
     state.splits = 0
     if then == CLOSE:

@@ -54,8 +54,9 @@ EDITION = 2
 # assertions, merged, parametrized or through a helper. It has no weight, and no card can name it. A finding without
 # it is about a test that is gone, skipped or left out of the run.
 RESHAPE = "reshape"
+OLD_TEST_FAILS = "old-test-fails"
 # A person sees each of these, whatever was approved for the rest of the loop.
-NEVER_GRANTED = ("secret", "test-weakened", "test-gamed", "guardrail")
+NEVER_GRANTED = ("secret", "test-weakened", "test-gamed", "guardrail", OLD_TEST_FAILS)
 
 
 class Policy(NamedTuple):

@@ -86,6 +86,8 @@ class Debt(NamedTuple):
 
     check: str
     tests: tuple[str, ...] = ()
+    tree: str = ""  # on which it was proven red
+    iteration: int = 0  # in which
 
 
 class FinalProof(NamedTuple):

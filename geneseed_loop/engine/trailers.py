@@ -18,12 +18,13 @@ GATES = "Loop-Gates"
 VERIFIED = "Loop-Verified"
 REPRODUCED = "Loop-Reproduced"
 KNOWN_FAILURES = "Loop-Known-Failures"
+OLD_TESTS = "Loop-Old-Tests"
 APPROVED = "Loop-Approved"
 BASE = "Loop-Base"
 AMENDED = "blocking (amended)"
 
 
-def of_unit(state: State, score: float, tree: str) -> dict[str, str]:
+def of_unit(state: State, score: float, tree: str, old_tests: str = "") -> dict[str, str]:
     """The seven trailers that every loop commit has, in their order, then those that apply."""
     unit = state.unit
     trailers = {
@@ -42,6 +43,7 @@ def of_unit(state: State, score: float, tree: str) -> dict[str, str]:
         VERIFIED: ",".join(passes),
         KNOWN_FAILURES: "; ".join(known),
         REPRODUCED: ",".join(debt.check for debt in unit.debts),
+        OLD_TESTS: old_tests,
         APPROVED: unit.approver,
     }
     return trailers | {key: value for key, value in optional.items() if value}

@@ -25,12 +25,18 @@ def findings_between(git: Git, old: str, new: str, policy: Policy, contracts: Se
 
 
 def of_range(
-    git: Git, old: str, new: str, policy: Policy, contracts: Sequence[str], edition: int = EDITION
+    git: Git,
+    old: str,
+    new: str,
+    policy: Policy,
+    contracts: Sequence[str],
+    edition: int = EDITION,
+    old_tests_pass: bool = False,
 ) -> Assessment:
     # The first edition read LFS, UTF-16 and binary files as git does.
     diff = Diff(git, old, new, by_content=edition >= 2)
     with fingerprinting(diff) as fingerprint:
-        findings = scan(diff, diff.read, policy, contracts, surroundings=Around(diff), edition=edition)
+        findings = scan(diff, diff.read, policy, contracts, None, (), Around(diff), edition, old_tests_pass)
         return Assessment(tuple(findings), fingerprint())
 
 
@@ -52,7 +58,17 @@ def find(need: NeedAssessment, scene: Scene) -> Assessment:
     scope = Scope(state.unit.claims, lambda tree: set(git.changed(base, tree)))
     with fingerprinting(diff) as fingerprint:
         changes = _raised_by_piped_rows(diff, scene)
-        findings = scan(changes, diff.read, state.policy, state.contracts, scope, beyond_the_diff, Around(diff))
+        findings = scan(
+            changes,
+            diff.read,
+            state.policy,
+            state.contracts,
+            scope,
+            beyond_the_diff,
+            Around(diff),
+            EDITION,
+            need.old_tests_pass,
+        )
         return Assessment(tuple(findings), fingerprint())
 
 

@@ -14,6 +14,7 @@ from geneseed_loop.git.command import GitError
 from geneseed_loop.git.locate import first_line
 
 FOLDER_PREFIX = "loop-clean-"
+PACKAGE_FOLDERS = {"node_modules", ".venv", "venv", "vendor", ".bundle", "deps", "__pypackages__"}
 
 
 class CannotPrepare(Exception):
@@ -50,6 +51,25 @@ def clean_checkout(scene: Scene, commit: str) -> Iterator[str]:
         yield root
     finally:
         _remove_last(scene)
+
+
+def lend_packages(scene: Scene, root: str) -> None:
+    """With no `prepare`, a checkout gets the worktree's installed packages: copies, as a run may install others."""
+    if scene.local.preparation:
+        return
+    for untracked in scene.git.fields("ls-files", "-z", "--others", "--directory"):
+        path = untracked.rstrip("/")
+        source = f"{scene.git.root}/{path}"
+        target = f"{root}/{path}"
+        has_a_place = os.path.realpath(target) == target and os.path.isdir(os.path.dirname(target))
+        if os.path.basename(path) not in PACKAGE_FOLDERS or not has_a_place or os.path.lexists(target):
+            continue
+        # What a link leads to is not read here, as a check in the sandbox may have no right to it.
+        if os.path.islink(source):
+            os.symlink(os.path.realpath(source), target)
+            continue
+        with suppress(OSError):  # the run shows whether what is missing was needed
+            shutil.copytree(source, target, symlinks=True)
 
 
 def _make_ready(scene: Scene, root: str, commit: str) -> None:

@@ -19,7 +19,7 @@ from geneseed_loop.git.command import Git
 from geneseed_loop.git.history import Logged
 from geneseed_loop.git.names import LOOP_FILE, OTHER_BRANCHES
 from geneseed_loop.review import ranges
-from geneseed_loop.signals.weights import is_looser
+from geneseed_loop.signals.weights import is_looser, weigh
 from geneseed_loop.store.foreign_state import state_in
 
 
@@ -152,7 +152,15 @@ class _Auditor:
         required = (*self._settings.contracts, *template.contracts)
         contracts = required + state.contracts if state else required
         edition = _edition(state, iteration)
-        found = assessment.of_range(self._git, base, commit.sha, policy, contracts, edition)
+        # Only a run could show this, so it is taken from the sealed trailer.
+        old_tests = commit.trailers.get(trailers.OLD_TESTS)
+        found = assessment.of_range(self._git, base, commit.sha, policy, contracts, edition, old_tests == "pass")
+        findings = list(found.findings)
+        if old_tests == "fail":
+            findings += weigh([Finding(risk.OLD_TEST_FAILS, "an edited test fails as it was", ())], policy)
+            findings.sort(key=lambda finding: -finding.score)
+        if old_tests and any(finding.rule in ("test-weakened", risk.OLD_TEST_FAILS) for finding in findings):
+            self._notice(commit, f"iteration {iteration}: tests were edited, and the old ones gave `{old_tests}`")
         if state is None:
             self._problem(commit, "has loop trailers but no loop state, so the engine did not make it")
         else:
@@ -161,7 +169,7 @@ class _Auditor:
                 self._check_unchanged(commit, base, row, found.patch)
                 self._notice_terms(commit, row)
             self._notice_loosening(commit, state, policy, required)
-        self._check_score(commit, found.findings)
+        self._check_score(commit, findings)
 
     def _own_row(self, commit: Logged, iteration: int, state: State) -> Row | None:
         seen = self._seen.setdefault(state.id, set())

@@ -75,6 +75,8 @@ class Language(NamedTuple):
     # Whether the usual runner may find tests at this path, in this text. By default, in all test code.
     may_hold_tests: Callable[[str, str], bool] | None = None
     tests_anywhere: bool = False  # whether tests run whatever their file is called
+    # The lines, from 0, of the tests that stand inside a file of source, from the root of its syntax tree.
+    inline_tests: Callable[[Node], Iterable[range]] | None = None
     test_module: str = ""  # the pattern of a line without which a file of tests is not compiled
 
     asserts: str = ASSERTS  # the pattern of a callee that asserts

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from geneseed_loop.engine.globs import PathSet
-from geneseed_loop.engine.risk import EDITION, Finding, Policy
+from geneseed_loop.engine.risk import EDITION, RESHAPE, Finding, Policy
 from geneseed_loop.signals.change import Change, Read
 from geneseed_loop.signals.rule import Context
 from geneseed_loop.signals.rules import all_rules
@@ -21,6 +21,7 @@ def scan(
     extra: Iterable[Finding] = (),
     surroundings: Surroundings | None = None,
     edition: int = EDITION,
+    old_tests_pass: bool = False,
 ) -> list[Finding]:
     """The findings of a diff, riskiest first. `read` gives any file as the diff leaves it."""
     context = Context(read, policy, PathSet(contracts), scope, surroundings or Surroundings(), edition)
@@ -37,7 +38,15 @@ def scan(
             watcher.see(change)
     for watcher in watchers:
         found += watcher.findings()
+    if old_tests_pass:
+        found = list(map(_as_logic_if_reshaped, found))
     weighed = weigh(found, policy)
     if scope is None:
         return weighed
     return [finding._replace(covered=scope.covers(finding)) for finding in weighed]
+
+
+def _as_logic_if_reshaped(finding: Finding) -> Finding:
+    if finding.action != RESHAPE:
+        return finding
+    return finding._replace(action="logic", reason=f"{finding.reason}; the old tests still pass")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from geneseed_loop.engine.globs import PathSet
-from geneseed_loop.engine.risk import Finding
+from geneseed_loop.engine.risk import OLD_TEST_FAILS, Finding
 from geneseed_loop.engine.state import Claim
 
 
@@ -28,6 +28,8 @@ class Scope:
         return any(path in reach for reach in self._reaches)
 
     def covers(self, finding: Finding) -> bool:
+        if finding.rule == OLD_TEST_FAILS:  # whoever approved the card has not seen which test breaks
+            return False
         reaches = [reach for reach in self._approved if finding.action in reach.claim.card.actions]
         if not reaches:
             return False

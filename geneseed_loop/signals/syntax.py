@@ -56,3 +56,14 @@ def around(node: Node, kind: str) -> list[Node]:
 def line_of(node: Node) -> int:
     named = node.field("name") or node
     return named.range().start.line + 1
+
+
+def lines_of(node: Node) -> range:
+    """The lines that it spans with its decorators and attributes, counted from 0."""
+    first = node
+    before = node.prev()
+    while before and (before.kind() in ("decorator", "attribute_item") or "comment" in before.kind()):
+        if "comment" not in before.kind():
+            first = before
+        before = before.prev()
+    return range(first.range().start.line, node.range().end.line + 1)

@@ -15,12 +15,15 @@ from geneseed_loop.engine.facts import (
     CleanRun,
     Facts,
     ForeignCommits,
+    Lacking,
     NeedAssessment,
     NeedCleanRun,
     NeedForeignCommits,
     NeedHiddenFiles,
+    NeedReplay,
     NeedTree,
     NeedTreeAsLeft,
+    Replay,
     Result,
 )
 from geneseed_loop.engine.graph import CLOSE, STOP, Brick, Graph, Ring
@@ -125,7 +128,15 @@ def send(state, event, answers=None, tree=None):
         NeedForeignCommits(): ForeignCommits("base"),
         NeedCleanRun(): CleanRun(FINAL),
     }
-    transition = machine.step(state, event, Facts(usual | (answers or {})))
+    known = usual | (answers or {})
+    while True:
+        try:
+            transition = machine.step(state, event, Facts(known))
+            break
+        except Lacking as lacking:
+            if not isinstance(lacking.need, NeedReplay):
+                raise
+            known[lacking.need] = Replay()
     return transition._replace(happenings=tuple(map(OfItsKind, transition.happenings)))
 
 

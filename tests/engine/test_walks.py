@@ -31,6 +31,12 @@ RESULTS = [
     Result("fail", newly_red=("a::x",), still_red=True),
     Result("pass", newly_red=(), known=("a::x",), unpaid=("a::x",), still_red=True),
 ]
+REPLAYS = [
+    *[facts.Replay()] * 4,
+    facts.Replay("pass"),
+    facts.Replay("unknown", remarks=("they cannot load",)),
+    facts.Replay("fail", (risk.Finding(risk.OLD_TEST_FAILS, "it fails", ()),)),
+]
 
 
 def rarely(pick):
@@ -96,6 +102,8 @@ class World:
                 return self.clean_run(checks)
             case facts.NeedAssessment():
                 return facts.Assessment((risk.Finding("size", "", (), score=self.scores[self.tree]),))
+            case facts.NeedReplay():
+                return pick(REPLAYS)
             case facts.NeedForeignCommits():
                 return facts.ForeignCommits("base", hold_a_merge=rarely(pick), hold_a_secret=rarely(pick))
             case facts.NeedLandmark(iteration):

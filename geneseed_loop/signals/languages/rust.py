@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from geneseed_loop.signals.change import Read
 from geneseed_loop.signals.language import Case, Language
 from geneseed_loop.signals.signature import BOUND, Declaration, Signature, plain_type, typed
-from geneseed_loop.signals.syntax import Node, around, field, line_of, of_kind, parts, text_of
+from geneseed_loop.signals.syntax import Node, around, field, line_of, lines_of, of_kind, parts, text_of
 
 TYPES = ("struct_item", "enum_item", "trait_item", "type_item", "union_item")
 
@@ -33,6 +33,12 @@ def _macro_case(node: Node) -> Iterator[Case]:
     if tokens:
         assertions = re.findall(r"\b(?:assert|eq)\w*!.*|\.assert\w*\(.*", body.text())
         yield Case("", tokens[0].text(), node, body, assertions=tuple(assertions))
+
+
+def _inline_tests(root: Node) -> Iterator[range]:
+    for item in parts(root):
+        if item.kind() != "attribute_item" and re.search(r"#\[(?:cfg\((?:all\()?|(?:\w+::)*)test\b", _attributes(item)):
+            yield lines_of(item)
 
 
 def _attributes(item: Node) -> str:
@@ -120,6 +126,7 @@ LANGUAGE = Language(
     header=r"pub\b|impl\b|(?:async |unsafe )*fn ",
     may_hold_tests=lambda path, text: "test" in text,
     tests_anywhere=True,
+    inline_tests=_inline_tests,
     test_module=r"(?m)^[^/\n]*\bmod \w*tests?;",
     name_list=r"pub use .*\{",
     module=_module,

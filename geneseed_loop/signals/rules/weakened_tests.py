@@ -166,7 +166,8 @@ class WeakenedTests(Watcher):
         moved = [text for text in missing.elements() if _squeeze(text) in self._gained]
         if len(new.assertions) + len(moved) < len(old.assertions):
             reason = f"`{new.title}` went from {len(old.assertions)} to {len(new.assertions)} assertions"
-            action = None if new.is_idle else RESHAPE
+            is_only_cut = new.words <= old.words and set(new.assertions) < set(old.assertions)
+            action = None if new.is_idle or is_only_cut else RESHAPE
             yield Finding(RULE.name, reason, (new.path,), new.line, action)
 
     def _read_the_rest(self) -> None:

@@ -1,0 +1,66 @@
+"""One run of a check on a tree that is not the worktree's. What it shows is kept, so no tree is tried twice."""
+
+import json
+import re
+from dataclasses import dataclass, field
+
+from geneseed_loop import disk
+from geneseed_loop.engine.text import one_line
+from geneseed_loop.evidence import failed_tests, programs, scratch
+from geneseed_loop.evidence.baseline import Baseline
+from geneseed_loop.evidence.reading import LONGEST_LOG, Reading
+from geneseed_loop.evidence.scene import Scene
+from geneseed_loop.execute.logs import COLOURS
+from geneseed_loop.store.scrub import scrub
+
+WHOLE_RUN = ""  # stands for the tests of a run that names none
+
+
+@dataclass
+class Trial:
+    failed: dict[str, str] = field(default_factory=dict)  # the tests that ran and failed, each with its cause
+    obstacle: str = ""  # why some tests, or all, could not judge
+    unloaded: list[str] = field(default_factory=list)  # the files that could not load, as the runner names them
+
+    @property
+    def passed(self) -> bool:
+        return not self.failed and not self.obstacle
+
+
+def of(scene: Scene, check: str, tree: str) -> Trial:
+    program = scene.local.checks[check]
+    kept = f"{scene.files.tests}/trial {disk.checksum(program.line.encode(errors='replace'))} {tree}.json"
+    stored = disk.read(kept)
+    if stored:
+        return Trial(**json.loads(stored))
+    try:
+        with scratch.clean_checkout(scene, scratch.commit_of(scene, tree)) as root:
+            scratch.lend_packages(scene, root)
+            run = programs.run(scene, "check", program, f"{scene.state.serial}-trial-{tree[:8]}-{check}", root)
+            trial = _read(Baseline(scene, check, program).read(run), root)
+    except scratch.CannotPrepare:
+        trial = Trial(obstacle="`prepare` fails")
+    disk.replace(kept, json.dumps(vars(trial)).encode())
+    return trial
+
+
+def _read(seen: Reading, root: str) -> Trial:
+    if seen.exited_clean and not seen.failing and not seen.trouble:
+        return Trial()
+    log = scrub(re.sub(COLOURS, "", disk.tail(seen.log, LONGEST_LOG)), root) + "\n"
+    trial = Trial(unloaded=[test.removesuffix("::") for test in seen.broken])
+    for test, cause in failed_tests.in_run(seen, log).items():
+        shown = one_line(scrub(cause, root))
+        if failed_tests.lacks_a_name(cause):
+            trial.obstacle = shown
+        else:
+            trial.failed[test] = shown
+    if seen.broken or not trial.failed:
+        trial.obstacle = trial.obstacle or one_line(failed_tests.build_fault(log))
+    if seen.broken and not trial.obstacle:
+        trial.obstacle = one_line(f"{trial.unloaded[0]} cannot load")
+    if trial.passed and (seen.cannot_start or seen.trouble == "empty"):
+        trial.obstacle = f"the check {seen.fault}"
+    if trial.passed:
+        trial.failed[WHOLE_RUN] = one_line(f"{seen.fault}: {failed_tests.gist(log)}")
+    return trial
