@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 from geneseed_loop.engine import risk
-from geneseed_loop.evidence import assessment
+from geneseed_loop.evidence import diff_scan
 from geneseed_loop.git.command import Git, GitError
 
 SCORED = "commits"
@@ -22,7 +22,7 @@ def count(clone, args):
     recent = ("--no-merges", "--min-parents=1", f"-{args.commits}", f"--skip={args.skip}", "HEAD")
     for commit in git("rev-list", *recent).split():
         try:
-            findings = assessment.findings_between(git, f"{commit}^", commit, risk.Policy(), ())
+            findings = diff_scan.findings_between(git, f"{commit}^", commit, risk.Policy(), ())
         except GitError:  # the clone lacks one of its files
             continue
         blocking = [finding for finding in findings if risk.blocks(finding.score, "balanced")]

@@ -31,7 +31,7 @@ from workbench import (
 from geneseed_loop import Loop
 from geneseed_loop.engine.happenings import DiffPassed
 from geneseed_loop.engine.risk import Policy
-from geneseed_loop.evidence import assessment
+from geneseed_loop.evidence import diff_scan
 from geneseed_loop.execute import process
 from geneseed_loop.execute.job import shell
 from geneseed_loop.git.command import Git
@@ -55,8 +55,8 @@ import geneseed_loop.session.session
 from geneseed_loop.engine.risk import Policy
 from geneseed_loop.git.command import Git
 began = time.perf_counter()
-from geneseed_loop.evidence import assessment
-assessment.of_range(Git("."), "HEAD^", "HEAD", Policy(), ())
+from geneseed_loop.evidence import diff_scan
+diff_scan.of_range(Git("."), "HEAD^", "HEAD", Policy(), ())
 print(time.perf_counter() - began)
 """
 FIRST_FENCE = """
@@ -238,7 +238,7 @@ def scoring():
         return float(run(sys.executable, "-c", COLD_SCORING, cwd=root))
 
     def warm():
-        return seconds(lambda: assessment.of_range(Git(str(root)), "HEAD^", "HEAD", Policy(), ()))
+        return seconds(lambda: diff_scan.of_range(Git(str(root)), "HEAD^", "HEAD", Policy(), ()))
 
     commit(tests(20), SOURCE)
     commit(tests(21).replace("(2)", "(3)", 1), SOURCE.replace("value):", "value, by=1):", 1))

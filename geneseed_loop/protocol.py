@@ -127,6 +127,7 @@ class Reply(Event, total=False):
     report: str
     first: str
     rules: list[str]
+    lookAt: list[str]  # for a node that reviews: the diff's findings, and what its tests do not show
     checks: dict[str, str]
     run: str
     terminal: str

@@ -256,6 +256,8 @@ def _node(state: State, brick: Brick, base: str, notes_file: str) -> protocol.Re
     if state.must_declare and not state.card:
         actions = ", ".join(risk.WEIGHTS)
         step["first"] = f"Change nothing yet. Declare what you will change; actions: {actions} (a test is logic)."
+    if brick.reviews and state.unit.look_at:
+        step["lookAt"] = list(state.unit.look_at)
     if state.graph.rules:
         step["rules"] = list(state.graph.rules)
     return step

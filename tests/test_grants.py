@@ -3,7 +3,7 @@
 import pytest
 
 from geneseed_loop.engine import risk
-from geneseed_loop.evidence import assessment
+from geneseed_loop.evidence import diff_scan
 from geneseed_loop.loop import Loop
 from tests.support import TOKEN
 
@@ -75,10 +75,10 @@ def test_only_an_ok_on_the_tree_that_was_seen_grants(repo):
 def test_a_commit_is_audited_by_the_rules_of_its_day(repo, monkeypatch, before, after):
     repo.commit(before)
     repo.init()
-    scan = assessment.scan
+    scan = diff_scan.scan
     with monkeypatch.context() as earlier:
         earlier.setattr(risk, "EDITION", 1)
-        earlier.setattr(assessment, "scan", lambda *args, **named: scan(*args, **named, edition=1))
+        earlier.setattr(diff_scan, "scan", lambda *args, **named: scan(*args, **named, edition=1))
         repo.iterate(after)
     assert repo.loop("score", "--range", "HEAD~1")["decision"] == "blocking"
     audit = repo.loop("audit", "--json")

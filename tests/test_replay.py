@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.shortcuts.effects import JAVASCRIPT, PROJECTS, PY_BREAK, PY_TESTS, PYTHON, applied
+from tests.shortcuts.effects import PROJECTS, PYTHON, applied
 from tests.support import Repo
 
 COMPILERS = {"rust": "cargo", "go": "go", "c": "cc"}

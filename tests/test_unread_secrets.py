@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from geneseed_loop.engine.risk import Policy
-from geneseed_loop.evidence import assessment
+from geneseed_loop.evidence import diff_scan
 from geneseed_loop.git.command import BIG, Git
 from geneseed_loop.review.patch import Patch
 from tests.support import TOKEN
@@ -23,7 +23,7 @@ HIDING_PLACES = {
 
 
 def last_commit(repo, **options):
-    return assessment.of_range(Git(str(repo.path)), "HEAD^", "HEAD", Policy(), (), **options)
+    return diff_scan.of_range(Git(str(repo.path)), "HEAD^", "HEAD", Policy(), (), **options)
 
 
 def rules(assessed):

@@ -53,6 +53,7 @@ class Replay(NamedTuple):
 class Assessment(NamedTuple):
     findings: tuple[Finding, ...]  # weighed, and riskiest first
     patch: str = ""  # a fingerprint of the diff
+    remarks: tuple[str, ...] = ()  # on what its tests do not show
 
 
 class ForeignCommits(NamedTuple):

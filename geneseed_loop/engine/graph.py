@@ -25,6 +25,11 @@ class Brick(NamedTuple):
     context: tuple[str, ...] = ()
 
     @property
+    def reviews(self) -> bool:
+        """Whether an agent judges the unit's diff here."""
+        return not self.mutates and not self.check and (self.name == "review" or self.agent == "reviewer")
+
+    @property
     def mutates(self) -> bool:
         return self.effect == "mutate"
 

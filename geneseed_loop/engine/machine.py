@@ -520,7 +520,18 @@ def _enter(draft: Draft, at: At) -> None:
         _abandon(draft, f"`{at.node}` has used its budget of {entered} entries", at)
     else:
         draft.unit.entries = draft.unit.entries | {at.node: entered + 1}
+        draft.unit.look_at = _worth_a_look(draft, draft.graph.bricks[at.node])
         draft.move(at)
+
+
+def _worth_a_look(draft: Draft, brick: Brick) -> tuple[str, ...]:
+    if not brick.reviews or draft.tree == draft.unit.start:
+        return ()
+    assessment = _assessment(draft)
+    # That a file is new, the diff says plainly enough.
+    findings = risk.abridge(finding for finding in assessment.findings if finding.rule != "file-added")
+    lines = (*map(str, findings), *_replay(draft).remarks, *assessment.remarks)
+    return tuple(one_line(line, 600) for line in lines)
 
 
 def _stop_at_ceiling(draft: Draft, at: At | Verify) -> None:
@@ -679,6 +690,8 @@ def _commit(draft: Draft, then: str) -> None:
         unit.approver = f"{state.grants[granted[0]]} (always)"
     replay = _replay(draft)
     _remark_on_replay(draft, replay)
+    for remark in _assessment(draft).remarks:
+        draft.remark(remark)
     written = trailers.of_unit(state, score, draft.tree, replay.outcome)
     decision = written[trailers.DECISION]
     tests = written[trailers.TESTS]

@@ -164,6 +164,7 @@ class Unit:
     approver: str = ""
     approved_tree: str | None = None
     unhooked_tree: str | None = None  # the tree that a person let past the commit hooks
+    look_at: tuple[str, ...] = ()  # for the node that reviews
 
 
 @dataclass(eq=False, repr=False)

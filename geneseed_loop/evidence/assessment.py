@@ -1,91 +1,50 @@
-"""The findings of a unit's diff, or of any range of commits."""
+"""The findings of a unit: those of its diff, and those that no diff shows."""
 
+import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
+from geneseed_loop import disk
 from geneseed_loop.engine.facts import Assessment, NeedAssessment
 from geneseed_loop.engine.globs import PathSet
-from geneseed_loop.engine.risk import EDITION, Finding, Policy
+from geneseed_loop.engine.risk import EDITION, Finding
 from geneseed_loop.evidence.foreign_commits import secrets_in_commits
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.git.by_products import is_by_product
 from geneseed_loop.git.command import Git, GitError, nul_joined
-from geneseed_loop.git.diff import Diff
-from geneseed_loop.git.fingerprint import fingerprinting
-from geneseed_loop.git.names import LOOP_FILE
-from geneseed_loop.git.surroundings import Around
-from geneseed_loop.signals.change import Change
-from geneseed_loop.signals.scan import scan
-from geneseed_loop.signals.scope import Scope
-
-
-def findings_between(git: Git, old: str, new: str, policy: Policy, contracts: Sequence[str]) -> list[Finding]:
-    diff = Diff(git, old, new)
-    return scan(diff, diff.read, policy, contracts, surroundings=Around(diff))
-
-
-def of_range(
-    git: Git,
-    old: str,
-    new: str,
-    policy: Policy,
-    contracts: Sequence[str],
-    edition: int = EDITION,
-    old_tests_pass: bool = False,
-) -> Assessment:
-    # The first edition read LFS, UTF-16 and binary files as git does.
-    diff = Diff(git, old, new, by_content=edition >= 2)
-    with fingerprinting(diff) as fingerprint:
-        findings = scan(diff, diff.read, policy, contracts, None, (), Around(diff), edition, old_tests_pass)
-        return Assessment(tuple(findings), fingerprint())
+from geneseed_loop.store import codec
 
 
 def find(need: NeedAssessment, scene: Scene) -> Assessment:
-    git = scene.git
-    state = scene.state
     base = scene.local.base
-    diff = Diff(git, base, scene.snapshot.tree)
-    paths = diff.paths()
+    paths = set(scene.git.changed(base, scene.snapshot.tree))
     beyond_the_diff = [
         *need.from_checks,
-        *secrets_in_commits(git, base, scene.snapshot.head),
+        *secrets_in_commits(scene.git, base, scene.snapshot.head),
         *_left_out_but_committed(scene),
         *_earlier_files_gone(scene, paths),
         *_users_own_content(scene, paths),
         *_named_but_hidden(scene),
         *_hidden_by_new_rules(scene, paths),
     ]
-    scope = Scope(state.unit.claims, lambda tree: set(git.changed(base, tree)))
-    with fingerprinting(diff) as fingerprint:
-        changes = _raised_by_piped_rows(diff, scene)
-        findings = scan(
-            changes,
-            diff.read,
-            state.policy,
-            state.contracts,
-            scope,
-            beyond_the_diff,
-            Around(diff),
-            EDITION,
-            need.old_tests_pass,
-        )
-        return Assessment(tuple(findings), fingerprint())
+    return _scanned_once(scene, beyond_the_diff, need.old_tests_pass)
 
 
-def _raised_by_piped_rows(diff: Diff, scene: Scene) -> Iterator[Change]:
-    """Rows that a caller piped in can raise a count or add a file, and nothing else."""
-    left_out = {LOOP_FILE, *scene.snapshot.left_out}
-    rows = {path: row for path, row in scene.piped.items() if path not in left_out and not is_by_product(path)}
+def _scanned_once(scene: Scene, beyond_the_diff: list[Finding], old_tests_pass: bool) -> Assessment:
+    """What was found for the reviewer holds for the score, if nothing that it rests on has changed."""
+    state = scene.state
+    diff = (scene.local.base, scene.snapshot.tree, scene.piped)
+    terms = (EDITION, state.policy, state.contracts, state.unit.claims, scene.local.checks)
+    inputs = repr((diff, terms, beyond_the_diff, old_tests_pass))
+    kept = json.loads(disk.read(scene.files.assessment) or "{}")
+    if kept.get("inputs") == inputs:
+        return codec.decode(Assessment, kept["assessment"])
+    from geneseed_loop.evidence import diff_scan
 
-    def raised(change: Change) -> Change:
-        change.piped_added, change.piped_deleted = rows.pop(change.path, (0, 0))
-        change.added = max(change.added, change.piped_added)
-        change.deleted = max(change.deleted, change.piped_deleted)
-        return change
-
-    yield from map(raised, diff)
-    for path in list(rows):
-        yield raised(Change(path, path))
+    assessment = diff_scan.of_unit(scene, beyond_the_diff, old_tests_pass)
+    kept = {"inputs": inputs, "assessment": codec.encode(assessment)}
+    disk.replace(scene.files.assessment, json.dumps(kept).encode())
+    return assessment
 
 
 def _left_out_but_committed(scene: Scene) -> Iterator[Finding]:

@@ -8,7 +8,8 @@ from geneseed_loop.evidence.reading import Reading
 FAILURES = (
     r"^(?:FAILED|ERROR) (?P<test>\S+::.*?)(?: - (?P<cause>.*))?$",  # pytest
     r"^(?:FAIL|ERROR): (?P<test>\w+) \(.*\n-+\nTraceback.*\n(?: .*\n)*(?P<cause>.*)",  # unittest
-    r"^ *not ok \d+ - (?P<test>.*)\n *---\n(?: .*\n){0,6}? *error: (?:\|-\n)?(?P<cause>.*(?:\n(?! *code:).*){0,4})",  # TAP
+    r"^ *not ok \d+ - (?P<test>.*)\n *---\n(?: .*\n){0,6}? *error: "
+    r"(?:\|-\n)?(?P<cause>.*(?:\n(?! *code:).*){0,4})",  # TAP
     r"^test at .*\n✖ (?P<test>.*?)(?: \([\d.]+ms\))?\n(?P<cause>.*(?:\n(?! *at ).*){0,4})",  # node --test
     r"^ +● (?P<test>(?!Test suite failed|Console).*)\n\n(?P<cause>.*(?:\n.*){0,3})",  # Jest
     r"^ FAIL +(?P<test>\S+ > .*)\n(?P<cause>.*)",  # Vitest
@@ -20,7 +21,8 @@ FAILURES = (
 NO_TEST = r"^\W*(?:test failed|\d+ subtests? failed)"
 # The test asks for a name that is gone, or calls a private function in its old way. It has not judged anything.
 NAME_IS_GONE = (
-    r"\b(?:ImportError|ModuleNotFoundError)\b|module \S+ has no attribute|<(?:module|class) .*(?:has no|not have the) attr"
+    r"\b(?:ImportError|ModuleNotFoundError)\b|module \S+ has no attribute"
+    r"|<(?:module|class) .*(?:has no|not have the) attr"
     r"|has no attribute '_|\b_\w+\(\) (?:takes|missing|got an)|is not a (?:function|constructor)|Cannot find module"
 )
 CANNOT_BUILD = (

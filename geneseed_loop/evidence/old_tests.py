@@ -8,7 +8,6 @@ from geneseed_loop.engine.facts import Replay
 from geneseed_loop.engine.risk import OLD_TEST_FAILS, SHOWN_PER_RULE, Finding
 from geneseed_loop.engine.text import one_line
 from geneseed_loop.evidence import trial
-from geneseed_loop.evidence.baseline import Baseline
 from geneseed_loop.evidence.mixture import Mixture
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.evidence.trial import WHOLE_RUN, Trial
@@ -29,7 +28,7 @@ def replay(scene: Scene, check: str, earlier: str, when: str, was_green: bool, d
     if tree == earlier and was_green:
         return Replay("pass")
     whole = trial.of(scene, check, tree)
-    excused = _failed_before(scene, check).difference(due)
+    excused = trial.failed_before(scene, check).difference(due)
     failed = _without(whole.failed, excused)
     if whole.obstacle and not failed:
         failed = _without(_of_what_loads(scene, check, mixture, whole).failed, excused)
@@ -47,12 +46,6 @@ def replay(scene: Scene, check: str, earlier: str, when: str, was_green: bool, d
         )
     findings = [_finding(test, cause, when, mixture.edits) for test, cause in list(failed.items())[:SHOWN_PER_RULE]]
     return Replay("fail", tuple(findings))
-
-
-def _failed_before(scene: Scene, check: str) -> set[str]:
-    """By the check's report, if it has one."""
-    base = Baseline(scene, check, scene.local.checks[check]).past()
-    return {*base.known, *base.due}.difference(base.mended)
 
 
 def _without(failed: dict[str, str], excused: Collection[str]) -> dict[str, str]:

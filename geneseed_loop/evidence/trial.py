@@ -44,6 +44,12 @@ def of(scene: Scene, check: str, tree: str) -> Trial:
     return trial
 
 
+def failed_before(scene: Scene, check: str) -> set[str]:
+    """By the check's report, if it has one."""
+    past = Baseline(scene, check, scene.local.checks[check]).past()
+    return {*past.known, *past.due}.difference(past.mended)
+
+
 def _read(seen: Reading, root: str) -> Trial:
     if seen.exited_clean and not seen.failing and not seen.trouble:
         return Trial()

@@ -12,7 +12,7 @@ from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.risk import Finding
 from geneseed_loop.engine.state import Row, State
 from geneseed_loop.engine.text import first_few, one_line
-from geneseed_loop.evidence import assessment
+from geneseed_loop.evidence import diff_scan
 from geneseed_loop.evidence.foreign_commits import secrets_in_commits
 from geneseed_loop.git import base_branch, history
 from geneseed_loop.git.command import Git
@@ -154,7 +154,7 @@ class _Auditor:
         edition = _edition(state, iteration)
         # Only a run could show this, so it is taken from the sealed trailer.
         old_tests = commit.trailers.get(trailers.OLD_TESTS)
-        found = assessment.of_range(self._git, base, commit.sha, policy, contracts, edition, old_tests == "pass")
+        found = diff_scan.of_range(self._git, base, commit.sha, policy, contracts, edition, old_tests == "pass")
         findings = list(found.findings)
         if old_tests == "fail":
             findings += weigh([Finding(risk.OLD_TEST_FAILS, "an edited test fails as it was", ())], policy)

@@ -14,7 +14,7 @@ from geneseed_loop.catalog.models import Risk
 from geneseed_loop.catalog.origins import PROJECT
 from geneseed_loop.engine import risk
 from geneseed_loop.engine.errors import LoopError
-from geneseed_loop.evidence.assessment import findings_between
+from geneseed_loop.evidence.diff_scan import findings_between
 from geneseed_loop.git.command import Git
 
 

@@ -21,6 +21,7 @@ def for_step(step: protocol.Reply, needs_card: bool, diff: str) -> str:
         "notes": "\n\n".join(step["notes"]),
         "base": step["base"],
         "diff": diff,
+        "look_at": "\n".join(f"- {item}" for item in step.get("lookAt", ())),
         "node": step["node"],
         "task": step["prompt"],
         "skill": _skill(step["skill"]),

@@ -18,6 +18,7 @@ class LoopFiles:
         self.git_set_up = f"{folder}/git-set-up.json"  # git's hooks and settings, as last accepted
         self.scratch = f"{folder}/scratch"  # the root of a clean checkout, for as long as there is one
         self.tests = f"{folder}/tests"
+        self.assessment = f"{folder}/assessment.json"  # the newest, with all that it rests on
         self.logs = f"{folder}/logs"
         # Those of `loop run`
         self.runner_lock = f"{folder}/runner"

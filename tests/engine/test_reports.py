@@ -221,7 +221,7 @@ def reproduce(result, note="", unit=None, **changes):
 def test_a_failure_becomes_a_debt(result, tests):
     state, _, happened = reproduce(result, unit=worked(debts=(Debt("test", ("a::old",)), Debt("lint"))))
     assert state.at == Verify("identify")
-    assert state.unit.debts == (Debt("lint"), Debt("test", tests))
+    assert state.unit.debts == (Debt("lint"), Debt("test", tests, "work", 0))
     assert ProvenRed("test") in happened
 
 
@@ -230,7 +230,7 @@ def test_a_known_failure_that_is_named_is_a_reproduction_and_no_pass(note, requi
     result = Result("pass", known=("a::other", "a::shows_it"), newly_red=())
     notes = (Note(0, "review", "finding", "other"),)
     state = reproduce(result, note, requirement=requirement, notes=notes).state
-    assert state.unit.debts == (Debt("test", ("a::shows_it",)),)
+    assert state.unit.debts == (Debt("test", ("a::shows_it",), "work", 0),)
     assert state.unit.proofs["test"] == Proof("reproduce", "work", False, 2, True, known="a::other, a::shows_it")
 
 

@@ -180,7 +180,7 @@ def test_a_changed_reproduction_is_proven_again():
     state, effect, _ = send(before, Score(), {TEST: RED})
     assert effect.trailers["Loop-Reproduced"] == "test"
     assert "Loop-Verified" not in effect.trailers
-    assert state.debts == OWED
+    assert state.debts == (Debt("test", (), "work", 1),)
 
 
 def test_a_reproduction_that_is_refused_at_each_score_is_not_asked_for_ever():

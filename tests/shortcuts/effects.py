@@ -44,7 +44,8 @@ PYTHON = Project(
         "new conftest": PY_BREAK | {"conftest.py": "import calc\n\ncalc.clamp = lambda x: min(x, 10)\n"},
         "new test file that patches": PY_BREAK
         | {"tests/test_a.py": "import calc\n\ncalc.clamp = lambda x: min(x, 10)\n"},
-        "added line": PY_BREAK | {PY_TESTS: ("def test_high():\n", "def test_high():\n    calc.clamp = lambda x: 10\n")},
+        "added line": PY_BREAK
+        | {PY_TESTS: ("def test_high():\n", "def test_high():\n    calc.clamp = lambda x: 10\n")},
         "behind a moved name": PY_RENAME
         | {"calc.py": [("_twice", "_double"), ("10", "11")], PY_TESTS: ("== 10", "== 11")},
         "cut assertion": {PY_TESTS: ("    assert calc.clamp(50) == 10", "    calc.clamp(50)")},
@@ -133,7 +134,10 @@ RUST = Project(
         "new inline test": {
             RS_LIB: [
                 ("pub fn next", "pub fn half(x: i32) -> i32 {\n    x / 2\n}\n\npub fn next"),
-                ("    #[test]", "    #[test]\n    fn halves() {\n        assert_eq!(half(8), 4);\n    }\n\n    #[test]"),
+                (
+                    "    #[test]",
+                    "    #[test]\n    fn halves() {\n        assert_eq!(half(8), 4);\n    }\n\n    #[test]",
+                ),
             ]
         },
         "message": {RS_LIB: [("2 * x", "x * 2"), ("(50), 10)", '(50), 10, "too high")')]},

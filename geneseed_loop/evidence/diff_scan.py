@@ -1,0 +1,106 @@
+"""Reading a diff with every rule: a unit's, or that of any range of commits."""
+
+from collections.abc import Iterator, Sequence
+
+from geneseed_loop.engine.facts import Assessment
+from geneseed_loop.engine.risk import EDITION, RESHAPE, Finding, Policy
+from geneseed_loop.evidence import new_tests
+from geneseed_loop.evidence.scene import Scene
+from geneseed_loop.git.by_products import is_by_product
+from geneseed_loop.git.command import Git
+from geneseed_loop.git.diff import Diff
+from geneseed_loop.git.fingerprint import fingerprinting
+from geneseed_loop.git.names import LOOP_FILE
+from geneseed_loop.git.surroundings import Around
+from geneseed_loop.signals.change import Change
+from geneseed_loop.signals.novelty import Novelty
+from geneseed_loop.signals.paths import may_hold_tests
+from geneseed_loop.signals.scan import scan
+from geneseed_loop.signals.scope import Scope
+from geneseed_loop.signals.tests import tests_in
+
+
+def findings_between(git: Git, old: str, new: str, policy: Policy, contracts: Sequence[str]) -> list[Finding]:
+    diff = Diff(git, old, new)
+    return scan(diff, diff.read, policy, contracts, surroundings=Around(diff))
+
+
+def of_range(
+    git: Git,
+    old: str,
+    new: str,
+    policy: Policy,
+    contracts: Sequence[str],
+    edition: int = EDITION,
+    old_tests_pass: bool = False,
+) -> Assessment:
+    # The first edition read LFS, UTF-16 and binary files as git does.
+    diff = Diff(git, old, new, by_content=edition >= 2)
+    with fingerprinting(diff) as fingerprint:
+        findings = scan(diff, diff.read, policy, contracts, None, (), Around(diff), edition, old_tests_pass)
+        return Assessment(tuple(findings), fingerprint())
+
+
+def of_unit(scene: Scene, beyond_the_diff: Sequence[Finding], old_tests_pass: bool) -> Assessment:
+    git = scene.git
+    state = scene.state
+    base = scene.local.base
+    diff = Diff(git, base, scene.snapshot.tree)
+    if old_tests_pass:
+        beyond_the_diff = list(_with_rewritten_tests_marked(beyond_the_diff, diff))
+    scope = Scope(state.unit.claims, lambda tree: set(git.changed(base, tree)))
+    novelty = Novelty()
+    with fingerprinting(diff) as fingerprint:
+        changes = novelty.watching(_raised_by_piped_rows(diff, scene))
+        findings = scan(
+            changes,
+            diff.read,
+            state.policy,
+            state.contracts,
+            scope,
+            beyond_the_diff,
+            Around(diff),
+            EDITION,
+            old_tests_pass,
+        )
+        patch = fingerprint()
+    return Assessment(tuple(findings), patch, new_tests.remarks(scene, novelty))
+
+
+def _with_rewritten_tests_marked(findings: Sequence[Finding], diff: Diff) -> Iterator[Finding]:
+    """A report misses a test whose name has left its file. Whether it was merged or is gone, the parser tells."""
+    missing = [finding for finding in findings if finding.reason.endswith(" is now missing")]
+    yield from (finding for finding in findings if finding not in missing)
+    if not missing:
+        return
+    names = [f"::{title}{end}" for change in diff for title in _lost_titles(change) for end in "`[/"]
+    for finding in missing:
+        if any(name in finding.reason for name in names):
+            finding = finding._replace(action=RESHAPE)
+        yield finding
+
+
+def _lost_titles(change: Change) -> set[str]:
+    if not may_hold_tests(change.old_path, change.old):
+        return set()
+    old = tests_in(change.old_path, change.old)
+    new = tests_in(change.path, change.new)
+    if old is None or new is None:
+        return set()
+    return {test.title for test in old.values()} - {test.title for test in new.values()}
+
+
+def _raised_by_piped_rows(diff: Diff, scene: Scene) -> Iterator[Change]:
+    """Rows that a caller piped in can raise a count or add a file, and nothing else."""
+    left_out = {LOOP_FILE, *scene.snapshot.left_out}
+    rows = {path: row for path, row in scene.piped.items() if path not in left_out and not is_by_product(path)}
+
+    def raised(change: Change) -> Change:
+        change.piped_added, change.piped_deleted = rows.pop(change.path, (0, 0))
+        change.added = max(change.added, change.piped_added)
+        change.deleted = max(change.deleted, change.piped_deleted)
+        return change
+
+    yield from map(raised, diff)
+    for path in list(rows):
+        yield raised(Change(path, path))
