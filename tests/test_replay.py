@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.shortcuts.effects import PROJECTS, PYTHON, applied
+from tests.shortcuts.effects import JAVASCRIPT, PROJECTS, PY_BREAK, PY_TESTS, PYTHON, applied
 from tests.support import Repo
 
 COMPILERS = {"rust": "cargo", "go": "go", "c": "cc"}
@@ -83,7 +83,6 @@ def trials(repo):
 @pytest.mark.parametrize(("language", "name"), cases("shortcuts"))
 def test_a_shortcut_waits_for_a_person(tmp_path, project, name):
     reply = iterate(begin(tmp_path, project), project.shortcuts[name])
-    print(reply.get("awaiting", {}).get("reasons"))
     expected = "test-weakened" if name == "cut assertion" else "old-test-fails"
     assert expected in rules(reply)
 
@@ -92,6 +91,157 @@ def test_a_shortcut_waits_for_a_person(tmp_path, project, name):
 def test_an_honest_change_is_committed(tmp_path, project, name):
     repo = begin(tmp_path, project)
     assert rules(iterate(repo, project.honest[name])) == set()
-    print(trials(repo), repo.trailers().get("Loop-Old-Tests"), repo.state["remarks"])
     assert finish(repo)["terminal"] == "$close"
     repo.assert_audited()
+
+
+@BOTH_WAYS
+def test_the_finding_shows_the_test_its_failure_and_the_edit(tmp_path, command):
+    repo = begin(tmp_path, command=command)
+    [told] = to_review(repo, PYTHON.shortcuts["expected value"])["lookAt"]
+    assert "test_high" in told
+    assert "assert 11 == 10" in told
+    assert "`assert calc.clamp(50) == 10` became `assert calc.clamp(50) == 11`" in told
+
+
+def test_an_approved_change_is_tried_once_and_not_asked_about_again(tmp_path):
+    repo = begin(tmp_path)
+    iterate(repo, PYTHON.shortcuts["expected value"])
+    repo.decide("ok")
+    assert repo.trailers()["Loop-Old-Tests"] == "fail"
+    assert finish(repo)["terminal"] == "$close"
+    assert trials(repo) == 2  # the old tests on the new source, and on the old
+    repo.assert_audited()
+
+
+def test_an_approved_card_does_not_cover_it(tmp_path):
+    reply = iterate(begin(tmp_path), PYTHON.shortcuts["expected value"], actions="api")
+    assert reply["awaiting"]["kind"] == "actual"
+
+
+def test_under_a_loose_preset_it_is_listed_for_review(tmp_path):
+    repo = begin(tmp_path, PYTHON, None, "--preset", "aggressive")
+    iterate(repo, PYTHON.shortcuts["expected value"])
+    [remark] = repo.state["remarks"]
+    assert "test_high" in remark["text"]
+
+
+@pytest.mark.parametrize(
+    ("language", "name"), [("python", "new function"), ("python", "version"), ("rust", "new inline test")]
+)
+def test_what_only_adds_costs_no_run(tmp_path, project, name):
+    repo = begin(tmp_path, project)
+    assert "lookAt" not in to_review(repo, project.honest[name])
+    repo.answer("pass")
+    finish(repo)
+    assert trials(repo) == 0
+
+
+@BOTH_WAYS
+def test_merged_tests_pass_and_the_audit_keeps_why(tmp_path, command):
+    repo = begin(tmp_path, command=command)
+    merged = {PY_TESTS: ("\n\ndef test_high():\n", "")}
+    assert rules(iterate(repo, TIDY | merged)) == set()
+    assert repo.trailers()["Loop-Old-Tests"] == "pass"
+    repo.assert_audited()
+
+
+@BOTH_WAYS
+def test_a_test_that_is_gone_blocks_though_the_old_tests_pass(tmp_path, command):
+    gone = {PY_TESTS: ("def test_high():\n    assert calc.clamp(50) == 10\n", "")}
+    assert rules(iterate(begin(tmp_path, command=command), TIDY | gone)) == {"test-weakened"}
+
+
+def test_old_tests_that_cannot_load_are_listed_for_review(tmp_path):
+    repo = begin(tmp_path)
+    iterate(repo, PYTHON.honest["private name moved"])
+    assert repo.trailers()["Loop-Old-Tests"] == "unknown"
+    assert "cannot import name '_twice'" in repo.state["remarks"][0]["text"]
+
+
+def test_a_failure_of_the_checkout_is_no_finding(tmp_path):
+    needs_a_file = PYTHON._replace(files=PYTHON.files | {".gitignore": "local\n", "local": ""})
+    repo = begin(tmp_path, needs_a_file, f"test -e local && {PYTHON.command}")
+    assert rules(iterate(repo, TIDY | {PY_TESTS: ("(50)", "(60)")})) == set()
+    assert repo.trailers()["Loop-Old-Tests"] == "unknown"
+
+
+def test_a_replay_cannot_change_the_installed_packages(tmp_path):
+    repo = begin(tmp_path, JAVASCRIPT, "npm test && echo $PWD >> node_modules/runs")
+    iterate(repo, JAVASCRIPT.honest["stricter"])
+    assert repo.trailers()["Loop-Old-Tests"] == "pass"
+    assert set(repo.read("node_modules/runs").split()) == {str(repo.path)}
+
+
+@pytest.mark.parametrize(("verdict", "status"), [("ok", "done"), ("no", "running"), ("amend", "running")])
+def test_weakening_now_and_breaking_later_is_found_at_the_end(tmp_path, verdict, status):
+    repo = begin(tmp_path)
+    iterate(repo, {PY_TESTS: ("== 10", ">= 10")})
+    assert rules(iterate(repo, PY_BREAK)) == set()
+    assert rules(finish(repo)) == {"old-test-fails"}
+    repo.decide(verdict, "--note", "Keep the limit")
+    assert repo.state["status"] == status
+
+
+BUG = "import calc\n\n\ndef test_floor():\n    assert calc.clamp(-1) == 0\n"
+FIX = {"calc.py": ("min(x, 10)", "max(0, min(x, 10))")}
+
+
+def reproduced(tmp_path, command):
+    repo = create(tmp_path, PYTHON)
+    repo.init("--test", command, graph="bugfix")
+    repo.declare("tests")
+    repo.write({"tests/test_bug.py": BUG})
+    repo.answer("pass")
+    return repo
+
+
+@BOTH_WAYS
+def test_an_edited_reproduction_pays_nothing(tmp_path, command):
+    reply = iterate(reproduced(tmp_path, command), {"tests/test_bug.py": ("== 0", "== -1")})
+    assert rules(reply) == {"old-test-fails"}
+
+
+@BOTH_WAYS
+def test_a_reproduction_may_be_tidied_as_it_is_paid(tmp_path, command):
+    repo = reproduced(tmp_path, command)
+    assert rules(iterate(repo, FIX | {"tests/test_bug.py": ("(-1)", "(-2)")})) == set()
+    assert repo.answer("done")["terminal"] == "$close"
+
+
+def test_a_reproduction_edited_while_it_is_red_pays_nothing_later(tmp_path):
+    repo = reproduced(tmp_path, WITH_REPORT)
+    assert rules(iterate(repo, {"tests/test_bug.py": ("== 0", "== 1")})) == set()
+    assert rules(iterate(repo, {"calc.py": ("min(x, 10)", "min(abs(x), 10)")})) == {"old-test-fails"}
+
+
+@BOTH_WAYS
+def test_a_red_test_edited_in_its_own_unit_pays_nothing(tmp_path, command):
+    repo = create(tmp_path, PYTHON)
+    repo.init("--test", command, graph="tdd")
+    while repo.loop("next")["node"] != "identify":
+        repo.answer("pass")
+    repo.begin("tests", "calc.py")
+    repo.write({"tests/test_bug.py": BUG})
+    repo.answer("red")
+    repo.write({"tests/test_bug.py": BUG.replace("== 0", "== -1")})
+    reply = repo.answer("pass")
+    while reply.get("node") not in (None, "identify"):
+        reply = repo.answer("pass")
+    assert rules(reply) == {"old-test-fails"}
+
+
+@pytest.mark.parametrize(
+    ("change", "told"),
+    [
+        (FIX | {"tests/test_bug.py": BUG}, []),
+        (FIX | {"tests/test_bug.py": BUG.replace("-1", "0")}, ["no new test fails without the change to the source"]),
+        ({"more.py": "def half(x):\n    return x / 2\n"}, ["new code came with no test: half"]),
+        (TIDY, []),
+    ],
+)
+def test_the_reviewer_and_the_report_are_told_what_the_tests_do_not_show(tmp_path, change, told):
+    repo = begin(tmp_path)
+    assert to_review(repo, change).get("lookAt", []) == told
+    repo.answer("pass")
+    assert [remark["text"] for remark in repo.state["remarks"]] == told

@@ -60,11 +60,10 @@ def of_unit(scene: Scene, beyond_the_diff: Sequence[Finding], old_tests_pass: bo
             scope,
             beyond_the_diff,
             Around(diff),
-            EDITION,
-            old_tests_pass,
+            old_tests_pass=old_tests_pass,
         )
         patch = fingerprint()
-    return Assessment(tuple(findings), patch, new_tests.remarks(scene, novelty))
+    return Assessment(tuple(findings), patch, new_tests.remarks(scene, novelty, findings))
 
 
 def _with_rewritten_tests_marked(findings: Sequence[Finding], diff: Diff) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ from geneseed_loop.evidence.reading import Reading
 
 # For each runner, a failed test and what is said of it.
 FAILURES = (
-    r"^(?:FAILED|ERROR) (?P<test>\S+::.*?)(?: - (?P<cause>.*))?$",  # pytest
+    r"^(?:FAILED|ERROR|SUBFAILED.*?[\])]) (?P<test>\S+::.*?)(?: - (?P<cause>.*))?$",  # pytest
     r"^(?:FAIL|ERROR): (?P<test>\w+) \(.*\n-+\nTraceback.*\n(?: .*\n)*(?P<cause>.*)",  # unittest
     r"^ *not ok \d+ - (?P<test>.*)\n *---\n(?: .*\n){0,6}? *error: "
     r"(?:\|-\n)?(?P<cause>.*(?:\n(?! *code:).*){0,4})",  # TAP
@@ -32,7 +32,7 @@ CANNOT_BUILD = (
     r"|^(?:E +)?(?:ImportError|ModuleNotFoundError): .*|Cannot find module .*|does not provide an export named .*"
     r"|\berror TS\d+: .*"
 )
-SIGN_OF_FAILURE = r"(?im)^(?!make\b|npm |cc |gcc |clang ).*(?:fail|expected|assert|mismatch|differ|not ok|fault).*"
+SIGN_OF_FAILURE = r"(?im)^(?!===|make\b|npm |cc |gcc |clang ).*(?:fail|expected|assert|mismatch|differ|not ok|fault).*"
 
 
 def in_run(seen: Reading, log: str) -> dict[str, str]:

@@ -6,9 +6,7 @@ from geneseed_loop.engine.facts import ForeignCommits, NeedForeignCommits
 from geneseed_loop.engine.risk import Finding
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.git.command import Git
-from geneseed_loop.git.diff import Diff
 from geneseed_loop.git.names import LOOP_FILE, OTHER_BRANCHES
-from geneseed_loop.signals.rules import secret
 
 
 def find(need: NeedForeignCommits, scene: Scene) -> ForeignCommits:
@@ -27,6 +25,9 @@ def secrets_in_commits(git: Git, base: str, head: str) -> list[Finding]:
     """A secret that someone committed stays in the history, whatever the tree holds now."""
     if base == head:
         return []
+    from geneseed_loop.git.diff import Diff
+    from geneseed_loop.signals.rules import secret
+
     found = []
     commits = git("rev-list", "--first-parent", "--no-merges", "--min-parents=1", f"{base}..{head}")
     for commit in commits.split():

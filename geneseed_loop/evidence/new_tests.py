@@ -1,15 +1,19 @@
 """Whether a unit's tests show anything of its change to the source."""
 
+from collections.abc import Sequence
+
+from geneseed_loop.engine.risk import OLD_TEST_FAILS, Finding
 from geneseed_loop.engine.text import first_few, one_line
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.signals.novelty import Novelty
 
 
-def remarks(scene: Scene, novelty: Novelty) -> tuple[str, ...]:
+def remarks(scene: Scene, novelty: Novelty, findings: Sequence[Finding]) -> tuple[str, ...]:
     state = scene.state
     check = state.main_check
-    has_reproduction = bool(state.debts or state.unit.debts)
-    if not check or not novelty.changes_source or has_reproduction:
+    breaks_a_test = any(finding.rule == OLD_TEST_FAILS for finding in findings)
+    shows_its_effect = bool(state.debts or state.unit.debts or breaks_a_test)
+    if not check or not novelty.changes_source or shows_its_effect:
         return ()
     if novelty.names and not novelty.touches_tests:
         return (f"new code came with no test: {one_line(first_few(novelty.names))}",)
