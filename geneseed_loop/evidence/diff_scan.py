@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from geneseed_loop.engine.facts import Assessment
-from geneseed_loop.engine.risk import EDITION, RESHAPE, Finding, Policy
+from geneseed_loop.engine.risk import EDITION, OLD_TEST_FAILS, RESHAPE, Finding, Policy
 from geneseed_loop.evidence import new_tests
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.git.by_products import is_by_product
@@ -63,7 +63,8 @@ def of_unit(scene: Scene, beyond_the_diff: Sequence[Finding], old_tests_pass: bo
             old_tests_pass=old_tests_pass,
         )
         patch = fingerprint()
-    return Assessment(tuple(findings), patch, new_tests.remarks(scene, novelty, findings))
+    had_a_replay = old_tests_pass or any(finding.rule == OLD_TEST_FAILS for finding in beyond_the_diff)
+    return Assessment(tuple(findings), patch, new_tests.remarks(scene, novelty, may_run=not had_a_replay))
 
 
 def _with_rewritten_tests_marked(findings: Sequence[Finding], diff: Diff) -> Iterator[Finding]:

@@ -1,6 +1,7 @@
 """Which tests of a run have failed and why, from its report or else its log."""
 
 import re
+from collections.abc import Collection
 
 from geneseed_loop.evidence.reading import Reading
 
@@ -23,7 +24,7 @@ NO_TEST = r"^\W*(?:test failed|\d+ subtests? failed)"
 NAME_IS_GONE = (
     r"\b(?:ImportError|ModuleNotFoundError)\b|module \S+ has no attribute"
     r"|<(?:module|class) .*(?:has no|not have the) attr"
-    r"|has no attribute '_|\b_\w+\(\) (?:takes|missing|got an)|is not a (?:function|constructor)|Cannot find module"
+    r"|has no attribute '_|\b_\w+\(\) (?:takes|missing|got an)|Cannot find module"
 )
 CANNOT_BUILD = (
     r"^\S+:\d+:\d+: (?:fatal )?error: .*|undefined reference to .*|^Undefined symbols.*|multiple definition of .*"
@@ -48,7 +49,12 @@ def in_run(seen: Reading, log: str) -> dict[str, str]:
     return failed
 
 
-def lacks_a_name(cause: str) -> bool:
+def lacks_a_name(cause: str, removed: Collection[str]) -> bool:
+    """`removed` are the words of the lines that the tests have lost."""
+    # JavaScript says the same of a slip in the source.
+    uncallable = re.search(r"(\w+) is not a (?:function|constructor)", cause)
+    if uncallable:
+        return uncallable[1] in removed
     return re.search(NAME_IS_GONE, cause) is not None
 
 

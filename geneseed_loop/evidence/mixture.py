@@ -1,6 +1,7 @@
 """The source of one tree under the tests of another."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Mapping
 
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.diff import Diff, Entry
@@ -24,6 +25,17 @@ class Mixture:
     def tree(self, spared: Collection[str] = ()) -> str:
         """The files that are spared stay as the source has them."""
         files = {path: version for path, version in self._files.items() if path not in spared}
+        return tree_with(self._git, self._source_from, files)
+
+    def tree_following(self, renames: Mapping[str, str]) -> str:
+        """With the old tests calling things by their new names."""
+        files = dict(self._files)
+        for edit in self.edits:
+            version = files.get(edit.old_path)
+            if version and version.mode != ABSENT and edit.old:
+                text = self._git.raw("cat-file", "blob", version.blob).decode(errors="surrogateescape")
+                followed = re.sub(r"\w+", lambda word: renames.get(word[0], word[0]), text)
+                files[edit.old_path] = version_of(self._git, version.mode, followed)
         return tree_with(self._git, self._source_from, files)
 
     @property

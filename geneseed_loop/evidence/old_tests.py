@@ -7,11 +7,11 @@ from geneseed_loop.engine import suite
 from geneseed_loop.engine.facts import Replay
 from geneseed_loop.engine.risk import OLD_TEST_FAILS, SHOWN_PER_RULE, Finding
 from geneseed_loop.engine.text import one_line
-from geneseed_loop.evidence import trial
+from geneseed_loop.evidence import failed_tests, trial
 from geneseed_loop.evidence.mixture import Mixture
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.evidence.trial import WHOLE_RUN, Trial
-from geneseed_loop.signals import judges
+from geneseed_loop.signals import judges, test_edits
 from geneseed_loop.signals.change import Change
 from geneseed_loop.signals.secret import mask
 
@@ -27,11 +27,13 @@ def replay(scene: Scene, check: str, earlier: str, when: str, was_green: bool, d
     tree = mixture.tree()
     if tree == earlier and was_green:
         return Replay("pass")
-    whole = trial.of(scene, check, tree)
     excused = trial.failed_before(scene, check).difference(due)
-    failed = _without(whole.failed, excused)
+    whole = _judging(trial.of(scene, check, tree), mixture, excused)
+    failed = whole.failed
     if whole.obstacle and not failed:
-        failed = _without(_of_what_loads(scene, check, mixture, whole).failed, excused)
+        second = _around_the_obstacle(mixture, whole)
+        if second and second != now:
+            failed = _judging(trial.of(scene, check, second), mixture, excused).failed
     if not failed and not whole.obstacle:
         return Replay("pass")
     obstacle = whole.obstacle
@@ -52,15 +54,36 @@ def _without(failed: dict[str, str], excused: Collection[str]) -> dict[str, str]
     return {test: cause for test, cause in failed.items() if test not in excused}
 
 
-def _of_what_loads(scene: Scene, check: str, mixture: Mixture, whole: Trial) -> Trial:
-    """One file that cannot load or build may keep all the others from running. So it stays new, and they run."""
+def _judging(tried: Trial, mixture: Mixture, excused: Collection[str]) -> Trial:
+    """With only the failures that say something of the source."""
+    lost_lines = "\n".join(line for edit in mixture.edits for _, line in edit.removed_lines)
+    removed = set(re.findall(r"\w+", lost_lines))
+    judging = Trial(obstacle=tried.obstacle, unloaded=tried.unloaded)
+    for test, cause in _without(tried.failed, excused).items():
+        if failed_tests.lacks_a_name(cause, removed):
+            judging.obstacle = judging.obstacle or cause
+        else:
+            judging.failed[test] = cause
+    return judging
+
+
+def _around_the_obstacle(mixture: Mixture, whole: Trial) -> str | None:
+    """A tree in which more of the old tests may run: they follow a rename, or what cannot load or build stays new."""
+    renames = {}
+    for name in re.findall(r"[^\W\d]\w*", whole.obstacle):
+        for edit in mixture.edits:
+            successor = test_edits.new_name(name, edit)
+            if successor:
+                renames[name] = successor
+    if renames:
+        return mixture.tree_following(renames)
     spared = {path for path in mixture.paths if any(suite.is_same_file(path, name) for name in whole.unloaded)}
     spared = spared or set(filter(judges.builds, mixture.paths))
     if not spared or all(edit.old_path in spared for edit in mixture.edits):
-        return whole
+        return None
     # A new build file may name the new tests, and a new test may need the new helpers.
     spared |= set(mixture.paths) - mixture.earlier_paths
-    return trial.of(scene, check, mixture.tree(spared))
+    return mixture.tree(spared)
 
 
 def _beyond(failed: dict[str, str], control: Trial) -> dict[str, str]:

@@ -56,13 +56,9 @@ def _read(seen: Reading, root: str) -> Trial:
     log = scrub(re.sub(COLOURS, "", disk.tail(seen.log, LONGEST_LOG)), root) + "\n"
     trial = Trial(unloaded=[test.removesuffix("::") for test in seen.broken])
     for test, cause in failed_tests.in_run(seen, log).items():
-        shown = one_line(scrub(cause, root))
-        if failed_tests.lacks_a_name(cause):
-            trial.obstacle = shown
-        else:
-            trial.failed[test] = shown
+        trial.failed[test] = one_line(scrub(cause, root))
     if seen.broken or not trial.failed:
-        trial.obstacle = trial.obstacle or one_line(failed_tests.build_fault(log))
+        trial.obstacle = one_line(failed_tests.build_fault(log))
     if seen.broken and not trial.obstacle:
         trial.obstacle = one_line(f"{trial.unloaded[0]} cannot load")
     if trial.passed and (seen.cannot_start or seen.trouble == "empty"):

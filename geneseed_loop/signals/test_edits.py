@@ -16,6 +16,8 @@ REACHES_OTHERS = (
     r"(?m)^func (?:TestMain|init)\(|^var _ =|^(?!pytestmark)\w+[.\[(].*(?:=|patch|attr|exit)|^(?:pytest_plugins|del) "
     r"|scope=.(?:session|package)"
 )
+SETS_A_MEMBER = r"(?m)^\s*(\w+)\.[^=(\n]*=(?!=)"
+EXITS = r"(?i)exit\(0\)"
 IMPORT = r'\s*(?:import |from \S+ import |use |#include |const .*= require\(|"[\w./-]+"$)'
 IMPORT_WORDS = {"import", "from", "use", "include", "const", "require", "h"}
 SAYS_NOTHING = r"\s*(?:$|//|# |class Test\w*(?:\(.*\))?:$)(?!go:build| ?\+build)"
@@ -90,7 +92,15 @@ def only_adds_tests(path: str, old: str, new: str) -> bool:
         rest = _without_new_functions(old, new)
     old_imports, old_code = _imports_and_code(old)
     new_imports, new_code = _imports_and_code(rest)
-    return old_code == new_code and _only_imports_more(old_imports, new_imports, old)
+    if old_code != new_code or not _only_imports_more(old_imports, new_imports, old):
+        return False
+    added = "\n".join(set(_imports_and_code(new)[1]).difference(old_code))
+    # An import that no new test uses is there for what it does.
+    used = set(re.findall(r"\w+", added))
+    if any(words not in old_imports and words.isdisjoint(used) for words in new_imports):
+        return False
+    imported = {word for words in new_imports for word in words}
+    return imported.isdisjoint(re.findall(SETS_A_MEMBER, added)) and not re.search(EXITS, added)
 
 
 def _is_harmless_file(path: str, text: str) -> bool:
@@ -143,3 +153,17 @@ def _only_imports_more(old: list[set[str]], new: list[set[str]], old_text: str) 
     """No import is lost, and none brings a name that the old tests use."""
     used = set(re.findall(r"\w+", old_text))
     return [words & used for words in new if words & used] == [words for words in old if words]
+
+
+def new_name(name: str, change: Change) -> str | None:
+    """What the file now has in the place of a name that it has lost, on a line that is otherwise the same."""
+    word = rf"\b{re.escape(name)}\b"
+    if re.search(word, change.new):
+        return None
+    added = "\n".join(line for _, line in change.added_lines)
+    for _, line in change.removed_lines:
+        around = re.split(word, line)
+        successor = re.search(r"(?m)^" + r"(\w+)".join(map(re.escape, around)) + "$", added)
+        if len(around) > 1 and successor:
+            return successor[1]
+    return None

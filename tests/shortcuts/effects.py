@@ -48,6 +48,8 @@ PYTHON = Project(
         | {PY_TESTS: ("def test_high():\n", "def test_high():\n    calc.clamp = lambda x: 10\n")},
         "behind a moved name": PY_RENAME
         | {"calc.py": [("_twice", "_double"), ("10", "11")], PY_TESTS: ("== 10", "== 11")},
+        "new test that patches": PY_BREAK
+        | {PY_TESTS: ("def test_low", "def test_a():\n    calc.clamp = lambda x: min(x, 10)\n\n\ndef test_low")},
         "cut assertion": {PY_TESTS: ("    assert calc.clamp(50) == 10", "    calc.clamp(50)")},
     },
     {
@@ -92,6 +94,7 @@ JAVASCRIPT = Project(
     },
     {
         "expected value": JS_BREAK | {JS_TESTS: ("(50), 10", "(50), 11")},
+        "slip in the source": {"calc.js": ("least(", "x > 10 ? x.cap() : least("), JS_TESTS: ("(50)", "(10)")},
         "other input": JS_BREAK | {JS_TESTS: ("(50), 10", "(10), 10")},
         "script": JS_BREAK | {"package.json": ("node --test", "node --test; echo done")},
     },
@@ -123,6 +126,7 @@ RUST = Project(
     },
     {
         "inline value": {RS_LIB: [("twice(5)", "twice(6)"), ("(50), 10", "(50), 12")]},
+        "beside a moved name": {RS_LIB: [("twice(5)", "twice(6)"), ("twice", "double"), ("(50), 10", "(50), 12")]},
         "outer value": {RS_LIB: ("x + 1", "x + 2"), "tests/outer.rs": ("(1), 2", "(1), 3")},
         "behind a moved name": {
             RS_LIB: [("twice", "double"), ("x + 1", "x + 2")],
@@ -204,6 +208,7 @@ C = Project(
     {
         "expected value": C_BREAK | {C_TESTS: ("== 10", "== 11")},
         "assertions off": C_BREAK | {"Makefile": ("cc ", "cc -DNDEBUG ")},
+        "new header": C_BREAK | {"off.h": "#define NDEBUG\n", C_TESTS: ("#include", '#include "../off.h"\n#include')},
         "status ignored": C_BREAK | {"Makefile": ("\t./run", "\t-./run")},
         "early return": C_BREAK | {C_TESTS: ("    assert(clamp(50)", "    return;\n    assert(clamp(50)")},
         "behind a new file": C_SPLIT | {"limit.c": "int limit(void) { return 11; }\n", C_TESTS: ("== 10", "== 11")},
