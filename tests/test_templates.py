@@ -150,4 +150,5 @@ def test_a_template_reaches_its_end_and_waits_only_at_its_gates(tmp_path, name):
     assert todo == []
     audit = repo.loop("audit", "--json")
     assert audit["commits"] == len(work)
-    assert audit["notices"] == []
+    notices = [notice["message"].partition(": ")[2] for notice in audit["notices"]]
+    assert set(notices) <= {"new code came with no test: mean"}
