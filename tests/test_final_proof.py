@@ -206,3 +206,14 @@ def test_a_check_whose_tool_git_ignores_must_stay_as_green_as_it_was(repo, at_st
     repo.init("--test", "true", "--check", "lint=test -e tools/lint || exit 127; sh tools/lint")
     repo.iterate({"app.txt": "TODO still\n"})
     assert ending in repo.answer("done")
+
+
+@pytest.mark.parametrize("app", ["one\n", "changed too\n"])
+def test_a_goal_that_is_green_only_with_an_ignored_file_is_not_done(repo, app):
+    repo.commit({".gitignore": "helper.txt\n"})
+    repo.init("--test", "cat helper.txt", "--check", "lint=true", graph="ci-repair")
+    repo.begin()
+    repo.write({"app.txt": app, "helper.txt": "x\n"})
+    repo.answer("pass")
+    repo.answer("pass")
+    assert repo.answer("done")["node"] == "ci-triage"

@@ -433,10 +433,9 @@ def _holds_without_hidden_files(draft: Draft) -> bool:
     """A pass may rest on files that the commit would lack. If there are any, it is shown again without them."""
     unit = draft.unit
     passed = tuple(check for check, proof in unit.proofs.items() if proof.passed)
-    if not passed:
-        return True
+    # Asked also with no pass, as a later one may rest on them.
     hidden = draft.facts[NeedHiddenFiles()]
-    if not hidden:
+    if not (passed and hidden):
         return True
     setbacks = draft.facts[NeedCleanRun(passed)].setbacks
     if not setbacks:

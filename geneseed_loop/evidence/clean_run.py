@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from geneseed_loop.engine.facts import CleanRun, NeedCheck, NeedCleanRun, Result, Setback
+from geneseed_loop.engine.facts import CleanRun, NeedCheck, NeedCleanRun, NeedHiddenFiles, Result, Setback
 from geneseed_loop.engine.state import FinalProof
 from geneseed_loop.engine.test_names import name_tests
-from geneseed_loop.evidence import check, programs, scratch
+from geneseed_loop.evidence import check, hidden_files, programs, scratch
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.execute.logs import excerpt
 from geneseed_loop.store.local_state import Program
@@ -67,7 +67,7 @@ class _Trial(NamedTuple):
 
     def rests_on_hidden_files(self, without_them: Result) -> bool:
         """This holds also where the start is red, as it is when mending that is the task."""
-        hidden = self.scene.local.hidden
+        hidden = hidden_files.find(NeedHiddenFiles(), self.scene)
         if not hidden:
             return False
         with_them = self._run(self.end, hidden).result
