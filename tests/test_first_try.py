@@ -1,5 +1,6 @@
 """A worktree where the tests can work, and a wait before the first step where they cannot."""
 
+import json
 import os
 import subprocess
 import sys
@@ -49,6 +50,15 @@ def test_a_file_that_is_then_included_mends_it(repo):
     loop = Repo(repo.init("--worktree", "--test", "cat .env")["worktree"])
     repo.write({".worktreeinclude": ".env\n"})
     assert loop.decide("ok")["node"] == "identify"
+
+
+def test_a_file_is_included_by_its_accented_name_under_an_ascii_locale(repo):
+    repo.commit({".gitignore": "*.db\n", ".geneseed/loop.yaml": "worktreeInclude: [données.db]\n"})
+    repo.write({"données.db": ""})
+    env = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    call = ("init", "--title", "x", "--requirement", "r", "--graph", "feature", "--test", "true", "--worktree")
+    output, _ = repo.spawn(*call, env=env).communicate()
+    assert os.path.exists(f"{json.loads(output)['worktree']}/données.db")
 
 
 def test_amend_begins_where_the_red_tests_are_the_task(repo):

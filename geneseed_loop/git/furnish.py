@@ -55,7 +55,8 @@ def copy_included(origin: str, root: str, patterns: Sequence[str]) -> list[str]:
 
 
 def _included(git: Git, patterns: Sequence[str]) -> list[str]:
-    rules = [f"--exclude={pattern}" for pattern in patterns]
+    # The settings are UTF-8 under any locale.
+    rules = [f"--exclude={os.fsdecode(pattern.encode())}" for pattern in patterns]
     if os.path.isfile(f"{git.root}/{INCLUDE_FILE}"):
         rules.append(f"--exclude-from={INCLUDE_FILE}")
     if not rules:
