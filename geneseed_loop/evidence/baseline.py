@@ -18,7 +18,7 @@ from geneseed_loop.store.local_state import JUNIT, Program
 Record = TypeVar("Record")
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Start:
     tests: dict[str, Status] = field(default_factory=dict)
     known: list[str] = field(default_factory=list)
@@ -26,7 +26,7 @@ class Start:
     is_sound: bool = False
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Results:
     """Of one tree."""
 

@@ -46,7 +46,7 @@ class NotJUnit(Unreadable):
     pass
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Report:
     tests: dict[str, Status] = field(default_factory=dict)
     causes: dict[str, str] = field(default_factory=dict)  # what it says of each failure

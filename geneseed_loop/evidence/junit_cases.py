@@ -13,7 +13,7 @@ MOCHA_HOOK = re.compile(r'"(before|after) (all|each)" hook')
 LONGEST_MESSAGE = 1_000
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Case:
     name: str
     group: str
@@ -77,7 +77,7 @@ class Case:
         return f"{gist}\n{text}"
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Suite:
     attributes: Mapping[str, str]
     cases: list[Case] = field(default_factory=list)

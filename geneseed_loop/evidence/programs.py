@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -60,6 +59,8 @@ def _with_report_path(line: str, report: str, folder: str) -> str:
     if JUNIT not in line:
         return line
     if os.path.isdir(report) and not os.path.islink(report):
+        import shutil
+
         shutil.rmtree(report)
     disk.remove(report)
     if f"{JUNIT}/" in line:

@@ -1,15 +1,15 @@
 """What one finished run shows by its status, its log and its report, before it is compared with any other."""
 
-import glob
 import os
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from geneseed_loop import disk
 from geneseed_loop.engine.facts import Trouble
 from geneseed_loop.engine.suite import RED, Status
 from geneseed_loop.engine.text import one_line
-from geneseed_loop.evidence import check_line, junit
+from geneseed_loop.evidence import check_line
 from geneseed_loop.evidence.check_line import ANOTHER_WAY, Line
 from geneseed_loop.evidence.programs import CANNOT_START, Run
 from geneseed_loop.evidence.test_runners import RUNNERS, Runner
@@ -37,7 +37,7 @@ MALFORMED = (
 )
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Reading:
     log: str
     exited_clean: bool
@@ -93,8 +93,11 @@ class _Reader:
         self._log = re.sub(COLOURS, "", disk.tail(run.log, LONGEST_LOG))
         self._line: Line = check_line.parse(program.line, run.root)
         self._counts = {runner.name: runner.count(self._log) for runner in RUNNERS}
-        # Behind `make` or a script, a runner is known by its log.
-        self._runners = self._line.runners or [runner for runner in RUNNERS if self._is_in_log(runner)]
+
+    @cached_property
+    def _runners(self) -> list[Runner]:
+        """Behind `make` or a script, a runner is known by its log."""
+        return self._line.runners or [runner for runner in RUNNERS if self._is_in_log(runner)]
 
     def _is_in_log(self, runner: Runner) -> bool:
         return self._counts[runner.name] is not None or (runner.compiles and bool(self._find(runner.unloaded)))
@@ -158,11 +161,13 @@ class _Reader:
 
     def _take_report(self, path: str) -> str:
         """Returns what is wrong with it."""
+        from geneseed_loop.evidence import junit
+
         try:
             report = junit.read(path, self._run.root)
         except junit.Unreadable as error:
             return str(error)
-        if self._is_stale(report):
+        if self._is_stale(report.written):
             return "left a report that is older than the run"
         if report.interrupted:
             return "was interrupted"
@@ -174,8 +179,12 @@ class _Reader:
             reading.tests.update(dict.fromkeys(report.retried, "passed"))
         return ""
 
-    def _is_stale(self, report: junit.Report) -> bool:
-        if report.written and report.written < self._run.began - CLOCK_SLACK:
+    def _is_stale(self, written: float | None) -> bool:
+        import glob
+
+        from geneseed_loop.evidence import junit
+
+        if written and written < self._run.began - CLOCK_SLACK:
             return True
         sources = [path for pattern in self._line.copied_reports for path in glob.glob(pattern)]
         files = [file for source in sources for file in junit.report_files(source)]
