@@ -48,17 +48,30 @@ def _cases(lines: list[str], at: int) -> Iterator[tuple[tuple[str, ...], str]]:
     if re.search(GUARD, line) and re.search(EQUALITY, line):
         yield from _guarded(lines, at, following)
         return
-    for row in filter(None, [re.match(ROW, line), re.match(PAIR, line), *re.finditer(INLINE_ROW, line)]):
+    for row in _rows(line):
         keys = _telling(row[1])
         answer = _fixed(row[2].strip() or following)
         is_sum = all(map(_is_number, keys + answer))
         if keys and answer and (_is_peculiar(keys) or is_sum):
             yield (*keys, *answer), ""
             return
-    if at and line.lstrip().startswith("return ") and _takes_arguments(lines[at - 1]):
+    if at and line.lstrip().startswith("return "):
         answer = _fixed(line)
-        if answer:
+        if answer and _takes_arguments(lines[at - 1]):
             yield answer, _function_around(lines, at)
+
+
+def _rows(line: str) -> Iterator[re.Match[str]]:
+    """Each pattern is tried only where the line has one of the marks that it needs."""
+    rows = []
+    has_arrow = any(arrow in line for arrow in (":", "=>", "->", "then"))
+    if has_arrow:
+        rows.append(re.match(ROW, line))
+    if ", " in line:
+        rows.append(re.match(PAIR, line))
+    if has_arrow and ("{" in line or "," in line):
+        rows += re.finditer(INLINE_ROW, line)
+    return filter(None, rows)
 
 
 def _takes_arguments(header: str) -> bool:
