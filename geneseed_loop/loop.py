@@ -106,30 +106,31 @@ class Loop:
         advance: bool = False,
     ) -> protocol.Reply:
         from geneseed_loop.engine.events import Report
-        from geneseed_loop.session import walking
 
         if advance and step is None:
             raise LoopError("--advance needs --step ID, so that a repeated call cannot answer the next node.")
         report = Report(outcome, self._scrub(note, "note"), self._card(card))
-        with turns.working(self._checkout, self._listener) as session:
+        with turns.working(self._checkout, self._listener, look_ahead=True) as session:
+            from geneseed_loop.session import walking
+
             if step is None:
                 step = handout.last_handed(session.store)
             told = walking.record(session, step, report)
             return walking.reply(session, told, advance, label={"step": step})
 
     def score_declared(self, card: Mapping[str, object] | None = None, advance: bool = False) -> protocol.Reply:
-        from geneseed_loop.session import walking
-
         parsed = self._card(card)
-        with turns.working(self._checkout, self._listener) as session:
+        with turns.working(self._checkout, self._listener, look_ahead=True) as session:
+            from geneseed_loop.session import walking
+
             return walking.reply(session, walking.score_card(session, parsed), advance)
 
     def score_diff(self, commit: bool = True, advance: bool = False, numstat: Numstat | None = None) -> protocol.Reply:
-        from geneseed_loop.session import walking
-
         if advance and not commit:
             raise LoopError("--advance commits, so it cannot go with --no-commit. Drop one.")
-        with turns.writing(self._checkout, self._listener) as session:
+        with turns.writing(self._checkout, self._listener, look_ahead=True) as session:
+            from geneseed_loop.session import walking
+
             turns.require_commands(session.store)
             told = walking.score_diff(session, by_caller=not commit, piped=numstat or {})
             return walking.reply(session, told, advance)

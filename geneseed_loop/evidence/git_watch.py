@@ -31,10 +31,15 @@ def _keep(scene: Scene, accepted: SetUp) -> None:
     disk.replace(scene.files.git_set_up, json.dumps(accepted).encode())
 
 
-def require_unchanged(scene: Scene) -> None:
+def is_untouched(scene: Scene) -> bool:
     accepted = _accepted(scene)
-    if accepted and accepted.is_untouched():
+    return accepted is not None and accepted.is_untouched()
+
+
+def require_unchanged(scene: Scene) -> None:
+    if is_untouched(scene):
         return
+    accepted = _accepted(scene)
     now = _read(scene)
     changes = accepted.differences(now) if accepted else []
     if changes:

@@ -2,8 +2,9 @@
 
 import os
 import subprocess
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.git.names import LOOP_FILE
@@ -61,6 +62,19 @@ class GitError(LoopError):
     pass
 
 
+def fields_of(output: bytes) -> list[str]:
+    """Of a command that was given `-z`."""
+    return os.fsdecode(output).split("\0")[:-1]
+
+
+def _output_of(process: "subprocess.Popen[bytes]", command: str, feed: bytes = b"") -> bytes:
+    output, errors = process.communicate(feed)
+    if process.returncode:
+        cause = errors.decode(errors="replace").strip()
+        raise GitError(f"`git {command}` failed: {cause[-600:]}")
+    return output or b""
+
+
 class Git:
     def __init__(self, root: str, lock: int | None = None) -> None:
         self.root = root
@@ -87,11 +101,20 @@ class Git:
 
     def raw(self, *args: str, feed: bytes = b"", index: str | None = None) -> bytes:
         with self.start(*args, index=index, **self._lock_as_stream(args[0], feed)) as process:
-            output, errors = process.communicate(feed)
-        if process.returncode:
-            cause = errors.decode(errors="replace").strip()
-            raise GitError(f"`git {args[0]}` failed: {cause[-600:]}")
-        return output or b""
+            return _output_of(process, args[0], feed)
+
+    @contextmanager
+    def meanwhile(self, *args: str, feed: bytes = b"", index: str | None = None) -> Iterator[Callable[[], bytes]]:
+        """Git works on another core during the block. What is yielded waits for its output.
+
+        The feed is written at once, so git must not answer before it has read it all.
+        """
+        with self.start(*args, index=index, **self._lock_as_stream(args[0], feed)) as process:
+            if process.stdin:
+                with suppress(BrokenPipeError), process.stdin:  # git has failed, and will say why
+                    process.stdin.write(feed)
+                process.stdin = None
+            yield partial(_output_of, process, args[0])
 
     def _lock_as_stream(self, command: str, feed: bytes) -> dict[str, int]:
         """A git that outlives us keeps the lock, so the next command waits for it.
@@ -138,8 +161,7 @@ class Git:
             return ""
 
     def fields(self, *args: str, feed: bytes = b"", index: str | None = None) -> list[str]:
-        """The output of a command that was given `-z`."""
-        return self(*args, feed=feed, index=index).split("\0")[:-1]
+        return fields_of(self.raw(*args, feed=feed, index=index))
 
     def is_on(self, setting: str) -> bool:
         return self.maybe("config", "--type=bool", setting) == "true"

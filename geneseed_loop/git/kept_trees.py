@@ -1,7 +1,7 @@
 """Refs for the trees that a loop may need again, so that `git gc` leaves them."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from geneseed_loop import disk
 from geneseed_loop.git.command import Git, GitError
@@ -13,20 +13,25 @@ class KeptTrees:
         self._refs = f"refs/loop-keep/{loop_id}"
         self._memo = f"{folder}/kept-{loop_id}"  # so that git runs only for a tree that is new
 
-    def keep(self, trees: Sequence[str]) -> None:
+    @contextmanager
+    def keeping(self, trees: Sequence[str]) -> Iterator[None]:
+        """Git writes the refs during the block."""
         kept = (disk.read(self._memo) or b"").decode().split()
         if set(trees) <= set(kept):
+            yield
             return
-        try:
-            self._point_at(trees)
-        except GitError:  # one is gone already, which must not cost the others their refs
-            with suppress(GitError):
-                self._point_at(list(filter(self._git.has_object, trees)))
+        with self._git.meanwhile("update-ref", "--stdin", feed=self._updates(trees)) as finish:
+            yield
+            try:
+                finish()
+            except GitError:  # one is gone already, which must not cost the others their refs
+                left = list(filter(self._git.has_object, trees))
+                with suppress(GitError):
+                    self._git("update-ref", "--stdin", feed=self._updates(left))
         disk.write(self._memo, " ".join(trees).encode())
 
-    def _point_at(self, trees: Sequence[str]) -> None:
-        updates = "".join(f"update {self._refs}/{slot} {tree}\n" for slot, tree in enumerate(trees))
-        self._git("update-ref", "--stdin", feed=updates.encode())
+    def _updates(self, trees: Sequence[str]) -> bytes:
+        return "".join(f"update {self._refs}/{slot} {tree}\n" for slot, tree in enumerate(trees)).encode()
 
     def release(self) -> None:
         if disk.read(self._memo) is None:

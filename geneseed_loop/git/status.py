@@ -3,16 +3,17 @@
 from functools import cached_property
 
 from geneseed_loop.engine.errors import LoopError
-from geneseed_loop.git.command import Git
+from geneseed_loop.git.command import Git, fields_of
 from geneseed_loop.git.names import LOOP_FILE, STAGED_LOOP_FILE
 from geneseed_loop.signals.change import ABSENT
 
 # Each of these overrides a setting that a user may have.
 OPTIONS = ("--no-ahead-behind", "--no-renames", "-uall", "--ignore-submodules=untracked", "--ignored=matching")
+STATUS = ("status", "--porcelain=v2", "-z", "--branch", *OPTIONS)
 
 
 class Status:
-    def __init__(self, git: Git, index: str | None = None) -> None:
+    def __init__(self, output: bytes) -> None:
         self.head = ""
         self.staged: dict[str, str] = {}  # the index entry, where the worktree agrees with it
         self.edited: list[str] = []
@@ -21,8 +22,12 @@ class Status:
         self.ignored: list[str] = []  # files, and folders that a rule names as a whole
         self.in_index: set[str] = set()
         self._in_head: set[str] = set()
-        for record in git.fields("status", "--porcelain=v2", "-z", "--branch", *OPTIONS, index=index):
+        for record in fields_of(output):
             self._read(record)
+
+    @classmethod
+    def of(cls, git: Git, index: str | None = None) -> "Status":
+        return cls(git.raw(*STATUS, index=index))
 
     @property
     def tracked(self) -> list[str]:

@@ -2,19 +2,20 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from stat import S_ISDIR
 from typing import NamedTuple
 
 from geneseed_loop import disk
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.text import first_few
-from geneseed_loop.git.command import Git
+from geneseed_loop.git.command import Git, GitError
 from geneseed_loop.git.index_flags import Flags, IndexFlags
 from geneseed_loop.git.left_out import LeftOut
 from geneseed_loop.git.locate import Checkout
 from geneseed_loop.git.names import LOOP_FILE
 from geneseed_loop.git.originals import Originals
-from geneseed_loop.git.status import Status
+from geneseed_loop.git.status import STATUS, Status
 
 Stamp = tuple[int, ...]
 
@@ -59,30 +60,46 @@ class Worktree:
         self._index = f"{folder}/index"
         self._memo = f"{folder}/snapshot"
         self._current: Snapshot | None = None
+        self._seen_ahead: bytes | None = None  # git's status, for the next snapshot
 
     def begin(self) -> Status:
         """Note what is here before the loop's first step."""
         flags = self._flags.read()
-        status = self._status_without(flags)
+        status = Status.of(self.git, self._index_without(flags))
         self.left_out.begin(status.untracked, status.ignored)
         self.originals.begin({path: flags[path] for path in status.tracked if path in flags})
         return status
 
+    @contextmanager
+    def looking_ahead(self) -> Iterator[None]:
+        """Git looks at the files for the next snapshot during the block, which must change none."""
+        with self.git.meanwhile(*STATUS, index=self._index_to_look_through()) as output:
+            yield
+            with suppress(GitError):  # the snapshot then asks again, and reports it
+                self._seen_ahead = output()
+
     def _status(self) -> Status:
+        output = self._seen_ahead
+        self._seen_ahead = None
+        if output is None:
+            return Status.of(self.git, self._index_to_look_through())
+        return Status(output)
+
+    def _index_to_look_through(self) -> str:
         """An index flag hides only an edit that the user made before the loop."""
         flags = self._flags.read()
         for edit in set(self.originals.edits()).difference(self.originals.disturbed_edits()):
             flags.pop(edit.path, None)
-        return self._status_without(flags)
+        return self._index_without(flags)
 
-    def _status_without(self, flags: Flags) -> Status:
+    def _index_without(self, flags: Flags) -> str:
         self._seen_through = self._users_index
         if flags:
             disk.remove(f"{self._unflagged}.lock")
             _copy_index(self._users_index, self._unflagged)
             self._flags.clear(flags, self._unflagged)
             self._seen_through = self._unflagged
-        return Status(self.git, self._seen_through)
+        return self._seen_through
 
     def _unignore_named(self, status: Status) -> None:
         """A file that a card names by its whole path counts, whatever ignores it."""
@@ -102,10 +119,11 @@ class Worktree:
 
     def forget(self) -> None:
         self._current = None
+        self._seen_ahead = None
 
     def peek(self) -> Snapshot:
         """A snapshot with no tree. This writes nothing, and so needs no lock."""
-        return self._sort_out(Status(self.git), self.bounds().base)
+        return self._sort_out(Status.of(self.git), self.bounds().base)
 
     def snapshot(self, just_committed: str | None = None) -> Snapshot:
         """`just_committed` is the tree that the engine has made HEAD's content, and so the next base."""

@@ -58,10 +58,20 @@ class LoopFileKeeper:
 
     def save(self, show: State | None = None) -> None:
         """A damaged LOOP.md is left for `repair`."""
-        store = self._store
         if self._publish:
             self.take_in_edits()
-        self._keep_trees()
+        state = self._store.state
+        kept = KeptTrees(self._git, self._store.files.folder, state.id)
+        if state.status == "closed":
+            kept.release()
+            self._scene.worktree.left_out.discard_copies()
+            self._write(show)
+        else:
+            with kept.keeping(_trees_of(state)):
+                self._write(show)
+
+    def _write(self, show: State | None) -> None:
+        store = self._store
         journal = store.local.journal
         if self._damage or not self._publish:
             store.save(show=None)
@@ -69,15 +79,6 @@ class LoopFileKeeper:
             store.save(show=journal.state)
         else:
             store.save(show=show or store.state)
-
-    def _keep_trees(self) -> None:
-        state = self._store.state
-        kept = KeptTrees(self._git, self._store.files.folder, state.id)
-        if state.status == "closed":
-            kept.release()
-            self._scene.worktree.left_out.discard_copies()
-        else:
-            kept.keep(_trees_of(state))
 
     # Edits
 

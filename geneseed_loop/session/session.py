@@ -17,17 +17,16 @@ from geneseed_loop.execute.logs import excerpt
 from geneseed_loop.session.effects import Effects
 from geneseed_loop.session.loop_file_keeper import LoopFileKeeper
 from geneseed_loop.store.local_state import Local
-from geneseed_loop.store.store import Store
 
 Listener = Callable[[Happening], None]
 COMMIT_TRIES = 2
 
 
 class Session:
-    def __init__(self, store: Store, lock: int, listener: Listener | None = None, publish: bool = True) -> None:
+    def __init__(self, scene: Scene, listener: Listener | None = None, publish: bool = True) -> None:
         """Without `publish`, LOOP.md is never written."""
-        self.store = store
-        self.scene = Scene(store, lock)
+        self.store = scene.store
+        self.scene = scene
         self.git = self.scene.git
         self.keeper = LoopFileKeeper(self.scene, publish)
         self.effects = Effects(self.scene, self.keeper, self._tell)
@@ -46,6 +45,7 @@ class Session:
         """With `mend` a damaged LOOP.md is restored, not refused."""
         self.keeper.load()
         if self.local.journal:
+            self.scene.worktree.forget()
             self.effects.recover(self.local.journal)
             self.keeper.save()
         self.keeper.require_intact(mend)

@@ -155,7 +155,7 @@ def _require_room_in_place(checkout: Checkout, git: Git) -> None:
         store = Store(checkout)
         if store.load() and store.local.base == git.head():
             raise LoopError("A loop is already here, and its LOOP.md is gone. `loop repair` restores it.")
-    changed = Status(git).tracked
+    changed = Status.of(git).tracked
     if changed:
         raise LoopError(f"Uncommitted changes to {first_few(changed)}. Commit or stash them, or use --worktree.")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from geneseed_loop import disk
@@ -35,20 +35,38 @@ def read(checkout: Checkout) -> Store:
     loaded = store.load()
     if loaded and store.local.journal is None and store.is_ours(store.loop_file()):
         return store
-    from geneseed_loop.session.session import Session
-
     with disk.lock(store.files.lock, wait=not loaded) as lock:
         if lock is not None:
-            Session(store, lock, publish=False).load()
+            _session(store, lock, publish=False).load()
     return store
+
+
+def _session(
+    store: Store, lock: int, listener: Listener | None = None, *, publish: bool = True, look_ahead: bool = False
+) -> Session:
+    from geneseed_loop.evidence import git_watch
+    from geneseed_loop.evidence.scene import Scene
+
+    scene = Scene(store, lock)
+    with ExitStack() as meanwhile:
+        # Loading the engine takes about as long as `git status` does, which may run a program that a setting names.
+        if look_ahead and git_watch.is_untouched(scene):
+            meanwhile.enter_context(scene.worktree.looking_ahead())
+        from geneseed_loop.session.session import Session
+
+        return Session(scene, listener, publish)
 
 
 @contextmanager
 def writing(
-    checkout: Checkout, listener: Listener | None = None, *, mend: bool = False, during_agent_call: bool = False
+    checkout: Checkout,
+    listener: Listener | None = None,
+    *,
+    mend: bool = False,
+    during_agent_call: bool = False,
+    look_ahead: bool = False,
 ) -> Iterator[Session]:
-    from geneseed_loop.session.session import Session
-
+    """`look_ahead` is for a call that takes a snapshot before it changes any file."""
     store = _store_of(checkout)
     agent_call = store.files.agent_call
     if os.environ.get("LOOP_STEP_FILE", "").startswith(f"{store.files.folder}/"):
@@ -59,7 +77,7 @@ def writing(
     with disk.lock(store.files.lock) as lock:
         assert lock is not None
         checkout.require_quiet()
-        session = Session(store, lock, listener)
+        session = _session(store, lock, listener, look_ahead=look_ahead)
         session.load(mend)
         with session.saving():
             if call_has_ended:
@@ -76,9 +94,9 @@ def _is_there_and_free(lock_file: str) -> bool:
 
 
 @contextmanager
-def working(checkout: Checkout, listener: Listener | None = None) -> Iterator[Session]:
+def working(checkout: Checkout, listener: Listener | None = None, *, look_ahead: bool = False) -> Iterator[Session]:
     """For what takes the walk on."""
-    with writing(checkout, listener) as session:
+    with writing(checkout, listener, look_ahead=look_ahead) as session:
         require_ready(session.store)
         yield session
 
