@@ -20,6 +20,8 @@ Record = TypeVar("Record")
 
 @dataclass(eq=False, repr=False)
 class Start:
+    """Of the loop's start."""
+
     tests: dict[str, Status] = field(default_factory=dict)
     known: list[str] = field(default_factory=list)
     shapes: list[str] = field(default_factory=list)  # of failing tests whose names differ at each run

@@ -46,7 +46,9 @@ def _run_once(scene: Scene, check: str, baseline: Baseline) -> Reading:
     program = scene.local.checks[check]
     if scene.state.untried and JUNIT in program.line:
         return baseline.run_at_start()
-    return baseline.read(programs.run(scene, "check", program, f"{scene.state.serial}-{check}"))
+    run = programs.run(scene, "check", program, f"{scene.state.serial}-{check}")
+    with scene.worktree.looking_ahead():
+        return baseline.read(run)
 
 
 def _is_to_be_red(scene: Scene, check: str) -> bool:

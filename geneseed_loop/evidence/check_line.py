@@ -13,14 +13,14 @@ from geneseed_loop.store.local_state import JUNIT
 DEEPEST = 4
 OPTIONS = r"(?: (?:--(?:with|from|python|project|extra|group|package|directory)|-[pWX]) \S+| -\S+)*"
 # Each runs the rest of its line, and ends with that one's status.
-WRAPPER = re.compile(
+WRAPPER = (
     r"\w+=\S* "
     rf"|(?:env|exec|time|nice|npx|bunx|uvx|cross-env|(?:uv|poetry|pdm|pipenv|hatch) run|(?:npm|pnpm|yarn|bundle) exec)"
     rf"{OPTIONS} "
     r"|timeout(?: -\S+)* \d\S* "
     rf"|(?:python[\d.]*|coverage run){OPTIONS}? -m "
 )
-PACKAGE_SCRIPT = re.compile(r"(npm|pnpm|yarn)(?: -\S+)*(?: run(?:-script)?)?(?: -\S+)* (\S+)(.*)")
+PACKAGE_SCRIPT = r"(npm|pnpm|yarn)(?: -\S+)*(?: run(?:-script)?)?(?: -\S+)* (\S+)(.*)"
 ANOTHER_WAY = "End the command with the runner itself, and give each other step a check of its own"
 
 
@@ -106,7 +106,7 @@ def _unwrapped(words: list[str]) -> str:
     while True:
         if not re.match(r"\w+=", text):
             text = re.sub(r"^\S*/(?=\S)", "", text)
-        wrapper = WRAPPER.match(text)
+        wrapper = re.match(WRAPPER, text)
         if wrapper is None:
             return text
         text = text[wrapper.end() :]
@@ -115,7 +115,7 @@ def _unwrapped(words: list[str]) -> str:
 def _inner_script(words: list[str], text: str, folder: str) -> str | None:
     if re.fullmatch(r"(?:ba)?sh -[a-z]*c \S+", text):
         return words[-1]
-    call = PACKAGE_SCRIPT.fullmatch(text)
+    call = re.fullmatch(PACKAGE_SCRIPT, text)
     if call is None:
         return None
     manager, name, rest = call.groups()

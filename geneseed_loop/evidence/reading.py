@@ -39,6 +39,8 @@ MALFORMED = (
 
 @dataclass(eq=False, repr=False)
 class Reading:
+    """What one run shows."""
+
     log: str
     exited_clean: bool
     fault: str = ""  # completes "the check ..."
@@ -91,8 +93,11 @@ class _Reader:
         self._status = status
         self._reading = reading
         self._log = re.sub(COLOURS, "", disk.tail(run.log, LONGEST_LOG))
-        self._line: Line = check_line.parse(program.line, run.root)
         self._counts = {runner.name: runner.count(self._log) for runner in RUNNERS}
+
+    @cached_property
+    def _line(self) -> Line:
+        return check_line.parse(self._program.line, self._run.root)
 
     @cached_property
     def _runners(self) -> list[Runner]:
@@ -132,10 +137,10 @@ class _Reader:
 
     def _with_trouble(self, report_fault: str) -> Reading:
         reading = self._reading
-        runner = self._line.deciding_runner
+        runner = self._line.deciding_runner if self._status else None
         if runner and self._status == runner.found_none:
             return reading.troubled("empty", "ran no test")
-        if runner and self._status and self._status not in runner.failed:
+        if runner and self._status not in runner.failed:
             return reading.troubled("crashed", f"broke off (exit {self._status})")
         if report_fault and not self._status:
             reading.cannot_start = True

@@ -15,6 +15,7 @@ class Runner(NamedTuple):
     name: str
     called: str  # matches the start of its command, without the program's folder
     summary: str  # the lines that sum up a run
+    marks: tuple[str, ...]  # each such line holds one, and they are far quicker to look for
     ran: str = PASSED_OR_FAILED  # in such a line, each number of tests that ran
     left_out: str = NEVER  # and each number that `ran` includes, of tests that did not
     reached: str = NEVER  # other signs that tests ran
@@ -33,6 +34,8 @@ class Runner(NamedTuple):
 
     def count(self, log: str) -> int | None:
         """How many tests ran, if the log says."""
+        if not any(mark in log for mark in self.marks):
+            return None
         lines = [match[0] for match in re.finditer(self.summary, log, re.MULTILINE)]
         if not lines:
             return None
@@ -50,6 +53,7 @@ PYTEST = Runner(
     name="pytest",
     called=r"py\.?test\b",
     summary=r"^=* ?(?:no tests ran|\d+ [a-z ]+(?:, \d+ [a-z ]+)*) in [\d.]+s.*",
+    marks=(" in ",),
     ran=r"(\d+) (?:passed|failed|xpassed|error)",
     reached=r"\[100%\]$|^(?:FAILED|ERROR) \S+::",
     found_none=5,
@@ -63,6 +67,7 @@ UNITTEST = Runner(
     name="unittest",
     called=r"unittest\b",
     summary=r"^Ran \d+ tests? in .*\n\n.*",
+    marks=("Ran ",),
     ran=r"Ran (\d+)",
     left_out=r"skipped=(\d+)",
     found_none=5,
@@ -73,6 +78,7 @@ JEST = Runner(
     name="Jest",
     called=r"jest\b|react-scripts test\b",
     summary=r"^Tests: +.*\d+ total$|^No tests found.*",
+    marks=("Tests: ", "No tests found"),
     unloaded=r"^ ?FAIL +(?:\S+ +)??(\S+)(?: \(.*\))?\n +● Test suite failed to run",
     stop_options=r" (?:-b|--bail\S*)(?!\S)",
     stopped=r"^Test Suites: (?!.*skipped).* \d+ of \d+ total",
@@ -82,6 +88,7 @@ VITEST = Runner(
     name="Vitest",
     called=r"vitest\b",
     summary=r"^ +Tests  (?:no tests|.*\(\d+\))$|^No test files found.*",
+    marks=("Tests  ", "No test files found"),
     unloaded=r"^ FAIL .*\[ (\S+) \]$",
     stop_options=r" --bail\b",
     other_cause=r"^Vitest caught \d+ unhandled error.*|^ERROR: Coverage for .*|^ +Errors  \d+ error.*",
@@ -93,6 +100,7 @@ NODE = Runner(
     name="node --test",
     called=r"(?:node|tsx) (?:.* )?--test(?!\S)",
     summary=r"^[#ℹ] (?:pass|fail|cancelled) \d+$",
+    marks=("# ", "ℹ "),
     ran=r"(\d+)",
     unloaded=r"^(?:not ok \d+ -|✖) (.+?\.[cm]?[jt]s)(?: \(.*\))?\n(?:  .*\n){0,9}?.*'test failed'",
     other_cause=r"^[#ℹ] Error: .*(?:coverage does not meet|asynchronous activity after the test ended).*",
@@ -105,6 +113,7 @@ MOCHA = Runner(
     name="Mocha",
     called=r"_?mocha\b",
     summary=r"^  \d+ (?:passing \(.*\)|failing)$|^Error: No test files found.*",
+    marks=(" passing (", " failing", "No test files found"),
     ran=r"(\d+) (?:passing|failing)",
     failed=range(1, 256),  # the number of failures
     unloaded=r"^ ?Exception during run: .*(?:\nRequire stack:\n- | imported from |file://)([^\s:]+)",
@@ -117,6 +126,7 @@ GO = Runner(
     called=r"gotestsum\b|go test\b",
     # `go test` counts nothing, so there a package stands for its tests.
     summary=r"^DONE (?:\d+ runs, )?\d+ tests?.*|^(?:ok  |FAIL|\?   )\t\S+.*|^\t\S+\t\tcoverage: .*",
+    marks=("DONE ", "\t"),
     ran=r"(?:^DONE (?:\d+ runs, )?|^(?!.*\[no tests to run\]))(\d+(?= test)|ok(?=  \t)|FAIL(?=\t))",
     left_out=r"(\d+) skipped",
     unloaded=r"^(?:vet: )?(\S+\.go):\d+:\d+: ",
@@ -130,6 +140,7 @@ CARGO = Runner(
     name="Cargo",
     called=r"cargo (?:\+\S+ )?test\b",
     summary=r"^test result: \w+\. \d+ passed.*",
+    marks=("test result: ",),
     failed=(101,),
     unloaded=r"^error\[E\d+\]: .*\n +--> (\S+\.rs):",
     compiles=True,
@@ -139,6 +150,7 @@ NEXTEST = Runner(
     name="nextest",
     called=r"cargo (?:\+\S+ )?nextest run\b",
     summary=r"^ +Summary \[.*\] [\d/]+ tests? run.*",
+    marks=("Summary [",),
     failed=(100,),
     found_none=4,
     unloaded=CARGO.unloaded,
@@ -150,6 +162,7 @@ SUREFIRE = Runner(
     called=r"mvnw?\b.* test\b",
     summary=r"^(?:\[\w+\] )?(?:Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+(?:, Flakes: \d+)?$"
     r"|No tests to run\.|Tests are skipped\.)",
+    marks=("Tests run: ", "No tests to run", "Tests are skipped"),
     ran=r"Tests run: (\d+)",
     left_out=r"Skipped: (\d+)",
     unloaded=r"^\[ERROR\] (\S+\.java):\[\d+",
@@ -163,6 +176,7 @@ GRADLE = Runner(
     name="Gradle",
     called=r"gradlew?\b.*[ :]test\b",
     summary=r"^\d+ tests? completed, \d+ failed.*",
+    marks=(" completed, ",),
     ran=r"(\d+) tests? completed",
     left_out=r"(\d+) skipped",
     unloaded=r"^(\S+\.java):\d+: error: ",
@@ -175,6 +189,7 @@ RSPEC = Runner(
     name="RSpec",
     called=r"rspec\b",
     summary=r"^\d+ examples?, \d+ failures?.*",
+    marks=(" example",),
     ran=r"(\d+) example",
     left_out=r"(\d+) pending",
     unloaded=r"^An error occurred while loading (\S+)\.$",
@@ -186,6 +201,7 @@ CTEST = Runner(
     name="CTest",
     called=r"ctest\b",
     summary=r"^\d+% tests passed, \d+ tests failed out of \d+|^No tests were found.*",
+    marks=("% tests passed", "No tests were found"),
     ran=r"out of (\d+)",
     failed=(8,),
     stop_options=r" --stop-on-failure\b",
@@ -194,6 +210,7 @@ PHPUNIT = Runner(
     name="PHPUnit",
     called=r"phpunit\b",
     summary=r"^OK \(\d+ tests?,.*|^Tests: \d+, Assertions.*|^No tests executed!",
+    marks=("OK (", ", Assertions", "No tests executed"),
     ran=r"(?:OK \(|Tests: )(\d+)",
     left_out=r"Skipped: (\d+)",
     failed=(1, 2),
@@ -204,6 +221,7 @@ DOTNET = Runner(
     name="dotnet test",
     called=r"dotnet test\b",
     summary=r"^(?:Passed|Failed|Skipped)! +- Failed: .*",
+    marks=("- Failed: ",),
     ran=r"(?:Failed|Passed): +(\d+)",
     unloaded=r"^(\S+\.cs)\(\d+,\d+\): error ",
     compiles=True,

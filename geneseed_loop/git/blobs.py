@@ -66,7 +66,7 @@ class BlobReader:
         return blob
 
     def of(self, content: bytes) -> Blob:
-        pointer = re.fullmatch(LFS_POINTER, content)
+        pointer = content.startswith(b"version ") and re.fullmatch(LFS_POINTER, content)
         if not pointer or not self._by_content:
             return self._whole(content)
         oid = pointer[1].decode()
