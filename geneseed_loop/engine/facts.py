@@ -1,7 +1,6 @@
 """What the machine can ask about the world, and the answers. `evidence/` finds them out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, Generic, Literal, NamedTuple, TypeVar, cast
 
 from geneseed_loop.engine.risk import Finding
@@ -86,48 +85,48 @@ class NeedTreeAsLeft(Need[str]):
     outlasts_changes = True
 
 
-@dataclass(eq=False, repr=False)
 class NeedChangedFiles(Need[tuple[str, ...]]):
     """The paths in which the worktree differs from a tree."""
 
-    since: str
+    def __init__(self, since: str) -> None:
+        self.since = since
 
 
-@dataclass(eq=False, repr=False)
 class NeedCheck(Need[Result]):
     """A run of a check on the worktree."""
 
-    check: str
-    repeat: int | None = None
+    def __init__(self, check: str, repeat: int | None = None) -> None:
+        self.check = check
+        self.repeat = repeat
 
 
-@dataclass(eq=False, repr=False)
 class NeedCleanRun(Need[CleanRun]):
     """A run of checks in a clean checkout of the worktree's content. With none named, of all the general ones."""
 
-    checks: tuple[str, ...] | None = None
+    def __init__(self, checks: tuple[str, ...] | None = None) -> None:
+        self.checks = checks
 
 
 class NeedHiddenFiles(Need[tuple[str, ...]]):
     """Files that the agent has made, and that no commit would hold."""
 
 
-@dataclass(eq=False, repr=False)
 class NeedAssessment(Need[Assessment]):
     """The findings of the unit's diff, with those that its checks brought up."""
 
-    from_checks: tuple[Finding, ...] = ()
+    def __init__(self, from_checks: tuple[Finding, ...] = ()) -> None:
+        self.from_checks = from_checks
 
 
 class NeedForeignCommits(Need[ForeignCommits]):
     pass
 
 
-@dataclass(eq=False, repr=False)
 class NeedLandmark(Need[Landmark]):
     """Where an iteration left the branch."""
 
-    iteration: int
+    def __init__(self, iteration: int) -> None:
+        self.iteration = iteration
 
 
 class Lacking(Exception):

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from geneseed_loop.engine import machine
 from geneseed_loop.engine.effects import Commit
@@ -14,9 +16,11 @@ from geneseed_loop.evidence.git_watch import GitChanged
 from geneseed_loop.evidence.inquiry import Inquiry
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.execute.logs import excerpt
-from geneseed_loop.session.effects import Effects
 from geneseed_loop.session.loop_file_keeper import LoopFileKeeper
 from geneseed_loop.store.local_state import Local
+
+if TYPE_CHECKING:
+    from geneseed_loop.session.effects import Effects
 
 Listener = Callable[[Happening], None]
 COMMIT_TRIES = 2
@@ -29,9 +33,14 @@ class Session:
         self.scene = scene
         self.git = self.scene.git
         self.keeper = LoopFileKeeper(self.scene, publish)
-        self.effects = Effects(self.scene, self.keeper, self._tell)
         self._listener = listener
         self._happened: list[Happening] = []
+
+    @cached_property
+    def effects(self) -> "Effects":
+        from geneseed_loop.session.effects import Effects  # most turns have none
+
+        return Effects(self.scene, self.keeper, self._tell)
 
     @property
     def state(self) -> State:

@@ -56,6 +56,8 @@ class LastScore(TypedDict, total=False):
 
 @dataclass(eq=False, repr=False)
 class Local:
+    """What is stored beside the state."""
+
     base: str  # the commit that the unit began on
     settings_root: str
     unit_began: int
