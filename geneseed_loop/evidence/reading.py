@@ -93,7 +93,7 @@ class _Reader:
         self._status = status
         self._reading = reading
         self._log = re.sub(COLOURS, "", disk.tail(run.log, LONGEST_LOG))
-        self._counts = {runner.name: runner.count(self._log) for runner in RUNNERS}
+        self._counts = {runner.name: runner.tests_run(self._log) for runner in RUNNERS}
 
     @cached_property
     def _line(self) -> Line:
