@@ -47,8 +47,8 @@ def _run_once(scene: Scene, check: str, baseline: Baseline) -> Reading:
     if scene.state.untried and JUNIT in program.line:
         return baseline.run_at_start()
     run = programs.run(scene, "check", program, f"{scene.state.serial}-{check}")
-    with scene.worktree.looking_ahead():
-        return baseline.read(run)
+    scene.worktree.look_ahead()
+    return baseline.read(run)
 
 
 def _repeatedly(scene: Scene, check: str, baseline: Baseline, times: int) -> Result:

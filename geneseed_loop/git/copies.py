@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
 
 from geneseed_loop import disk
@@ -48,9 +49,13 @@ class Copies:
     def __init__(self, git: Git, folder: str) -> None:
         self._root = git.root
         self._objects = f"{folder}/copies"
-        self._git = Git(git.root)
-        self._git.env["GIT_OBJECT_DIRECTORY"] = self._objects
-        self._stores = (self._git, git)  # a loop that an earlier release began has its copies in the repository
+        self._repository = git
+
+    @cached_property
+    def _git(self) -> Git:
+        git = Git(self._root)
+        git.env["GIT_OBJECT_DIRECTORY"] = self._objects
+        return git
 
     def make(self, paths: Iterable[str]) -> dict[str, Copy]:
         os.makedirs(self._objects, exist_ok=True)
@@ -63,13 +68,14 @@ class Copies:
     def matches(self, path: str, copy: Copy) -> bool:
         if copy.stamp == stamp_of(f"{self._root}/{path}"):
             return True
-        return bool(copy.blob) and copy.blob == hash_bytes(self._stores[-1], [path]).get(path)
+        return bool(copy.blob) and copy.blob == hash_bytes(self._repository, [path]).get(path)
 
     def holds(self, copy: Copy) -> bool:
         return self._store_of(copy) is not None
 
     def _store_of(self, copy: Copy) -> Git | None:
-        for store in self._stores:
+        # A loop that an earlier release began has its copies in the repository.
+        for store in (self._git, self._repository):
             if copy.blob and store.has_object(copy.blob):
                 return store
         return None

@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack
 from stat import S_ISDIR
 from typing import NamedTuple
 
 from geneseed_loop import disk
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.text import first_few
-from geneseed_loop.git.command import Git, GitError
+from geneseed_loop.git.command import Git
 from geneseed_loop.git.index_flags import Flags, IndexFlags
 from geneseed_loop.git.left_out import LeftOut
 from geneseed_loop.git.locate import Checkout
@@ -60,30 +60,31 @@ class Worktree:
         self._index = f"{folder}/index"
         self._memo = f"{folder}/snapshot"
         self._current: Snapshot | None = None
-        self._seen_ahead: bytes | None = None  # git's status, for the next snapshot
+        self._ahead: Callable[[], bytes] | None = None  # waits for a status that git has begun
+        self._looking = ExitStack()
 
     def begin(self) -> Status:
         """Note what is here before the loop's first step."""
+        self.forget()
         flags = self._flags.read()
         status = Status.of(self.git, self._index_without(flags))
         self.left_out.begin(status.untracked, status.ignored)
         self.originals.begin({path: flags[path] for path in status.tracked if path in flags})
         return status
 
-    @contextmanager
-    def looking_ahead(self) -> Iterator[None]:
-        """Git looks at the files for the next snapshot during the block, which must change none."""
-        with self.git.meanwhile(*STATUS, index=self._index_to_look_through()) as output:
-            yield
-            with suppress(GitError):  # the snapshot then asks again, and reports it
-                self._seen_ahead = output()
+    def look_ahead(self) -> None:
+        """Git begins to look at the files for the next snapshot. Whoever changes one before that must `forget`."""
+        self.forget()
+        looking = self.git.meanwhile(*STATUS, index=self._index_to_look_through())
+        self._ahead = self._looking.enter_context(looking)
 
     def _status(self) -> Status:
-        output = self._seen_ahead
-        self._seen_ahead = None
+        output = self._ahead
         if output is None:
             return Status.of(self.git, self._index_to_look_through())
-        return Status(output)
+        self._ahead = None
+        with self._looking:
+            return Status(output())
 
     def _index_to_look_through(self) -> str:
         """An index flag hides only an edit that the user made before the loop."""
@@ -119,7 +120,8 @@ class Worktree:
 
     def forget(self) -> None:
         self._current = None
-        self._seen_ahead = None
+        self._ahead = None
+        self._looking.close()
 
     def peek(self) -> Snapshot:
         """A snapshot with no tree. This writes nothing, and so needs no lock."""

@@ -110,9 +110,10 @@ class Effects:
 
     def _is_as_scored(self, tree: str, written: dict[str, str]) -> bool:
         """Whether the hooks have left the trailers, the commit and the worktree alone."""
-        with self._worktree.looking_ahead():
-            is_altered = self.branch.committed_trailers() != written or self._git.changed(tree, "HEAD")
-        return not is_altered and self._worktree.snapshot(just_committed=tree).tree == tree
+        self._worktree.look_ahead()
+        if self.branch.committed_trailers() != written or self._git.changed(tree, "HEAD"):
+            return False
+        return self._worktree.snapshot(just_committed=tree).tree == tree
 
     def _committed(self, commit: str) -> None:
         journal = self._local.journal

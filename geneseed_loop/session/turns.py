@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from geneseed_loop import disk
@@ -15,6 +15,7 @@ from geneseed_loop.git.locate import Checkout
 from geneseed_loop.store.store import Store, no_loop
 
 if TYPE_CHECKING:
+    from geneseed_loop.evidence.scene import Scene
     from geneseed_loop.session.session import Listener, Session
 
 DRIVEN = "`loop run` drives this loop. An agent answers with JSON; a person can `loop stop` it."
@@ -35,26 +36,30 @@ def read(checkout: Checkout) -> Store:
     loaded = store.load()
     if loaded and store.local.journal is None and store.is_ours(store.loop_file()):
         return store
+    from geneseed_loop.evidence.scene import Scene
+    from geneseed_loop.session.session import Session
+
     with disk.lock(store.files.lock, wait=not loaded) as lock:
         if lock is not None:
-            _session(store, lock, publish=False).load()
+            Session(Scene(store, lock), publish=False).load()
     return store
 
 
-def _session(
-    store: Store, lock: int, listener: Listener | None = None, *, publish: bool = True, look_ahead: bool = False
-) -> Session:
+@contextmanager
+def _locked_scene(store: Store, look_ahead: bool) -> Iterator[Scene]:
     from geneseed_loop.evidence import git_watch
     from geneseed_loop.evidence.scene import Scene
 
-    scene = Scene(store, lock)
-    with ExitStack() as meanwhile:
-        # Loading the engine takes about as long as `git status` does, which may run a program that a setting names.
+    with disk.lock(store.files.lock) as lock:
+        store.checkout.require_quiet()
+        scene = Scene(store, lock)
+        # `git status` may run a program that a setting names.
         if look_ahead and git_watch.is_untouched(scene):
-            meanwhile.enter_context(scene.worktree.looking_ahead())
-        from geneseed_loop.session.session import Session
-
-        return Session(scene, listener, publish)
+            scene.worktree.look_ahead()
+        try:
+            yield scene
+        finally:
+            scene.worktree.forget()
 
 
 @contextmanager
@@ -66,7 +71,7 @@ def writing(
     during_agent_call: bool = False,
     look_ahead: bool = False,
 ) -> Iterator[Session]:
-    """`look_ahead` is for a call that takes a snapshot before it changes any file."""
+    """With `look_ahead`, git works on the first snapshot while the engine and the loop are loaded."""
     store = _store_of(checkout)
     agent_call = store.files.agent_call
     if os.environ.get("LOOP_STEP_FILE", "").startswith(f"{store.files.folder}/"):
@@ -74,10 +79,10 @@ def writing(
     call_has_ended = _is_there_and_free(agent_call)
     if os.path.exists(agent_call) and not call_has_ended and not during_agent_call:
         raise LoopError(DRIVEN)
-    with disk.lock(store.files.lock) as lock:
-        assert lock is not None
-        checkout.require_quiet()
-        session = _session(store, lock, listener, look_ahead=look_ahead)
+    with _locked_scene(store, look_ahead) as scene:
+        from geneseed_loop.session.session import Session
+
+        session = Session(scene, listener)
         session.load(mend)
         with session.saving():
             if call_has_ended:
