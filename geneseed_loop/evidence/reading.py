@@ -1,15 +1,15 @@
 """What one finished run shows by its status, its log and its report, before it is compared with any other."""
 
-import glob
 import os
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from geneseed_loop import disk
 from geneseed_loop.engine.facts import Trouble
 from geneseed_loop.engine.suite import RED, Status
 from geneseed_loop.engine.text import one_line
-from geneseed_loop.evidence import check_line, junit
+from geneseed_loop.evidence import check_line
 from geneseed_loop.evidence.check_line import ANOTHER_WAY, Line
 from geneseed_loop.evidence.programs import CANNOT_START, Run
 from geneseed_loop.evidence.test_runners import RUNNERS, Runner
@@ -37,8 +37,10 @@ MALFORMED = (
 )
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Reading:
+    """What one run shows."""
+
     log: str
     exited_clean: bool
     fault: str = ""  # completes "the check ..."
@@ -91,10 +93,16 @@ class _Reader:
         self._status = status
         self._reading = reading
         self._log = re.sub(COLOURS, "", disk.tail(run.log, LONGEST_LOG))
-        self._line: Line = check_line.parse(program.line, run.root)
         self._counts = {runner.name: runner.tests_run(self._log) for runner in RUNNERS}
-        # Behind `make` or a script, a runner is known by its log.
-        self._runners = self._line.runners or [runner for runner in RUNNERS if self._is_in_log(runner)]
+
+    @cached_property
+    def _line(self) -> Line:
+        return check_line.parse(self._program.line, self._run.root)
+
+    @cached_property
+    def _runners(self) -> list[Runner]:
+        """Behind `make` or a script, a runner is known by its log."""
+        return self._line.runners or [runner for runner in RUNNERS if self._is_in_log(runner)]
 
     def _is_in_log(self, runner: Runner) -> bool:
         return self._counts[runner.name] is not None or (runner.compiles and bool(self._find(runner.unloaded)))
@@ -129,10 +137,10 @@ class _Reader:
 
     def _with_trouble(self, report_fault: str) -> Reading:
         reading = self._reading
-        runner = self._line.deciding_runner
+        runner = self._line.deciding_runner if self._status else None
         if runner and self._status == runner.found_none:
             return reading.troubled("empty", "ran no test")
-        if runner and self._status and self._status not in runner.failed:
+        if runner and self._status not in runner.failed:
             return reading.troubled("crashed", f"broke off (exit {self._status})")
         if report_fault and not self._status:
             reading.cannot_start = True
@@ -158,11 +166,13 @@ class _Reader:
 
     def _take_report(self, path: str) -> str:
         """Returns what is wrong with it."""
+        from geneseed_loop.evidence import junit
+
         try:
             report = junit.read(path, self._run.root)
         except junit.Unreadable as error:
             return str(error)
-        if self._is_stale(report):
+        if self._is_stale(report.written):
             return "left a report that is older than the run"
         if report.interrupted:
             return "was interrupted"
@@ -174,8 +184,12 @@ class _Reader:
             reading.tests.update(dict.fromkeys(report.retried, "passed"))
         return ""
 
-    def _is_stale(self, report: junit.Report) -> bool:
-        if report.written and report.written < self._run.began - CLOCK_SLACK:
+    def _is_stale(self, written: float | None) -> bool:
+        import glob
+
+        from geneseed_loop.evidence import junit
+
+        if written and written < self._run.began - CLOCK_SLACK:
             return True
         sources = [path for pattern in self._line.copied_reports for path in glob.glob(pattern)]
         files = [file for source in sources for file in junit.report_files(source)]
