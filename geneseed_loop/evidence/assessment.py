@@ -8,7 +8,7 @@ from geneseed_loop import disk
 from geneseed_loop.engine.facts import Assessment, NeedAssessment
 from geneseed_loop.engine.globs import PathSet
 from geneseed_loop.engine.risk import EDITION, Finding
-from geneseed_loop.evidence.foreign_commits import secrets_in_commits
+from geneseed_loop.evidence.foreign_commits import secrets_since
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.git.by_products import is_by_product
 from geneseed_loop.git.command import Git, GitError, nul_joined
@@ -20,7 +20,7 @@ def find(need: NeedAssessment, scene: Scene) -> Assessment:
     paths = set(scene.git.changed(base, scene.snapshot.tree))
     beyond_the_diff = [
         *need.from_checks,
-        *secrets_in_commits(scene.git, base, scene.snapshot.head),
+        *secrets_since(scene.git, base, scene.snapshot.head, scene.state.base_branch),
         *_left_out_but_committed(scene),
         *_earlier_files_gone(scene, paths),
         *_users_own_content(scene, paths),

@@ -18,15 +18,17 @@ from geneseed_loop.store.local_state import JUNIT, Program
 Record = TypeVar("Record")
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Start:
+    """Of the loop's start."""
+
     tests: dict[str, Status] = field(default_factory=dict)
     known: list[str] = field(default_factory=list)
     shapes: list[str] = field(default_factory=list)  # of failing tests whose names differ at each run
     is_sound: bool = False
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Results:
     """Of one tree."""
 
