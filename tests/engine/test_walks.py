@@ -96,9 +96,9 @@ class World:
                 return pick([("file",), ()])
             case facts.NeedHiddenFiles():
                 return pick([(), (".env",)])
-            case facts.NeedCheck(check):
+            case facts.NeedCheck(check=check):
                 return self.run(check)
-            case facts.NeedCleanRun(checks):
+            case facts.NeedCleanRun(checks=checks):
                 return self.clean_run(checks)
             case facts.NeedAssessment():
                 return facts.Assessment((risk.Finding("size", "", (), score=self.scores[self.tree]),))
@@ -106,7 +106,7 @@ class World:
                 return pick(REPLAYS)
             case facts.NeedForeignCommits():
                 return facts.ForeignCommits("base", hold_a_merge=rarely(pick), hold_a_secret=rarely(pick))
-            case facts.NeedLandmark(iteration):
+            case facts.NeedLandmark(iteration=iteration):
                 return self.landmarks.get(iteration, facts.Landmark("commit", "start", (), is_tip=False))
         raise AssertionError(f"The walk has no answer to {need}.")
 
@@ -130,7 +130,7 @@ class World:
     def step(self, state, event):
         known = {}
         if isinstance(event, events.TryTests):  # its result is no evidence about any work
-            known = {facts.NeedCheck(check): self.pick(RESULTS) for check in CHECKS}
+            known = {facts.NeedCheck(check=check): self.pick(RESULTS) for check in CHECKS}
         while True:
             try:
                 return machine.step(state, event, facts.Facts(known))
