@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from geneseed_loop.engine.suite import Past, compare
-from geneseed_loop.evidence import check_line, junit
+from geneseed_loop.evidence import check_line, junit, test_runners
 from tests.support import Repo
 
 PLAIN = f"{sys.executable} -m pytest -q -p no:cacheprovider"
@@ -132,6 +132,54 @@ def test_without_a_report_a_debt_is_not_paid_by_fewer_tests(repo):
     repo.answer("pass")
     step = apply(repo, {"pytest.ini": "[pytest]\naddopts = --ignore test_b.py\n"})
     assert "ran 1 test, and 2 with the reproduction" in step["notes"][-1]
+
+
+@pytest.mark.parametrize("command", [f"{PLAIN} | tail -20", f"{PLAIN} || true", f"{PLAIN}; {PLAIN} b.py", "sh run.sh"])
+def test_exit_0_is_no_pass_if_the_summary_counts_failures(repo, command):
+    repo.commit({"test_a.py": GREEN, "b.py": "def test_b(): pass\n", "run.sh": f"{PLAIN}\necho done\n"})
+    repo.init("--test", command)
+    assert "its summary counts failures (`1 failed in" in apply(repo, {"app.txt": "broken\n"})["notes"][-1]
+
+
+@pytest.mark.parametrize("command", [f"{PLAIN} -s", f"{PLAIN} -s | cat", "sh run.sh"])
+def test_the_summary_of_an_inner_run_fails_nothing(repo, command):
+    quoting = "def test_quote():\n    print('\\n2 failed in 0.1s\\nRan 1 test in 0.1s\\n\\nFAILED (errors=1)')\n"
+    repo.commit({"test_a.py": quoting, "run.sh": f"{PLAIN} -s\n"})
+    repo.init("--test", command)
+    repo.iterate()
+    assert repo.trailers()["Loop-Verified"] == "test"
+
+
+@pytest.mark.parametrize(
+    ("command", "files", "now"),
+    [
+        (PLAIN, {"extra.py": "import absent\n"}, 1),
+        (f"{PLAIN} | cat", {"conftest.py": "import absent\n"}, 0),
+    ],
+    ids=["skipped", "no summary"],
+)
+def test_without_a_report_fewer_passes_are_a_finding(repo, command, files, now):
+    optional = "import pytest\ndef test_extra(): pytest.importorskip('extra')\n"
+    repo.commit({"test_a.py": GREEN + optional, "extra.py": ""})
+    repo.init("--test", command)
+    assert f"passed 2 tests before, and now counts {now}" in str(repo.iterate(files)["awaiting"])
+
+
+@pytest.mark.parametrize(
+    ("runner", "log", "ran", "failures"),
+    [
+        (test_runners.PYTEST, "1 failed, 2 passed, 3 xfailed, 1 error in 0.1s", 4, 2),
+        (test_runners.UNITTEST, "Ran 3 tests in 0.1s\n\nFAILED (failures=1, errors=1)", 3, 2),
+        (test_runners.UNITTEST, "Ran 3 tests in 0.1s\n\nOK (skipped=1, expected failures=1)", 2, 0),
+        (test_runners.NODE, "# pass 2\n# fail 1\n# cancelled 0\n# skipped 4", 3, 1),
+        (test_runners.MOCHA, "  2 passing (3ms)\n  4 pending\n  1 failing", 3, 1),
+        (test_runners.GO, "DONE 3 tests, 1 failure in 0.1s", 3, 1),
+        (test_runners.GO, "ok  \texample/errors\t0.1s", 1, 0),
+        (test_runners.SUREFIRE, "[ERROR] Tests run: 4, Failures: 1, Errors: 1, Skipped: 1", 3, 2),
+    ],
+)
+def test_what_a_summary_counts(runner, log, ran, failures):
+    assert [(summary.ran, summary.failures) for summary in runner.summaries(log)] == [(ran, failures)]
 
 
 def test_a_copy_of_an_old_report_is_no_evidence(repo):

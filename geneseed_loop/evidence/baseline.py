@@ -34,6 +34,7 @@ class Results:
     tests: dict[str, Status] = field(default_factory=dict)
     mended: list[str] = field(default_factory=list)
     count: int = 0
+    passes: int = 0
 
 
 class Baseline:
@@ -234,7 +235,7 @@ def _steady(seen: Reading, shapes: list[str]) -> None:
 
 def _results(tree: str, seen: Reading, base: Results, mended: list[str]) -> Results:
     if seen.is_whole and not seen.broken:
-        return Results(tree, seen.tests, mended, seen.count or 0)
+        return Results(tree, seen.tests, mended, seen.count or 0, seen.passes)
     # Such a run says nothing of the tests that it lacks, so the base's carry over.
     ran = {test: status for test, status in seen.tests.items() if status in ("passed", "failed")}
-    return Results(tree, base.tests | ran, mended, base.count)
+    return Results(tree, base.tests | ran, mended, base.count, base.passes)

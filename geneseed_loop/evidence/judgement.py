@@ -5,6 +5,7 @@ from functools import cached_property
 from geneseed_loop import disk
 from geneseed_loop.engine import suite
 from geneseed_loop.engine.facts import NeedChangedFiles, Result
+from geneseed_loop.engine.risk import Finding
 from geneseed_loop.engine.test_names import name_tests
 from geneseed_loop.engine.text import plural
 from geneseed_loop.evidence import changed_files
@@ -65,7 +66,16 @@ class Judgement:
         if self._is_owed_whole and seen.count is not None and seen.count < owed:
             detail = f"ran {plural(seen.count, 'test')}, and {owed} with the reproduction, which must run and pass"
             return Result("fail", detail, still_red=True)
-        return Result("pass")
+        return Result("pass", weakened=self._fewer_passes())
+
+    def _fewer_passes(self) -> tuple[Finding, ...]:
+        """Without a report, only the summary shows that a test was lost."""
+        before = self._baseline.base().passes
+        now = self._seen.passes
+        if now >= before:
+            return ()
+        reason = f"the check `{self._check}` passed {plural(before, 'test')} before, and now counts {now}"
+        return (Finding("test-weakened", reason, ()),)
 
     def as_a_whole(self) -> Result:
         """Of a run that has failed."""

@@ -12,7 +12,7 @@ from geneseed_loop.engine.text import one_line
 from geneseed_loop.evidence import check_line, junit
 from geneseed_loop.evidence.check_line import ANOTHER_WAY, Line
 from geneseed_loop.evidence.programs import CANNOT_START, Run
-from geneseed_loop.evidence.test_runners import RUNNERS, Runner
+from geneseed_loop.evidence.test_runners import RUNNERS, Runner, Summary
 from geneseed_loop.execute.logs import COLOURS
 from geneseed_loop.store.local_state import JUNIT, Program
 from geneseed_loop.store.scrub import scrub
@@ -40,7 +40,7 @@ MALFORMED = (
 @dataclass
 class Reading:
     log: str
-    exited_clean: bool
+    exited_clean: bool  # with 0, and no failure in the runner's summary
     fault: str = ""  # completes "the check ..."
     cannot_start: bool = False
     trouble: Trouble | None = None
@@ -49,6 +49,7 @@ class Reading:
     tests: dict[str, Status] = field(default_factory=dict)  # without a report, only the files that could not load
     causes: dict[str, str] = field(default_factory=dict)
     count: int | None = None  # of the tests that ran, by the runner's summary
+    passes: int = 0  # how many of those passed
     is_whole: bool = True  # nothing kept a test from running
     load_errors: list[str] = field(default_factory=list)  # from the log, whose tail may lack them
     is_malformed: bool = False  # something failed for its syntax
@@ -92,12 +93,12 @@ class _Reader:
         self._reading = reading
         self._log = re.sub(COLOURS, "", disk.tail(run.log, LONGEST_LOG))
         self._line: Line = check_line.parse(program.line, run.root)
-        self._counts = {runner.name: runner.tests_run(self._log) for runner in RUNNERS}
+        self._summaries = {runner.name: runner.summaries(self._log) for runner in RUNNERS}
         # Behind `make` or a script, a runner is known by its log.
         self._runners = self._line.runners or [runner for runner in RUNNERS if self._is_in_log(runner)]
 
     def _is_in_log(self, runner: Runner) -> bool:
-        return self._counts[runner.name] is not None or (runner.compiles and bool(self._find(runner.unloaded)))
+        return bool(self._summaries[runner.name] or (runner.compiles and self._find(runner.unloaded)))
 
     def _find(self, pattern: str) -> str:
         found = re.search(pattern, self._log, re.MULTILINE)
@@ -108,16 +109,16 @@ class _Reader:
 
     def read(self, report_path: str) -> Reading:
         reading = self._reading
-        counts = [count for count in self._counts.values() if count is not None]
-        if counts:
-            reading.count = sum(counts)
+        self._take_counts()
         if self._status:
             reading.fault = f"failed (exit {self._status})"
-        if self._status in CANNOT_START or (self._status and not counts and self._find(NOTHING_TO_RUN)):
+        else:
+            self._take_hidden_failure()
+        if self._status in CANNOT_START or (self._status and reading.count is None and self._find(NOTHING_TO_RUN)):
             reading.cannot_start = True
             return reading.troubled("crashed", "could not start; see its output in `loop status`")
         report_fault = self._take_report(report_path) if reading.wants_report else ""
-        if self._status or report_fault or reading.failing:
+        if not reading.exited_clean or report_fault or reading.failing:
             self._take_load_failures()
             crash = self._crash()
             if crash:
@@ -126,6 +127,39 @@ class _Reader:
         if reading.broken:
             return reading
         return self._with_trouble(report_fault)
+
+    def _take_counts(self) -> None:
+        summaries = [summary for found in self._summaries.values() for summary in found]
+        runner = self._line.deciding_runner
+        if runner and not runner.in_parts:
+            summaries = self._last_summaries() or summaries
+        if summaries:
+            self._reading.count = sum(summary.ran for summary in summaries)
+        for summary in summaries:
+            if summary.runner.sums_up_a_pass:
+                self._reading.passes += max(summary.ran - summary.failures, 0)
+
+    def _last_summaries(self) -> list[Summary]:
+        """One for each call of a runner. A test may print the summary of an inner run, but that comes earlier."""
+        called = self._line.runners
+        if called:
+            return [summary for runner in called for summary in self._summaries[runner.name][-called.count(runner) :]]
+        summaries = [summary for found in self._summaries.values() for summary in found]
+        return sorted(summaries, key=lambda summary: summary.place)[-1:]
+
+    def _take_hidden_failure(self) -> None:
+        """A pipe, `|| true` or a script may lose the runner's status."""
+        if "--rerun-fails" in self._program.line and self._line.deciding_runner:
+            return
+        for last in self._last_summaries():
+            parts = [last]
+            if last.runner.in_parts and not self._line.deciding_runner:
+                parts = self._summaries[last.runner.name]
+            red = [part.text for part in parts if part.failures]
+            if red:
+                said = one_line(scrub(red[0], self._run.root)).strip("= ")
+                self._reading.exited_clean = False
+                self._reading.fault = f"ended with exit 0, but its summary counts failures (`{said}`)"
 
     def _with_trouble(self, report_fault: str) -> Reading:
         reading = self._reading
@@ -241,6 +275,6 @@ class _Reader:
         if self._status not in runner.failed:
             self._reading.is_whole = False
             return f"exit {self._status} is not how {runner.name} says that tests failed"
-        if runner.console and self._counts[runner.name] is None:
+        if runner.console and not self._summaries[runner.name]:
             return f"{runner.name} tells some faults only to its console reporter. Add `{runner.console}`"
         return ""

@@ -17,6 +17,9 @@ class Runner(NamedTuple):
     summary: str  # the lines that sum up a run
     ran: str = PASSED_OR_FAILED  # in such a line, each number of tests that ran
     left_out: str = NEVER  # and each number that `ran` includes, of tests that did not
+    red: str = r"(\d+) failed"  # and each number of failures
+    in_parts: bool = False  # one run has a summary for each package
+    sums_up_a_pass: bool = True
     reached: str = NEVER  # other signs that tests ran
     failed: Container[int] = (1,)  # its statuses for "tests failed"
     found_none: int | None = None  # its status for "no tests"
@@ -31,13 +34,21 @@ class Runner(NamedTuple):
     reporter_option: str = NEVER
     file_option: str = NEVER  # without it the report goes to the log's place
 
-    def tests_run(self, log: str) -> int | None:
-        """How many tests ran, if the log says."""
-        lines = [match[0] for match in re.finditer(self.summary, log, re.MULTILINE)]
-        if not lines:
-            return None
-        text = "\n".join(lines)
-        return _total(self.ran, text) - _total(self.left_out, text)
+    def summaries(self, log: str) -> list["Summary"]:
+        return [self._read(found) for found in re.finditer(self.summary, log, re.MULTILINE)]
+
+    def _read(self, found: re.Match[str]) -> "Summary":
+        text = found[0]
+        ran = _total(self.ran, text) - _total(self.left_out, text)
+        return Summary(self, found.start(), text, ran, _total(self.red, text))
+
+
+class Summary(NamedTuple):
+    runner: Runner
+    place: int  # in the log
+    text: str
+    ran: int
+    failures: int
 
 
 def _total(pattern: str, text: str) -> int:
@@ -51,6 +62,7 @@ PYTEST = Runner(
     called=r"py\.?test\b",
     summary=r"^=* ?(?:no tests ran|\d+ [a-z ]+(?:, \d+ [a-z ]+)*) in [\d.]+s.*",
     ran=r"(\d+) (?:passed|failed|xpassed|error)",
+    red=r"(\d+) (?:failed|error)",
     reached=r"\[100%\]$|^(?:FAILED|ERROR) \S+::",
     found_none=5,
     unloaded=r"^_+ ERROR collecting (.+?) _+$",
@@ -65,6 +77,7 @@ UNITTEST = Runner(
     summary=r"^Ran \d+ tests? in .*\n\n.*",
     ran=r"Ran (\d+)",
     left_out=r"skipped=(\d+)",
+    red=r"(?:\(|, )(?:failures|errors|unexpected successes)=(\d+)",
     found_none=5,
     unloaded=r"^ImportError: Failed to import test module: (\S+)",
     stop_options=r" (?:-f|--failfast)(?!\S)",
@@ -92,8 +105,9 @@ VITEST = Runner(
 NODE = Runner(
     name="node --test",
     called=r"(?:node|tsx) (?:.* )?--test(?!\S)",
-    summary=r"^[#ℹ] (?:pass|fail|cancelled) \d+$",
+    summary=r"(?:^[#ℹ] (?:pass|fail|cancelled) \d+$\n?)+",
     ran=r"(\d+)",
+    red=r"(?:fail|cancelled) (\d+)",
     unloaded=r"^(?:not ok \d+ -|✖) (.+?\.[cm]?[jt]s)(?: \(.*\))?\n(?:  .*\n){0,9}?.*'test failed'",
     other_cause=r"^[#ℹ] Error: .*(?:coverage does not meet|asynchronous activity after the test ended).*",
     failure=r"^test at .*\n✖ (.*?)(?: \([\d.]+ms\))?(?: # .*)?$",
@@ -104,8 +118,9 @@ NODE = Runner(
 MOCHA = Runner(
     name="Mocha",
     called=r"_?mocha\b",
-    summary=r"^  \d+ (?:passing \(.*\)|failing)$|^Error: No test files found.*",
+    summary=r"(?:^  \d+ (?:passing \(.*\)|pending|failing)$\n?)+|^Error: No test files found.*",
     ran=r"(\d+) (?:passing|failing)",
+    red=r"(\d+) failing",
     failed=range(1, 256),  # the number of failures
     unloaded=r"^ ?Exception during run: .*(?:\nRequire stack:\n- | imported from |file://)([^\s:]+)",
     compiles=True,
@@ -119,6 +134,8 @@ GO = Runner(
     summary=r"^DONE (?:\d+ runs, )?\d+ tests?.*|^(?:ok  |FAIL|\?   )\t\S+.*|^\t\S+\t\tcoverage: .*",
     ran=r"(?:^DONE (?:\d+ runs, )?|^(?!.*\[no tests to run\]))(\d+(?= test)|ok(?=  \t)|FAIL(?=\t))",
     left_out=r"(\d+) skipped",
+    red=r"(^FAIL|\d+(?= failure| error))",
+    in_parts=True,
     unloaded=r"^(?:vet: )?(\S+\.go):\d+:\d+: ",
     compiles=True,
     stop_options=r" --?(?:failfast|max-fails)\b",
@@ -130,6 +147,7 @@ CARGO = Runner(
     name="Cargo",
     called=r"cargo (?:\+\S+ )?test\b",
     summary=r"^test result: \w+\. \d+ passed.*",
+    in_parts=True,
     failed=(101,),
     unloaded=r"^error\[E\d+\]: .*\n +--> (\S+\.rs):",
     compiles=True,
@@ -152,6 +170,8 @@ SUREFIRE = Runner(
     r"|No tests to run\.|Tests are skipped\.)",
     ran=r"Tests run: (\d+)",
     left_out=r"Skipped: (\d+)",
+    red=r"(?:Failures|Errors): (\d+)",
+    in_parts=True,
     unloaded=r"^\[ERROR\] (\S+\.java):\[\d+",
     compiles=True,
     stop_options=r"skipAfterFailureCount| (?:package|verify|install|deploy)(?!\S)",
@@ -164,6 +184,7 @@ GRADLE = Runner(
     called=r"gradlew?\b.*[ :]test\b",
     summary=r"^\d+ tests? completed, \d+ failed.*",
     ran=r"(\d+) tests? completed",
+    sums_up_a_pass=False,
     left_out=r"(\d+) skipped",
     unloaded=r"^(\S+\.java):\d+: error: ",
     compiles=True,
@@ -177,6 +198,7 @@ RSPEC = Runner(
     summary=r"^\d+ examples?, \d+ failures?.*",
     ran=r"(\d+) example",
     left_out=r"(\d+) pending",
+    red=r"(\d+) (?:failure|error)",
     unloaded=r"^An error occurred while loading (\S+)\.$",
     compiles=True,
     stop_options=r" --fail-fast\b",
@@ -187,6 +209,7 @@ CTEST = Runner(
     called=r"ctest\b",
     summary=r"^\d+% tests passed, \d+ tests failed out of \d+|^No tests were found.*",
     ran=r"out of (\d+)",
+    red=r"(\d+) tests failed",
     failed=(8,),
     stop_options=r" --stop-on-failure\b",
 )
@@ -196,6 +219,7 @@ PHPUNIT = Runner(
     summary=r"^OK \(\d+ tests?,.*|^Tests: \d+, Assertions.*|^No tests executed!",
     ran=r"(?:OK \(|Tests: )(\d+)",
     left_out=r"Skipped: (\d+)",
+    red=r"(?:Failures|Errors): (\d+)",
     failed=(1, 2),
     stop_options=r" --stop-on-\w+",
     crashed=r"^(?:PHP )?Fatal error",
@@ -205,6 +229,8 @@ DOTNET = Runner(
     called=r"dotnet test\b",
     summary=r"^(?:Passed|Failed|Skipped)! +- Failed: .*",
     ran=r"(?:Failed|Passed): +(\d+)",
+    red=r"Failed: +(\d+)",
+    in_parts=True,
     unloaded=r"^(\S+\.cs)\(\d+,\d+\): error ",
     compiles=True,
     crashed=r"^The active test run was aborted",
