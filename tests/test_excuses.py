@@ -82,6 +82,28 @@ def test_a_known_failure_whose_name_differs_at_each_run_stays_known(suite):
     assert suite.trailers()["Loop-Tests"] == "pass (2 known failures)"
 
 
+def test_a_known_failure_does_not_hide_its_passing_subtests(suite):
+    table = (
+        "import unittest\nclass T(unittest.TestCase):\n    def test_rows(self):\n"
+        "        for word in ('', 'broken'):\n            with self.subTest(word):\n"
+        "                assert word not in open('app.txt').read()\n"
+    )
+    suite.commit({"test_a.py": "def test_fine(): pass\n", "test_b.py": table})
+    suite.init("--test", PYTEST)
+    suite.iterate()
+    assert "failed in test_b.T::test_rows" in apply(suite, {"app.txt": "broken\n"})["notes"][-1]
+
+
+def test_a_known_failure_stays_known_in_the_units_after_its_id_changed(suite):
+    rows = "import pytest\n@pytest.mark.parametrize('row', {})\ndef test_row(row): assert row[0]\n"
+    suite.commit({"test_b.py": rows.format([[1], [0]])})
+    suite.init("--test", PYTEST)
+    suite.iterate({"test_b.py": rows.format([[2], [1], [0]])})
+    suite.iterate({"app.txt": "later\n"})
+    assert suite.git("show", "HEAD:app.txt").strip() == "later"
+    assert suite.trailers()["Loop-Tests"] == "pass (2 known failures)"
+
+
 def test_the_start_is_made_again_once_a_person_has_mended_the_worktree(suite, tmp_path):
     suite.commit({"conftest.py": f"open('{tmp_path}/needed').close()\n"})
     suite.init("--test", PYTEST)
@@ -122,6 +144,12 @@ def test_a_reproduction_cannot_bring_a_regression_along(suite):
     suite.init("--test", PYTEST, graph="bugfix")
     refused = reproduce(suite, {"test_b.py": RED, "app.txt": "broken\n"})["refused"]
     assert "now fails in test_a::test_green" in refused
+
+
+def test_taking_the_xfail_off_a_test_is_a_reproduction(suite):
+    suite.commit({"test_b.py": f"import pytest\n@pytest.mark.xfail\n{RED}"})
+    suite.init("--test", PYTEST, graph="bugfix")
+    assert not reproduce(suite, {"test_b.py": RED}).get("refused")
 
 
 def test_without_a_report_a_debt_is_not_paid_by_fewer_tests(repo):
@@ -268,10 +296,12 @@ def test_a_report_that_is_refused(tmp_path, content, fault):
 
 def test_a_debt_that_is_named_as_earlier_versions_did_can_be_paid():
     start = {"a.test.js::works": "passed"}
-    past = Past(start, base=start | {"b.test.js::S bug": "failed"}, known=(), mended=(), due=["S bug::S bug"])
-    red = compare(past, start | {"b.test.js::S bug": "failed"}, lambda file: "")
+    past = Past(
+        start, base=start | {"b.test.js::S bug": "failed"}, known=(), mended=(), due=["S bug::S bug"], failures={}
+    )
+    red = compare(past, start | {"b.test.js::S bug": "failed"}, lambda file: "", {})
     assert red.unpaid == ("S bug::S bug",)
     assert red.known == ("b.test.js::S bug",)
-    green = compare(past, start | {"b.test.js::S bug": "passed"}, lambda file: "")
+    green = compare(past, start | {"b.test.js::S bug": "passed"}, lambda file: "", {})
     assert green.unpaid == ()
     assert green.weakened == ()

@@ -1,6 +1,7 @@
 """One run of a test suite against what came before it, test by test."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Literal, NamedTuple
 
@@ -12,6 +13,14 @@ Tests = Mapping[str, Status]
 RED = ("failed", "broken")
 
 
+class Failure(NamedTuple):
+    gist: str  # the first line of its cause
+    times: int  # a test may fail once for each subtest
+
+
+Failures = Mapping[str, Failure]
+
+
 class Past(NamedTuple):
     """What a run is compared with."""
 
@@ -20,6 +29,7 @@ class Past(NamedTuple):
     known: Collection[str]  # failed twice at the loop's start
     mended: Collection[str]  # known failures and debts that have passed since
     due: Sequence[str]  # debts: what was proven red
+    failures: Failures  # at the loop's start
 
 
 class Comparison(NamedTuple):
@@ -31,13 +41,14 @@ class Comparison(NamedTuple):
     weakened: tuple[Finding, ...]
 
 
-def compare(past: Past, now: Tests, text_of: Callable[[str], str]) -> Comparison:
+def compare(past: Past, now: Tests, text_of: Callable[[str], str], failures: Failures) -> Comparison:
     """`text_of` gives the source of a test file."""
     open_debts = [debt for debt in past.due if debt in now or debt in past.base or debt not in past.mended]
     # A red test has run, and may not vanish any more than one of the base.
     ran: dict[str, Status] = {debt: "failed" for debt in open_debts if not stands_for_many(debt)}
     ran.update(past.base)
-    renamed = _renamed(ran, now)
+    heirs = _heirs(past, now, failures)
+    renamed = _renamed(ran, now, heirs)
     payers = {debt: _payers(debt, past, now, renamed, text_of) for debt in open_debts}
     paid = [debt for debt, tests in payers.items() if tests and all(now[test] == "passed" for test in tests)]
 
@@ -45,10 +56,12 @@ def compare(past: Past, now: Tests, text_of: Callable[[str], str]) -> Comparison
     for debt, tests in payers.items():
         if not stands_for_many(debt) and debt not in past.mended:
             excused.update(tests)
-    excused.difference_update(past.mended)
+    excused.difference_update(past.mended, _grown(past, failures))
+    excused.update(heirs)
     failing = [test for test, status in now.items() if status in RED]
     unexcused = [test for test in failing if test not in excused]
-    old = {*past.start, *past.base}
+    # A test that was only ever skipped has never passed.
+    old = {test for tests in (past.start, past.base) for test, status in tests.items() if status != "skipped"}
 
     lost = [test for test in ran if test not in renamed and not payers.get(test)]
     for debt, tests in payers.items():
@@ -76,6 +89,46 @@ def _group(test: str) -> str:
 
 def _name(test: str) -> str:
     return test.partition("::")[2]
+
+
+def _stem(test: str) -> str:
+    """A test's own name, without its block, its row or its number among namesakes."""
+    name = re.sub(r"(?:\[.*\])?(?: \(\d+\))?$", "", _name(test), count=1)
+    return name.rpartition(" > ")[2]
+
+
+def _grown(past: Past, failures: Failures) -> list[str]:
+    """Known failures in which more subtests fail than at the start."""
+    shared = [test for test in past.known if test in past.failures and test in failures]
+    return [test for test in shared if failures[test].times > past.failures[test].times]
+
+
+def _heirs(past: Past, now: Tests, failures: Failures) -> list[str]:
+    """Known failures under new ids: as many came as went, with the same name and cause, and no namesake is worse."""
+    went = Counter(
+        (_stem(test), past.failures[test])
+        for test in past.known
+        if test in past.failures and now.get(test, "passed") == "passed"
+    )
+    if not went:
+        return []
+    came: dict[tuple[str, Failure], list[str]] = {}
+    for test, failure in failures.items():
+        is_new = test not in past.start and past.base.get(test, "failed") == "failed" and test not in past.due
+        if is_new and failure.gist:
+            came.setdefault((_stem(test), failure), []).append(test)
+    before = _tally(past.base)
+    after = _tally(now)
+    heirs = []
+    for (stem, failure), tests in came.items():
+        is_worse = after[stem, "passed"] < before[stem, "passed"] or after[stem, "failed"] > before[stem, "failed"]
+        if len(tests) == went[stem, failure] and not is_worse:
+            heirs += tests
+    return heirs
+
+
+def _tally(tests: Tests) -> Counter[tuple[str, Status]]:
+    return Counter((_stem(test), status) for test, status in tests.items())
 
 
 def _has_passed(test: str, now: Tests) -> bool:
@@ -122,10 +175,17 @@ def is_same_file(path: str, name: str) -> bool:
     return f"/{path}".endswith(f"/{name}") or f".{module}".endswith(f".{name}")
 
 
-def _renamed(before: Tests, now: Tests) -> dict[str, str]:
+def _renamed(before: Tests, now: Tests, heirs: Sequence[str]) -> dict[str, str]:
     """Pair each missing test with a new one that is no worse: of the same name, or else in the same group."""
     pairs: dict[str, str] = {}
     missing = [test for test, status in before.items() if test not in now and status in ("passed", "failed")]
+    unpaired: dict[str, list[str]] = {}
+    for heir in heirs:
+        if heir not in before:
+            unpaired.setdefault(_stem(heir), []).append(heir)
+    for test in missing:
+        if before[test] == "failed" and unpaired.get(_stem(test)):
+            pairs[test] = unpaired[_stem(test)].pop()
     for key in (_name, _group):
         taken = set(pairs.values())
         arrivals: dict[str, list[str]] = {}

@@ -9,7 +9,7 @@ from typing import TypeVar
 from geneseed_loop import disk
 from geneseed_loop.engine import suite
 from geneseed_loop.engine.state import Awaiting, Stopped
-from geneseed_loop.engine.suite import Past, Status
+from geneseed_loop.engine.suite import Failure, Past, Status
 from geneseed_loop.evidence import programs, reading
 from geneseed_loop.evidence.reading import Reading
 from geneseed_loop.evidence.scene import Scene
@@ -24,6 +24,7 @@ class Start:
     known: list[str] = field(default_factory=list)
     shapes: list[str] = field(default_factory=list)  # of failing tests whose names differ at each run
     is_sound: bool = False
+    failures: dict[str, tuple[str, int]] = field(default_factory=dict)  # how each red test failed
 
 
 @dataclass
@@ -86,8 +87,9 @@ class Baseline:
             debts += state.unit.debts
         due = [test for debt in debts if debt.check == self._check for test in debt.tests]
         if self._check in state.graph.goals():
-            return Past(start.tests, base.tests, set(), mended, due)
-        return Past(start.tests, base.tests, set(start.known), mended, due)
+            return Past(start.tests, base.tests, set(), mended, due, failures={})
+        failures = {test: Failure(gist, times) for test, (gist, times) in start.failures.items()}
+        return Past(start.tests, base.tests, set(start.known), mended, due, failures)
 
     def read(self, run: programs.Run) -> Reading:
         seen = reading.read(self._program, run, self._scene.files.report)
@@ -223,7 +225,7 @@ def _start(first: Reading, last: Reading) -> Start:
     _steady(last, shapes)
     failed_first = set(first.failing)
     known = [test for test in last.failing if test in failed_first]
-    return Start(last.tests, known, shapes, is_sound=True)
+    return Start(last.tests, known, shapes, is_sound=True, failures=dict(last.how_they_fail()))
 
 
 def _steady(seen: Reading, shapes: list[str]) -> None:
@@ -231,6 +233,7 @@ def _steady(seen: Reading, shapes: list[str]) -> None:
     if names:
         seen.tests = {names.get(test, test): status for test, status in seen.tests.items()}
         seen.causes = {names.get(test, test): cause for test, cause in seen.causes.items()}
+        seen.failures = {names.get(test, test): times for test, times in seen.failures.items()}
 
 
 def _results(tree: str, seen: Reading, base: Results, mended: list[str]) -> Results:

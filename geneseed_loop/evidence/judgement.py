@@ -28,7 +28,7 @@ class Judgement:
 
     @cached_property
     def _compared(self) -> suite.Comparison:
-        return suite.compare(self._past, self._seen.tests, self._text_of)
+        return suite.compare(self._past, self._seen.tests, self._text_of, self._seen.how_they_fail())
 
     @cached_property
     def _unloaded(self) -> list[str]:

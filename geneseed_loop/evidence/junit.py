@@ -50,6 +50,7 @@ class NotJUnit(Unreadable):
 class Report:
     tests: dict[str, Status] = field(default_factory=dict)
     causes: dict[str, str] = field(default_factory=dict)  # what it says of each failure
+    failures: dict[str, int] = field(default_factory=dict)  # how many each failing test has
     retried: set[str] = field(default_factory=set)  # tests that both failed and passed
     interrupted: bool = False
     written: float | None = None  # the newest time in it that names its zone
@@ -206,6 +207,8 @@ class _Reader:
                 self._namesakes[name] += 1
                 test = f"{name} ({self._namesakes[name] + 1})"
         tests[test] = status
+        if status == "failed":
+            self.report.failures[test] = max(case.failures, 1)
         if case.cause and len(self.report.causes) < MOST_CAUSES:
             self.report.causes.setdefault(test, scrub(case.cause, self._root))
 

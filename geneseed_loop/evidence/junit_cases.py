@@ -19,7 +19,7 @@ class Case:
     group: str
     file: str
     took_no_time: bool
-    failed: bool = False
+    failures: int = 0  # pytest writes one for each subtest
     skipped: bool = False
     is_todo: bool = False
     is_hook: bool = False
@@ -41,7 +41,7 @@ class Case:
         return case
 
     def fail(self, attributes: Mapping[str, str]) -> None:
-        self.failed = True
+        self.failures += 1
         message = attributes.get("message", "")
         if len(message) > LONGEST_MESSAGE:
             message = message[:LONGEST_MESSAGE].rpartition(" ")[0]  # half a secret would escape the mask
@@ -60,7 +60,7 @@ class Case:
             return "skipped"
         if self.is_hook or self.unloaded is not None:
             return "broken"
-        if self.failed:
+        if self.failures:
             return "failed"
         if self.skipped:
             return "skipped"
@@ -123,7 +123,7 @@ def mark_made_up(suite: Suite) -> None:
     """Find the cases that stand for a file or a hook."""
     blocks = {block for case in suite.cases for block in _blocks_around(case)}
     for case in suite.cases:
-        if case.failed:
+        if case.failures:
             case.unloaded = _unloaded(case, suite)
             # Vitest names the case of a failed hook after the block that holds it.
             case.is_hook = case.name in blocks or bool(MOCHA_HOOK.search(case.name))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from geneseed_loop import disk
 from geneseed_loop.engine.facts import Trouble
-from geneseed_loop.engine.suite import RED, Status
+from geneseed_loop.engine.suite import RED, Failure, Status
 from geneseed_loop.engine.text import one_line
 from geneseed_loop.evidence import check_line, junit
 from geneseed_loop.evidence.check_line import ANOTHER_WAY, Line
@@ -48,6 +48,7 @@ class Reading:
     has_report: bool = False
     tests: dict[str, Status] = field(default_factory=dict)  # without a report, only the files that could not load
     causes: dict[str, str] = field(default_factory=dict)
+    failures: dict[str, int] = field(default_factory=dict)
     count: int | None = None  # of the tests that ran, by the runner's summary
     passes: int = 0  # how many of those passed
     is_whole: bool = True  # nothing kept a test from running
@@ -66,6 +67,13 @@ class Reading:
     @property
     def broken(self) -> list[str]:
         return [test for test, status in self.tests.items() if status == "broken"]
+
+    def how_they_fail(self) -> dict[str, Failure]:
+        return {test: Failure(self._gist(test), times) for test, times in self.failures.items()}
+
+    def _gist(self, test: str) -> str:
+        first_line = self.causes.get(test, "").partition("\n")[0]
+        return re.sub(r"\b0x[0-9a-f]{8,}", "0x", first_line)  # an address differs at each run
 
     def troubled(self, trouble: Trouble, fault: str) -> "Reading":
         self.trouble = trouble
@@ -204,6 +212,7 @@ class _Reader:
         reading.has_report = True
         reading.tests = report.tests
         reading.causes = report.causes
+        reading.failures = report.failures
         if not self._status or "--rerun-fails" in self._program.line:
             reading.tests.update(dict.fromkeys(report.retried, "passed"))
         return ""

@@ -1,131 +1,157 @@
-"""One run of a suite against the unit's base, test by test."""
+"""One run of a suite against what came before it, test by test."""
 
 import pytest
 
 from geneseed_loop.engine import suite
-from geneseed_loop.engine.facts import Result
-from geneseed_loop.engine.risk import Finding
-from geneseed_loop.engine.state import At, Debt
-from tests.engine.support import fresh, loop
+from geneseed_loop.engine.suite import Failure, Past
 
 STATUSES = {"+": "passed", "-": "failed", "~": "skipped", "!": "broken"}
 
 
-def run(written):
+def statuses(written):
     """Such as "+a::x -a::y": the first passed, and the second failed."""
-    return {word[1:]: STATUSES[word[0]] for word in written.split()}
+    return {word[1:].partition("=")[0]: STATUSES[word[0]] for word in written.split()}
 
 
-def compare(before, after, debt=None, exited_clean=None):
-    if exited_clean is None:
-        exited_clean = not set(run(after).values()) & {"failed", "broken"}
-    debts = [] if debt is None else [Debt("test", tuple(debt.split()))]
-    return suite.compare(run(before), run(after), exited_clean, debts)
+def failures(written):
+    """In "-a::x=p,q", the test fails twice, and first for the cause p."""
+    found = {}
+    for word in written.split():
+        test, _, causes = word[1:].partition("=")
+        if word[0] == "-":
+            found[test] = Failure(causes.partition(",")[0], causes.count(",") + 1)
+    return found
 
 
-def test_failures_are_known_regressed_or_new():
-    result = compare("-a::x +a::y", "-a::x -a::y -a::z")
-    detail = "failed in a::y, a::z"
-    assert result == Result("fail", detail, still_red=True, known=("a::x",), newly_red=("a::z",), regressed=("a::y",))
-
-
-@pytest.mark.parametrize("failure", ["-a::x", "!b::"])
-def test_known_failures_alone_are_a_pass(failure):
-    tests = f"{failure} +a::y"
-    assert compare(tests, tests) == Result("pass", known=(failure[1:],), newly_red=())
-
-
-def test_a_bad_exit_that_no_test_explains_fails():
-    assert compare("+a::x", "+a::x", exited_clean=False).outcome == "fail"
-
-
-def test_a_run_in_which_nothing_loads_fails():
-    assert compare("!a::", "!a::").outcome == "fail"
-
-
-@pytest.mark.parametrize(("before", "debt"), [("+a::x", None), ("+a::x !b::", "b::")])
-def test_a_file_that_cannot_load_fails_if_it_is_new_or_owed(before, debt):
-    assert compare(before, "+a::x !b::", debt) == Result("fail", "could not load b::", None, True, newly_red=("b::",))
+def compare(start, now, base=None, due="", mended="", source=""):
+    known = [test for test, status in statuses(start).items() if status in suite.RED]
+    past = Past(statuses(start), statuses(base or start), known, mended.split(), due.split(), failures(start))
+    return suite.compare(past, statuses(now), lambda file: source, failures(now))
 
 
 @pytest.mark.parametrize(
-    ("before", "after", "debt", "paid"),
+    ("start", "base", "now", "kind"),
+    [
+        ("-a::x", None, "-a::x", "known"),
+        ("!a::", None, "!a::", "known"),
+        ("-a::x=p,q", None, "-a::x=q", "known"),
+        ("-a::x=p", None, "-a::x=p,q", "regressed"),
+        ("+a::x", None, "-a::x", "regressed"),
+        ("+a::x", "~a::x", "-a::x", "regressed"),
+        ("~a::x", "+a::x", "-a::x", "regressed"),
+        ("~a::x", None, "-a::x", "newly_red"),
+        ("+a::y", None, "-a::x", "newly_red"),
+        ("+a::x", None, "!a::", "newly_red"),
+    ],
+)
+def test_a_failure_is_known_regressed_or_new(start, base, now, kind):
+    compared = compare(start, now, base)._asdict()
+    assert [name for name in ("known", "regressed", "newly_red") if compared[name]] == [kind]
+
+
+def test_a_known_failure_that_has_passed_loses_its_excuse():
+    assert compare("-a::x", "+a::x").mended == ("a::x",)
+    assert compare("-a::x", "-a::x", mended="a::x").regressed == ("a::x",)
+
+
+@pytest.mark.parametrize(
+    ("start", "base", "now", "known"),
+    [
+        ("-a::x=p +a::y", None, "-b::x=p +b::y", "b::x"),
+        ("-a::x=p", "-b::x=p", "-b::x=p", "b::x"),
+        ("-a::x=p", "-b::x=p", "-c::x=p", "c::x"),
+        ("-a::x[0]=p", None, "+a::x[0] -a::x[1]=p", "a::x[1]"),
+        ("-a::x[0]=p -a::x[1]=p", None, "-b::x[0]=p -b::x[1]=p", "b::x[0] b::x[1]"),
+    ],
+)
+def test_a_known_failure_is_followed_to_its_new_id(start, base, now, known):
+    compared = compare(start, now, base)
+    assert compared.known == tuple(known.split())
+    assert compared.weakened == ()
+
+
+@pytest.mark.parametrize(
+    ("start", "base", "now"),
+    [
+        pytest.param("-a::x=p", None, "-b::x=q", id="another cause"),
+        pytest.param("-a::x", None, "-b::x", id="no cause"),
+        pytest.param("-a::x=p", None, "-b::x=p,q", id="more subtests"),
+        pytest.param("-a::x=p", None, "-b::y=p", id="another name"),
+        pytest.param("-a::x=p", None, "-a::x=p -b::x=p", id="a copy"),
+        pytest.param("-a::x=p", None, "~a::x -b::x=p", id="the old one is skipped"),
+        pytest.param("-a::x=p -a::x[0]=q", None, "-b::x=p -c::x=p", id="two came"),
+        pytest.param("-a::x=p +b::x", None, "+a::x -b::x=p", id="it passed at the start"),
+        pytest.param("-a::x=p", "-a::x=p +b::x", "+a::x -b::x=p", id="it passed at the base"),
+        pytest.param("-a::x=p +c::x", None, "-b::x=p", id="a namesake that passed is gone"),
+        pytest.param("-a::x=p", "+a::x", "+a::x -b::x=p", id="it was mended"),
+    ],
+)
+def test_in_doubt_a_known_failure_is_not_followed(start, base, now):
+    compared = compare(start, now, base)
+    assert [test for test in compared.regressed + compared.newly_red if test.startswith("b::")]
+
+
+@pytest.mark.parametrize(
+    ("base", "now", "debt", "paid"),
     [
         ("-a::x", "+a::x", "a::x", True),
         ("-a::x", "-a::x", "a::x", False),
         ("-a::x", "~a::x", "a::x", False),
-        ("-a::x +b::y", "+b::y", "a::x", False),
+        ("-a::x", "+c::y", "a::x", False),
         ("-a::x", "+b::x", "a::x", True),
-        ("!a::", "+a::x +a.Case::y ~ab::z", "a::", True),
-        ("+b::z", "+b::z +a::x ~a.Case::y", "a::", False),
-        ("!a::", "~a::x", "a::", False),
+        ("-a::x", "+a::y", "a::x", True),
+        ("+c::y", "+a::x +a.Case::y ~ab::z", "a::", True),
+        ("+c::y", "+a::x ~a.Case::y", "a::", False),
+        ("+c::y", "!a::", "a::", False),
+        ("+c::y", "+c::y", "a::", False),
     ],
 )
-def test_a_debt_is_paid_by_its_own_tests_passing(before, after, debt, paid):
-    result = compare(before, after, debt)
-    assert result.still_red is not paid
-    assert result.unpaid == (() if paid else (debt,))
-    assert result.detail == ("" if paid else f"{debt} must still pass")
+def test_a_debt_is_paid_by_its_own_tests_passing(base, now, debt, paid):
+    assert compare("+c::y", now, base, due=debt).unpaid == (() if paid else (debt,))
 
 
-def test_a_debt_on_the_whole_check_excuses_no_failure():
-    assert compare("-a::x", "-a::x", debt="").still_red
-    assert not compare("-a::x", "+a::x", debt="").still_red
-    assert not compare("-a::x -a::y", "+a::x -a::y", debt="a::x").still_red
-
-
-def test_ten_tests_are_named():
-    names = [f"a::{number}" for number in range(11)]
-    failing = " ".join(f"-{name}" for name in names)
-    shown = ", ".join(names[:10]) + " and 1 more"
-    assert compare("", failing).detail == f"failed in {shown}"
-    assert compare(failing, failing, " ".join(names)).detail == f"{shown} must still pass"
+@pytest.mark.parametrize(("source", "unpaid"), [("func TestA(t", ()), ("func TestB(t", ("a_test.go::",))])
+def test_where_a_report_names_no_file_the_source_says_which_tests_pay(source, unpaid):
+    assert compare("", "+p::TestA -p::TestB", due="a_test.go::", source=source).unpaid == unpaid
 
 
 @pytest.mark.parametrize(
-    ("before", "after", "debt", "lost"),
+    ("start", "now", "debt", "lost"),
     [
-        ("+a::x -a::y", "~a::x", None, {"a::x": "skipped", "a::y": "missing"}),
-        ("~a::x !b::", "+c::y", None, {}),
-        ("+a::x", "+a::y", None, {}),
-        ("+a::x", "+b::x", None, {}),
-        ("+a::x", "+b::y", None, {"a::x": "missing"}),
-        ("+a::x", "~a::y", None, {"a::x": "missing"}),
-        ("+a::x +a::y", "+a::y", None, {"a::x": "missing"}),
-        ("+a::x +a::y", "+a::y +a::z", None, {}),
-        ("+a::y +a::x", "+a::y +a::z", None, {}),
-        ("+a::x +b::y", "+b::x", None, {"b::y": "missing"}),
-        ("+a::x +a::y", "+b::x +a::z", None, {}),
-        ("+a::C::x", "+a::D::y", None, {}),
-        ("+a::C::x", "+b::D::x", None, {"a::C::x": "missing"}),
-        ("+a::x", "-b::y", None, {}),
+        ("+a::x -a::y", "~a::x", "", {"a::x": "skipped", "a::y": "missing"}),
+        ("~a::x !b::", "+c::y", "", {}),
+        ("+a::x", "+a::y", "", {}),
+        ("+a::x", "+b::x", "", {}),
+        ("+a::x", "+b::y", "", {"a::x": "missing"}),
+        ("+a::x", "~a::y", "", {"a::x": "missing"}),
+        ("+a::x +a::y", "+a::y", "", {"a::x": "missing"}),
+        ("+a::x +b::y", "+b::x", "", {"b::y": "missing"}),
+        ("+a::x +a::y", "+b::x +a::z", "", {}),
         ("+a::x", "+a::x", "b::y", {"b::y": "missing"}),
-        ("+a::x", "+a::x", "b::", {"b::": "missing"}),
-        ("+a::x", "+a::x +c::y", "b::", {}),
-        ("+a::x", "+a::x", "a::", {}),
+        ("~a::x", "~a::x", "a::x", {"a::x": "skipped"}),
     ],
 )
-def test_a_test_that_no_longer_runs_is_a_finding_unless_it_was_renamed(before, after, debt, lost):
-    findings = [Finding("test-weakened", f"`{test}` ran before and is now {now}", ()) for test, now in lost.items()]
-    assert list(compare(before, after, debt).weakened) == findings
+def test_a_test_that_no_longer_runs_is_a_finding_unless_it_was_renamed(start, now, debt, lost):
+    reasons = [finding.reason for finding in compare(start, now, due=debt).weakened]
+    assert reasons == [f"`{test}` ran before and is now {status}" for test, status in lost.items()]
 
 
 @pytest.mark.parametrize(
-    ("debt", "base", "owed"),
-    [
-        (Debt("test", ("a::x", "a::gone", "b::")), "-a::x", [Debt("test", ("a::x", "b::"))]),
-        (Debt("test", ("a::gone",)), "+a::x", []),
-        (Debt("test", ("a::x",)), "", [Debt("test", ("a::x",))]),
-        (Debt("test"), "+a::x", [Debt("test")]),
-        (Debt("lint"), "+a::x", []),
-    ],
+    ("test", "shape"),
+    [("a1::x[8080]", "a1::x[#]"), ("a::x[0x7f3a]", "a::x[#]"), ("a::x[12:30:01.5]", "a::x[#]"), ("a::face", "a::face")],
 )
-def test_a_test_that_the_base_has_lost_is_no_longer_owed(debt, base, owed):
-    of_this_unit = Debt("test", ("a::new",))
-    state = loop(At("test"), fresh(debts=(of_this_unit,)), debts=(debt,))
-    assert suite.owed(state, "test", run(base)) == [*owed, of_this_unit]
+def test_a_shape_leaves_out_what_differs_at_each_run(test, shape):
+    assert suite.shape(test) == shape
 
 
-def test_tests_that_share_a_name_count_as_the_worst():
-    assert suite.worst(["skipped", "passed"]) == "passed"
-    assert suite.worst(["passed", "failed", "skipped"]) == "failed"
+def test_tests_of_an_unsteady_shape_are_numbered():
+    names = suite.steadied(statuses("-a::x[17] +a::y[3] -a::x[4]"), ["a::x[#]"])
+    assert names == {"a::x[17]": "a::x[#] (1)", "a::x[4]": "a::x[#] (2)"}
+
+
+@pytest.mark.parametrize(
+    ("name", "is_same"),
+    [("sub/tests/a.py", True), ("tests/a.py", True), ("tests.a", True), ("ts/a.py", False), ("b", False), ("", False)],
+)
+def test_a_file_is_named_by_its_path_or_as_a_module(name, is_same):
+    assert suite.is_same_file("sub/tests/a.py", name) is is_same
