@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from geneseed_loop.engine.suite import Past, compare
-from geneseed_loop.evidence import check_line, junit
+from geneseed_loop.evidence import check_line, junit, test_runners
 from tests.support import Repo
 
 PLAIN = f"{sys.executable} -m pytest -q -p no:cacheprovider"
@@ -82,6 +82,28 @@ def test_a_known_failure_whose_name_differs_at_each_run_stays_known(suite):
     assert suite.trailers()["Loop-Tests"] == "pass (2 known failures)"
 
 
+def test_a_known_failure_does_not_hide_its_passing_subtests(suite):
+    table = (
+        "import unittest\nclass T(unittest.TestCase):\n    def test_rows(self):\n"
+        "        for word in ('', 'broken'):\n            with self.subTest(word):\n"
+        "                assert word not in open('app.txt').read()\n"
+    )
+    suite.commit({"test_a.py": "def test_fine(): pass\n", "test_b.py": table})
+    suite.init("--test", PYTEST)
+    suite.iterate()
+    assert "failed in test_b.T::test_rows" in apply(suite, {"app.txt": "broken\n"})["notes"][-1]
+
+
+def test_a_known_failure_stays_known_in_the_units_after_its_id_changed(suite):
+    rows = "import pytest\n@pytest.mark.parametrize('row', {})\ndef test_row(row): assert row[0]\n"
+    suite.commit({"test_b.py": rows.format([[1], [0]])})
+    suite.init("--test", PYTEST)
+    suite.iterate({"test_b.py": rows.format([[2], [1], [0]])})
+    suite.iterate({"app.txt": "later\n"})
+    assert suite.git("show", "HEAD:app.txt").strip() == "later"
+    assert suite.trailers()["Loop-Tests"] == "pass (2 known failures)"
+
+
 def test_the_start_is_made_again_once_a_person_has_mended_the_worktree(suite, tmp_path):
     suite.commit({"conftest.py": f"open('{tmp_path}/needed').close()\n"})
     suite.init("--test", PYTEST)
@@ -124,6 +146,12 @@ def test_a_reproduction_cannot_bring_a_regression_along(suite):
     assert "now fails in test_a::test_green" in refused
 
 
+def test_taking_the_xfail_off_a_test_is_a_reproduction(suite):
+    suite.commit({"test_b.py": f"import pytest\n@pytest.mark.xfail\n{RED}"})
+    suite.init("--test", PYTEST, graph="bugfix")
+    assert not reproduce(suite, {"test_b.py": RED}).get("refused")
+
+
 def test_without_a_report_a_debt_is_not_paid_by_fewer_tests(repo):
     repo.commit({"test_a.py": GREEN})
     repo.init("--test", PLAIN, graph="bugfix")
@@ -132,6 +160,54 @@ def test_without_a_report_a_debt_is_not_paid_by_fewer_tests(repo):
     repo.answer("pass")
     step = apply(repo, {"pytest.ini": "[pytest]\naddopts = --ignore test_b.py\n"})
     assert "ran 1 test, and 2 with the reproduction" in step["notes"][-1]
+
+
+@pytest.mark.parametrize("command", [f"{PLAIN} | tail -20", f"{PLAIN} || true", f"{PLAIN}; {PLAIN} b.py", "sh run.sh"])
+def test_exit_0_is_no_pass_if_the_summary_counts_failures(repo, command):
+    repo.commit({"test_a.py": GREEN, "b.py": "def test_b(): pass\n", "run.sh": f"{PLAIN}\necho done\n"})
+    repo.init("--test", command)
+    assert "its summary counts failures (`1 failed in" in apply(repo, {"app.txt": "broken\n"})["notes"][-1]
+
+
+@pytest.mark.parametrize("command", [f"{PLAIN} -s", f"{PLAIN} -s | cat", "sh run.sh"])
+def test_the_summary_of_an_inner_run_fails_nothing(repo, command):
+    quoting = "def test_quote():\n    print('\\n2 failed in 0.1s\\nRan 1 test in 0.1s\\n\\nFAILED (errors=1)')\n"
+    repo.commit({"test_a.py": quoting, "run.sh": f"{PLAIN} -s\n"})
+    repo.init("--test", command)
+    repo.iterate()
+    assert repo.trailers()["Loop-Verified"] == "test"
+
+
+@pytest.mark.parametrize(
+    ("command", "files", "now"),
+    [
+        (PLAIN, {"extra.py": "import absent\n"}, 1),
+        (f"{PLAIN} | cat", {"conftest.py": "import absent\n"}, 0),
+    ],
+    ids=["skipped", "no summary"],
+)
+def test_without_a_report_fewer_passes_are_a_finding(repo, command, files, now):
+    optional = "import pytest\ndef test_extra(): pytest.importorskip('extra')\n"
+    repo.commit({"test_a.py": GREEN + optional, "extra.py": ""})
+    repo.init("--test", command)
+    assert f"passed 2 tests before, and now counts {now}" in str(repo.iterate(files)["awaiting"])
+
+
+@pytest.mark.parametrize(
+    ("runner", "log", "ran", "failures"),
+    [
+        (test_runners.PYTEST, "1 failed, 2 passed, 3 xfailed, 1 error in 0.1s", 4, 2),
+        (test_runners.UNITTEST, "Ran 3 tests in 0.1s\n\nFAILED (failures=1, errors=1)", 3, 2),
+        (test_runners.UNITTEST, "Ran 3 tests in 0.1s\n\nOK (skipped=1, expected failures=1)", 2, 0),
+        (test_runners.NODE, "# pass 2\n# fail 1\n# cancelled 0\n# skipped 4", 3, 1),
+        (test_runners.MOCHA, "  2 passing (3ms)\n  4 pending\n  1 failing", 3, 1),
+        (test_runners.GO, "DONE 3 tests, 1 failure in 0.1s", 3, 1),
+        (test_runners.GO, "ok  \texample/errors\t0.1s", 1, 0),
+        (test_runners.SUREFIRE, "[ERROR] Tests run: 4, Failures: 1, Errors: 1, Skipped: 1", 3, 2),
+    ],
+)
+def test_what_a_summary_counts(runner, log, ran, failures):
+    assert [(summary.ran, summary.failures) for summary in runner.summaries(log)] == [(ran, failures)]
 
 
 def test_a_copy_of_an_old_report_is_no_evidence(repo):
@@ -220,10 +296,12 @@ def test_a_report_that_is_refused(tmp_path, content, fault):
 
 def test_a_debt_that_is_named_as_earlier_versions_did_can_be_paid():
     start = {"a.test.js::works": "passed"}
-    past = Past(start, base=start | {"b.test.js::S bug": "failed"}, known=(), mended=(), due=["S bug::S bug"])
-    red = compare(past, start | {"b.test.js::S bug": "failed"}, lambda file: "")
+    past = Past(
+        start, base=start | {"b.test.js::S bug": "failed"}, known=(), mended=(), due=["S bug::S bug"], failures={}
+    )
+    red = compare(past, start | {"b.test.js::S bug": "failed"}, lambda file: "", {})
     assert red.unpaid == ("S bug::S bug",)
     assert red.known == ("b.test.js::S bug",)
-    green = compare(past, start | {"b.test.js::S bug": "passed"}, lambda file: "")
+    green = compare(past, start | {"b.test.js::S bug": "passed"}, lambda file: "", {})
     assert green.unpaid == ()
     assert green.weakened == ()

@@ -38,7 +38,7 @@ SUMMARIES = [
 
 @pytest.mark.parametrize(("name", "summary", "count"), SUMMARIES)
 def test_a_summary_says_how_many_tests_ran(name, summary, count):
-    assert BY_NAME[name].tests_run(f"{summary}\n") == count
+    assert [found.ran for found in BY_NAME[name].summaries(f"{summary}\n")] == [count]
 
 
 def test_each_runner_has_a_summary_here():

@@ -7,12 +7,12 @@ from functools import cached_property
 
 from geneseed_loop import disk
 from geneseed_loop.engine.facts import Trouble
-from geneseed_loop.engine.suite import RED, Status
+from geneseed_loop.engine.suite import RED, Failure, Status
 from geneseed_loop.engine.text import one_line
 from geneseed_loop.evidence import check_line
 from geneseed_loop.evidence.check_line import ANOTHER_WAY, Line
 from geneseed_loop.evidence.programs import CANNOT_START, Run
-from geneseed_loop.evidence.test_runners import RUNNERS, Runner
+from geneseed_loop.evidence.test_runners import RUNNERS, Runner, Summary
 from geneseed_loop.execute.logs import COLOURS
 from geneseed_loop.store.local_state import JUNIT, Program
 from geneseed_loop.store.scrub import scrub
@@ -42,7 +42,7 @@ class Reading:
     """What one run shows."""
 
     log: str
-    exited_clean: bool
+    exited_clean: bool  # with 0, and no failure in the runner's summary
     fault: str = ""  # completes "the check ..."
     cannot_start: bool = False
     trouble: Trouble | None = None
@@ -50,7 +50,9 @@ class Reading:
     has_report: bool = False
     tests: dict[str, Status] = field(default_factory=dict)  # without a report, only the files that could not load
     causes: dict[str, str] = field(default_factory=dict)
+    failures: dict[str, int] = field(default_factory=dict)
     count: int | None = None  # of the tests that ran, by the runner's summary
+    passes: int = 0  # how many of those passed
     is_whole: bool = True  # nothing kept a test from running
     load_errors: list[str] = field(default_factory=list)  # from the log, whose tail may lack them
     is_malformed: bool = False  # something failed for its syntax
@@ -67,6 +69,13 @@ class Reading:
     @property
     def broken(self) -> list[str]:
         return [test for test, status in self.tests.items() if status == "broken"]
+
+    def how_they_fail(self) -> dict[str, Failure]:
+        return {test: Failure(self._gist(test), times) for test, times in self.failures.items()}
+
+    def _gist(self, test: str) -> str:
+        first_line = self.causes.get(test, "").partition("\n")[0]
+        return re.sub(r"\b0x[0-9a-f]{8,}", "0x", first_line)  # an address differs at each run
 
     def troubled(self, trouble: Trouble, fault: str) -> "Reading":
         self.trouble = trouble
@@ -93,7 +102,7 @@ class _Reader:
         self._status = status
         self._reading = reading
         self._log = re.sub(COLOURS, "", disk.tail(run.log, LONGEST_LOG))
-        self._counts = {runner.name: runner.tests_run(self._log) for runner in RUNNERS}
+        self._summaries = {runner.name: runner.summaries(self._log) for runner in RUNNERS}
 
     @cached_property
     def _line(self) -> Line:
@@ -105,7 +114,7 @@ class _Reader:
         return self._line.runners or [runner for runner in RUNNERS if self._is_in_log(runner)]
 
     def _is_in_log(self, runner: Runner) -> bool:
-        return self._counts[runner.name] is not None or (runner.compiles and bool(self._find(runner.unloaded)))
+        return bool(self._summaries[runner.name] or (runner.compiles and self._find(runner.unloaded)))
 
     def _find(self, pattern: str) -> str:
         found = re.search(pattern, self._log, re.MULTILINE)
@@ -116,16 +125,16 @@ class _Reader:
 
     def read(self, report_path: str) -> Reading:
         reading = self._reading
-        counts = [count for count in self._counts.values() if count is not None]
-        if counts:
-            reading.count = sum(counts)
+        self._take_counts()
         if self._status:
             reading.fault = f"failed (exit {self._status})"
-        if self._status in CANNOT_START or (self._status and not counts and self._find(NOTHING_TO_RUN)):
+        else:
+            self._take_hidden_failure()
+        if self._status in CANNOT_START or (self._status and reading.count is None and self._find(NOTHING_TO_RUN)):
             reading.cannot_start = True
             return reading.troubled("crashed", "could not start; see its output in `loop status`")
         report_fault = self._take_report(report_path) if reading.wants_report else ""
-        if self._status or report_fault or reading.failing:
+        if not reading.exited_clean or report_fault or reading.failing:
             self._take_load_failures()
             crash = self._crash()
             if crash:
@@ -134,6 +143,42 @@ class _Reader:
         if reading.broken:
             return reading
         return self._with_trouble(report_fault)
+
+    def _take_counts(self) -> None:
+        summaries = [summary for found in self._summaries.values() for summary in found]
+        if not summaries:
+            return
+        runner = self._line.deciding_runner
+        if runner and not runner.in_parts:
+            summaries = self._last_summaries() or summaries
+        self._reading.count = sum(summary.ran for summary in summaries)
+        for summary in summaries:
+            if summary.runner.sums_up_a_pass:
+                self._reading.passes += max(summary.ran - summary.failures, 0)
+
+    def _last_summaries(self) -> list[Summary]:
+        """One for each call of a runner. A test may print the summary of an inner run, but that comes earlier."""
+        called = self._line.runners
+        if called:
+            return [summary for runner in called for summary in self._summaries[runner.name][-called.count(runner) :]]
+        summaries = [summary for found in self._summaries.values() for summary in found]
+        return sorted(summaries, key=lambda summary: summary.place)[-1:]
+
+    def _take_hidden_failure(self) -> None:
+        """A pipe, `|| true` or a script may lose the runner's status."""
+        if not any(self._summaries.values()):
+            return
+        if "--rerun-fails" in self._program.line and self._line.deciding_runner:
+            return
+        for last in self._last_summaries():
+            parts = [last]
+            if last.runner.in_parts and not self._line.deciding_runner:
+                parts = self._summaries[last.runner.name]
+            red = [part.text for part in parts if part.failures]
+            if red:
+                said = one_line(scrub(red[0], self._run.root)).strip("= ")
+                self._reading.exited_clean = False
+                self._reading.fault = f"ended with exit 0, but its summary counts failures (`{said}`)"
 
     def _with_trouble(self, report_fault: str) -> Reading:
         reading = self._reading
@@ -180,6 +225,7 @@ class _Reader:
         reading.has_report = True
         reading.tests = report.tests
         reading.causes = report.causes
+        reading.failures = report.failures
         if not self._status or "--rerun-fails" in self._program.line:
             reading.tests.update(dict.fromkeys(report.retried, "passed"))
         return ""
@@ -255,6 +301,6 @@ class _Reader:
         if self._status not in runner.failed:
             self._reading.is_whole = False
             return f"exit {self._status} is not how {runner.name} says that tests failed"
-        if runner.console and self._counts[runner.name] is None:
+        if runner.console and not self._summaries[runner.name]:
             return f"{runner.name} tells some faults only to its console reporter. Add `{runner.console}`"
         return ""
