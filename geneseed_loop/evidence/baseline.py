@@ -9,7 +9,7 @@ from typing import TypeVar
 from geneseed_loop import disk
 from geneseed_loop.engine import suite
 from geneseed_loop.engine.state import Awaiting, Stopped
-from geneseed_loop.engine.suite import Past, Status
+from geneseed_loop.engine.suite import Failure, Past, Status
 from geneseed_loop.evidence import programs, reading
 from geneseed_loop.evidence.reading import Reading
 from geneseed_loop.evidence.scene import Scene
@@ -18,15 +18,18 @@ from geneseed_loop.store.local_state import JUNIT, Program
 Record = TypeVar("Record")
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Start:
+    """Of the loop's start."""
+
     tests: dict[str, Status] = field(default_factory=dict)
     known: list[str] = field(default_factory=list)
     shapes: list[str] = field(default_factory=list)  # of failing tests whose names differ at each run
     is_sound: bool = False
+    failures: dict[str, tuple[str, int]] = field(default_factory=dict)  # how each red test failed
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Results:
     """Of one tree."""
 
@@ -34,6 +37,7 @@ class Results:
     tests: dict[str, Status] = field(default_factory=dict)
     mended: list[str] = field(default_factory=list)
     count: int = 0
+    passes: int = 0
 
 
 class Baseline:
@@ -85,8 +89,9 @@ class Baseline:
             debts += state.unit.debts
         due = [test for debt in debts if debt.check == self._check for test in debt.tests]
         if self._check in state.graph.goals():
-            return Past(start.tests, base.tests, set(), mended, due)
-        return Past(start.tests, base.tests, set(start.known), mended, due)
+            return Past(start.tests, base.tests, set(), mended, due, failures={})
+        failures = {test: Failure(gist, times) for test, (gist, times) in start.failures.items()}
+        return Past(start.tests, base.tests, set(start.known), mended, due, failures)
 
     def read(self, run: programs.Run) -> Reading:
         seen = reading.read(self._program, run, self._scene.files.report)
@@ -222,7 +227,7 @@ def _start(first: Reading, last: Reading) -> Start:
     _steady(last, shapes)
     failed_first = set(first.failing)
     known = [test for test in last.failing if test in failed_first]
-    return Start(last.tests, known, shapes, is_sound=True)
+    return Start(last.tests, known, shapes, is_sound=True, failures=dict(last.how_they_fail()))
 
 
 def _steady(seen: Reading, shapes: list[str]) -> None:
@@ -230,11 +235,12 @@ def _steady(seen: Reading, shapes: list[str]) -> None:
     if names:
         seen.tests = {names.get(test, test): status for test, status in seen.tests.items()}
         seen.causes = {names.get(test, test): cause for test, cause in seen.causes.items()}
+        seen.failures = {names.get(test, test): times for test, times in seen.failures.items()}
 
 
 def _results(tree: str, seen: Reading, base: Results, mended: list[str]) -> Results:
     if seen.is_whole and not seen.broken:
-        return Results(tree, seen.tests, mended, seen.count or 0)
+        return Results(tree, seen.tests, mended, seen.count or 0, seen.passes)
     # Such a run says nothing of the tests that it lacks, so the base's carry over.
     ran = {test: status for test, status in seen.tests.items() if status in ("passed", "failed")}
-    return Results(tree, base.tests | ran, mended, base.count)
+    return Results(tree, base.tests | ran, mended, base.count, base.passes)

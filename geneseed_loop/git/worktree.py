@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from stat import S_ISDIR
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from geneseed_loop.git.left_out import LeftOut
 from geneseed_loop.git.locate import Checkout
 from geneseed_loop.git.names import LOOP_FILE
 from geneseed_loop.git.originals import Originals
-from geneseed_loop.git.status import Status
+from geneseed_loop.git.status import STATUS, Status
 
 Stamp = tuple[int, ...]
 
@@ -59,30 +60,47 @@ class Worktree:
         self._index = f"{folder}/index"
         self._memo = f"{folder}/snapshot"
         self._current: Snapshot | None = None
+        self._ahead: Callable[[], bytes] | None = None  # waits for a status that git has begun
+        self._looking = ExitStack()
 
     def begin(self) -> Status:
         """Note what is here before the loop's first step."""
+        self.forget()
         flags = self._flags.read()
-        status = self._status_without(flags)
+        status = Status.of(self.git, self._index_without(flags))
         self.left_out.begin(status.untracked, status.ignored)
         self.originals.begin({path: flags[path] for path in status.tracked if path in flags})
         return status
 
+    def look_ahead(self) -> None:
+        """Git begins to look at the files for the next snapshot. Whoever changes one before that must `forget`."""
+        self.forget()
+        looking = self.git.meanwhile(*STATUS, index=self._index_to_look_through())
+        self._ahead = self._looking.enter_context(looking)
+
     def _status(self) -> Status:
+        output = self._ahead
+        if output is None:
+            return Status.of(self.git, self._index_to_look_through())
+        self._ahead = None
+        with self._looking:
+            return Status(output())
+
+    def _index_to_look_through(self) -> str:
         """An index flag hides only an edit that the user made before the loop."""
         flags = self._flags.read()
         for edit in set(self.originals.edits()).difference(self.originals.disturbed_edits()):
             flags.pop(edit.path, None)
-        return self._status_without(flags)
+        return self._index_without(flags)
 
-    def _status_without(self, flags: Flags) -> Status:
+    def _index_without(self, flags: Flags) -> str:
         self._seen_through = self._users_index
         if flags:
             disk.remove(f"{self._unflagged}.lock")
             _copy_index(self._users_index, self._unflagged)
             self._flags.clear(flags, self._unflagged)
             self._seen_through = self._unflagged
-        return Status(self.git, self._seen_through)
+        return self._seen_through
 
     def _unignore_named(self, status: Status) -> None:
         """A file that a card names by its whole path counts, whatever ignores it."""
@@ -102,10 +120,12 @@ class Worktree:
 
     def forget(self) -> None:
         self._current = None
+        self._ahead = None
+        self._looking.close()
 
     def peek(self) -> Snapshot:
         """A snapshot with no tree. This writes nothing, and so needs no lock."""
-        return self._sort_out(Status(self.git), self.bounds().base)
+        return self._sort_out(Status.of(self.git), self.bounds().base)
 
     def snapshot(self, just_committed: str | None = None) -> Snapshot:
         """`just_committed` is the tree that the engine has made HEAD's content, and so the next base."""

@@ -110,6 +110,7 @@ class Effects:
 
     def _is_as_scored(self, tree: str, written: dict[str, str]) -> bool:
         """Whether the hooks have left the trailers, the commit and the worktree alone."""
+        self._worktree.look_ahead()
         if self.branch.committed_trailers() != written or self._git.changed(tree, "HEAD"):
             return False
         return self._worktree.snapshot(just_committed=tree).tree == tree

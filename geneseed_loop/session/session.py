@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from geneseed_loop.engine import machine
 from geneseed_loop.engine.effects import Commit
@@ -14,25 +16,31 @@ from geneseed_loop.evidence.git_watch import GitChanged
 from geneseed_loop.evidence.inquiry import Inquiry
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.execute.logs import excerpt
-from geneseed_loop.session.effects import Effects
 from geneseed_loop.session.loop_file_keeper import LoopFileKeeper
 from geneseed_loop.store.local_state import Local
-from geneseed_loop.store.store import Store
+
+if TYPE_CHECKING:
+    from geneseed_loop.session.effects import Effects
 
 Listener = Callable[[Happening], None]
 COMMIT_TRIES = 2
 
 
 class Session:
-    def __init__(self, store: Store, lock: int, listener: Listener | None = None, publish: bool = True) -> None:
+    def __init__(self, scene: Scene, listener: Listener | None = None, publish: bool = True) -> None:
         """Without `publish`, LOOP.md is never written."""
-        self.store = store
-        self.scene = Scene(store, lock)
+        self.store = scene.store
+        self.scene = scene
         self.git = self.scene.git
         self.keeper = LoopFileKeeper(self.scene, publish)
-        self.effects = Effects(self.scene, self.keeper, self._tell)
         self._listener = listener
         self._happened: list[Happening] = []
+
+    @cached_property
+    def effects(self) -> "Effects":
+        from geneseed_loop.session.effects import Effects  # most turns have none
+
+        return Effects(self.scene, self.keeper, self._tell)
 
     @property
     def state(self) -> State:
@@ -46,6 +54,7 @@ class Session:
         """With `mend` a damaged LOOP.md is restored, not refused."""
         self.keeper.load()
         if self.local.journal:
+            self.scene.worktree.forget()
             self.effects.recover(self.local.journal)
             self.keeper.save()
         self.keeper.require_intact(mend)
