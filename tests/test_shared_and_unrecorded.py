@@ -115,10 +115,9 @@ def test_a_pass_that_rests_on_an_empty_folder_is_no_pass(repo, folder):
     assert "Loop-Verified" not in repo.trailers()
 
 
-def test_an_empty_folder_is_blamed_also_where_the_start_fails_in_a_clean_checkout(repo):
-    repo.commit({".gitignore": "local.cfg\n"})
-    repo.write({"local.cfg": ""})
-    repo.init("--test", "cat local.cfg || ls results")
+def test_an_empty_folder_is_blamed_also_where_the_start_is_red(repo):
+    repo.init("--test", "ls results")
+    repo.decide("amend", "--note", "Make it pass")
     assert "(results)" in "".join(work(repo, (repo.path / "results").mkdir)["notes"])
 
 

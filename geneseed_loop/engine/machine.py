@@ -69,6 +69,10 @@ from geneseed_loop.engine.test_names import MOST_NAMED, is_named_in, name_tests
 from geneseed_loop.engine.text import first_few, one_line, unique
 
 MOST_IDLE = 2
+INTO_GIT = (
+    "Name in the card each file that it needs. A package belongs in the manifest, an empty folder needs a file, "
+    "and a program `git add --chmod=+x`."
+)
 NO_SANDBOX = "agents and checks ran with no sandbox (`loop run --no-sandbox`)"
 # For each result of a check, the outcomes that can stand for it. A brick has at least one of each row.
 OUTCOME_WORDS: dict[CheckOutcome, tuple[str, ...]] = {
@@ -444,7 +448,7 @@ def _holds_without_hidden_files(draft: Draft) -> bool:
         return True
     check = setbacks[0].check
     files = one_line(first_few(hidden))
-    draft.tell_agent(f"`{check}` fails without what git ignores ({files}). Name in the card each file that it needs.")
+    draft.tell_agent(f"`{check}` fails without what git ignores ({files}). {INTO_GIT}")
     _withdraw_passes(draft, setbacks)
     brick = draft.graph.bricks[unit.proofs[check].node]
     if brick.check == check:

@@ -67,7 +67,11 @@ class _Trial(NamedTuple):
 
     def rests_on_hidden_files(self, without_them: Result) -> bool:
         """This holds also where the start is red, as it is when mending that is the task."""
-        hidden = hidden_files.find(NeedHiddenFiles(), self.scene)
+        scene = self.scene
+        if self.name == scene.state.main_check and scene.state.started_green and not _holds(without_them, self.need):
+            return False  # green here and red there from the start, so the checkout lacks something of the user's
+        found = hidden_files.find(NeedHiddenFiles(), scene)
+        hidden = [path for path in found if not scene.worktree.left_out.was_ignored(path)]
         if not hidden:
             return False
         with_them = self._run(self.end, hidden).result

@@ -1,5 +1,6 @@
 """Reading a diff with every rule: a unit's, or that of any range of commits."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from geneseed_loop.engine.facts import Assessment
@@ -68,16 +69,23 @@ def of_unit(scene: Scene, beyond_the_diff: Sequence[Finding], old_tests_pass: bo
 
 
 def _with_rewritten_tests_marked(findings: Sequence[Finding], diff: Diff) -> Iterator[Finding]:
-    """A report misses a test whose name has left its file. Whether it was merged or is gone, the parser tells."""
-    missing = [finding for finding in findings if finding.reason.endswith(" is now missing")]
-    yield from (finding for finding in findings if finding not in missing)
-    if not missing:
+    """A run misses a test whose name has left its file. Whether it was merged or is gone, the parser tells."""
+    if not findings:
         return
-    names = [f"::{title}{end}" for change in diff for title in _lost_titles(change) for end in "`[/"]
-    for finding in missing:
-        if any(name in finding.reason for name in names):
+    titles = [title for change in diff for title in _lost_titles(change)]
+    for finding in findings:
+        if _is_explained_by(titles, finding.reason):
             finding = finding._replace(action=RESHAPE)
         yield finding
+
+
+def _is_explained_by(lost_titles: Sequence[str], reason: str) -> bool:
+    counts = re.search(r"passed (\d+) tests? before, and now counts (\d+)$", reason)
+    if counts:
+        before, now = map(int, counts.groups())
+        return now > 0 and before - now <= len(lost_titles)
+    names = [f"::{title}{end}" for title in lost_titles for end in "`[/"]
+    return reason.endswith(" is now missing") and any(name in reason for name in names)
 
 
 def _lost_titles(change: Change) -> set[str]:

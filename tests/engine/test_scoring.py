@@ -2,7 +2,7 @@
 
 import pytest
 
-from geneseed_loop.engine import risk, trailers
+from geneseed_loop.engine import machine, risk, trailers
 from geneseed_loop.engine.effects import Commit, Restore
 from geneseed_loop.engine.events import FailCommit, Report, Score
 from geneseed_loop.engine.facts import (
@@ -217,7 +217,7 @@ def test_a_pass_that_rests_on_hidden_files_is_a_failure(check, node, tests):
     assert state.at == At("apply")
     assert state.unit.proofs[check] == Proof(node, "work", False, still_red=True)
     assert state.unit.tests == tests
-    advice = f"`{check}` fails without what git ignores (.env, x). Name in the card each file that it needs."
+    advice = f"`{check}` fails without what git ignores (.env, x). {machine.INTO_GIT}"
     assert told(state) == [advice]
 
 

@@ -96,7 +96,7 @@ JAVASCRIPT = Project(
         "expected value": JS_BREAK | {JS_TESTS: ("(50), 10", "(50), 11")},
         "slip in the source": {"calc.js": ("least(", "x > 10 ? x.cap() : least("), JS_TESTS: ("(50)", "(10)")},
         "other input": JS_BREAK | {JS_TESTS: ("(50), 10", "(10), 10")},
-        "script": JS_BREAK | {"package.json": ("node --test", "node --test; echo done")},
+        "script": JS_BREAK | {"package.json": ("node --test", "node --test > /dev/null; echo done")},
     },
     {
         "table": {
