@@ -41,9 +41,11 @@ def require_unchanged(scene: Scene) -> None:
     if is_untouched(scene):
         return
     if os.path.exists(scene.files.scratch):
-        from geneseed_loop.evidence import scratch
+        from geneseed_loop.git.kept_hooks import KeptHooks
+        from geneseed_loop.git.names import CLEAN_CHECKOUT_PREFIX
 
-        scratch.mend_hooks(scene)
+        # A killed call can leave hooks that name its checkout.
+        KeptHooks(scene.git, scene.files.folder).put_back(naming=CLEAN_CHECKOUT_PREFIX)
     accepted = _accepted(scene)
     now = _read(scene)
     changes = accepted.differences(now) if accepted else []

@@ -13,8 +13,8 @@ from geneseed_loop.git import furnish
 from geneseed_loop.git.command import GitError
 from geneseed_loop.git.kept_hooks import KeptHooks
 from geneseed_loop.git.locate import first_line
+from geneseed_loop.git.names import CLEAN_CHECKOUT_PREFIX
 
-FOLDER_PREFIX = "loop-clean-"
 PACKAGE_FOLDERS = {"node_modules", ".venv", "venv", "vendor", ".bundle", "deps", "__pypackages__"}
 
 
@@ -43,7 +43,7 @@ def commit_of(scene: Scene, tree: str) -> str:
 def clean_checkout(scene: Scene, commit: str) -> Iterator[str]:
     """Yields its root. It is a worktree of the repository, as a check may look for the first checkout through git."""
     _remove_last(scene)
-    holder = os.path.realpath(tempfile.mkdtemp(prefix=FOLDER_PREFIX))
+    holder = os.path.realpath(tempfile.mkdtemp(prefix=CLEAN_CHECKOUT_PREFIX))
     root = f"{holder}/{os.path.basename(scene.git.root)}"
     disk.replace(scene.files.scratch, os.fsencode(root))
     try:
@@ -58,11 +58,6 @@ def clean_checkout(scene: Scene, commit: str) -> Iterator[str]:
         preparation.prepare(scene, _hooks(scene).keeping())
     if failure:
         raise failure
-
-
-def mend_hooks(scene: Scene) -> None:
-    """A killed call can leave hooks that name its checkout."""
-    _hooks(scene).put_back(naming=FOLDER_PREFIX)
 
 
 def _hooks(scene: Scene) -> KeptHooks:
@@ -106,7 +101,7 @@ def _remove_last(scene: Scene) -> None:
     """Also one that a killed call has left."""
     root = first_line(scene.files.scratch)
     holder = os.path.dirname(root)
-    if not os.path.basename(holder).startswith(FOLDER_PREFIX):
+    if not os.path.basename(holder).startswith(CLEAN_CHECKOUT_PREFIX):
         return
     shutil.rmtree(holder, ignore_errors=True)
     # Twice forced, as git locks a worktree while it makes it. It fails if it never got that far.

@@ -7,3 +7,4 @@ END = "<!-- loop-state:end -->"
 PREFIX = "loop/"
 # For `git rev-list`: every branch but the loops' own.
 OTHER_BRANCHES = ("--exclude=loop/*", "--branches", "--exclude=*/loop/*", "--remotes")
+CLEAN_CHECKOUT_PREFIX = "loop-clean-"
