@@ -206,7 +206,7 @@ def test_an_edit_in_the_same_second_is_not_tested_from_stale_bytecode(repo):
 
 
 def test_a_worktree_is_prepared_once(repo, tmp_path):
-    repo.commit({".geneseed/loop.yaml": f"prepare: echo ran >> {tmp_path}/prepared; touch built.out\n"})
+    repo.commit({".geneseed/loop.yaml": f"prepare: echo ran >> {tmp_path}/prepared; touch built.out\nprepareReads: []"})
     loop = repo.init_worktree()
     loop.iterate()
     loop.iterate()

@@ -4,6 +4,8 @@ import os
 
 import pytest
 
+from geneseed_loop.evidence import installers
+from geneseed_loop.git.command import Git
 from tests.support import eventually
 
 HOOK = "$(git rev-parse --git-common-dir)/hooks/pre-commit"
@@ -16,7 +18,7 @@ OWN_HOOK = "true the user wrote this"
 
 
 def start(repo, prepare):
-    repo.commit({".geneseed/loop.yaml": f"prepare: |\n  {prepare}\n"})
+    repo.commit({".geneseed/loop.yaml": f"prepareReads: []\nprepare: |\n  {prepare}\n"})
     repo.init()
     repo.iterate()
 
@@ -149,3 +151,129 @@ def test_prepare_runs_again_when_a_file_changes_that_its_script_names(repo):
     repo.init("--test", "grep good made")
     assert repo.iterate({"spec/source.in": "bad\n"})["node"] == "apply"
     assert repo.read("made") == "bad\n"
+
+
+def test_an_edit_inside_an_installed_package_is_no_pass(repo):
+    prepare = "mkdir -p node_modules/dep/lib; cd node_modules/dep; touch index; echo sound > lib/code"
+    repo.commit({".gitignore": "node_modules\n", ".geneseed/loop.yaml": f"prepare: {prepare}\nprepareReads: []\n"})
+    repo.write({"node_modules/dep/index": "", "node_modules/dep/lib/code": "sound\n"})
+    repo.init("--test", needing("grep patched node_modules/dep/lib/code"))
+    step = work(repo, lambda: repo.write({"node_modules/dep/lib/code": "patched\n"}))
+    assert "(node_modules/dep)" in "".join(step["notes"])
+
+
+@pytest.mark.parametrize("made", ["node_modules/dep/code", "node_modules/new/index", "lib/new.js"])
+def test_hidden_work_is_found_where_no_clean_checkout_has_the_users_packages(repo, made):
+    repo.commit({".gitignore": "node_modules\nlib\n", "package.json": '{"dependencies": {"dep": "1"}}'})
+    repo.write({"node_modules/dep/index": "x\n", "node_modules/dep/code": "sound\n"})
+    repo.init("--test", "cat node_modules/dep/index && { " + needing(f"grep patched {made}") + "; }")
+    assert "fails without what git ignores" in "".join(work(repo, lambda: repo.write({made: "patched\n"}))["notes"])
+
+
+@pytest.mark.parametrize("made", ["node_modules/dep/index", "dist/built.js"])
+def test_installing_or_building_again_what_the_user_had_is_no_fault(repo, made):
+    repo.commit({".gitignore": "node_modules\ndist\n", "package.json": '{"dependencies": {"dep": "1"}}'})
+    repo.write({made: "x\n"})
+    repo.init("--test", f"cat {made}")
+    work(repo, lambda: repo.write({made: "y\n"}))
+    assert repo.trailers()["Loop-Verified"] == "test"
+
+
+def test_a_package_that_is_installed_beside_a_declared_one_is_no_pass(repo):
+    prepare = (
+        "for name in $(cat requirements.txt); do mkdir -p node_modules/$name; touch node_modules/$name/index; done"
+    )
+    repo.commit({".gitignore": "node_modules\n", "requirements.txt": "", ".geneseed/loop.yaml": f"prepare: {prepare}"})
+    repo.init("--test", needing("cat node_modules/extra/index"))
+    files = {"requirements.txt": "dep\n", "node_modules/dep/index": "", "node_modules/extra/index": ""}
+    step = work(repo, lambda: repo.write(files), "requirements.txt")
+    assert "node_modules/extra" in "".join(step["notes"])
+
+
+@pytest.mark.parametrize("made", ["data/sample.log", "tmp/fixture.json", "target/release/tool", "build/data.json"])
+def test_a_pass_that_rests_on_a_file_that_looks_like_output_is_no_pass(repo, made):
+    repo.commit({".gitignore": "*.log\ntmp\ntarget\nbuild\n"})
+    repo.init("--test", "mkdir -p build target/debug; touch target/debug/built; " + needing(f"cat {made}"))
+    assert f"({made})" in "".join(work(repo, lambda: repo.write({made: "x\n"}))["notes"])
+
+
+def test_a_folder_that_the_check_only_writes_into_is_no_pass(repo):
+    repo.commit({".gitignore": "*.log\n", "a/b/c/page.txt": "x\n"})
+    repo.init("--test", needing("touch a/b/c/results/run.log"))
+    assert "(a/b/c/results)" in "".join(work(repo, (repo.path / "a/b/c/results").mkdir)["notes"])
+
+
+def test_what_was_built_from_a_removed_file_is_no_pass(repo):
+    repo.commit({".gitignore": "*.o\n", "part.c": "x\n"})
+    repo.init("--test", "test -f part.o || cp part.c part.o")
+    step = work(repo, lambda: repo.write({"part.c": None}), "part.c")
+    assert "(part.o)" in "".join(step["notes"])
+
+
+def test_work_that_comes_to_need_the_users_untracked_code_is_no_pass(repo):
+    repo.write({"helper.py": "x = 1\n"})
+    repo.init("--test", needing("cat helper.py"))
+    assert "(helper.py)" in "".join(work(repo, lambda: None)["notes"])
+
+
+def test_an_executable_bit_is_blamed_also_undeclared_and_where_the_start_is_red(repo):
+    repo.git("config", "core.fileMode", "false")
+    repo.commit({"tool.sh": "#!/bin/sh\n"})
+    repo.init("--test", "sh -c ./tool.sh || exit 1")
+    repo.decide("amend", "--note", "Make it pass")
+    assert "(tool.sh)" in "".join(work(repo, lambda: os.chmod(repo.path / "tool.sh", 0o755))["notes"])
+
+
+def test_what_an_agents_own_build_leaves_costs_at_most_one_clean_checkout(repo, tmp_path):
+    build = r"mkdir -p target/debug; test -f tool || printf 'x\0' > tool; touch run.log target/debug/first"
+    repo.commit({".gitignore": "tool\ntarget\n*.log\n"})
+    repo.init("--test", f"pwd >> {tmp_path}/runs; {build}")
+    for number in range(3):
+        built = {"tool": f"{number}\0", "run.log": "ran\n", f"target/debug/{number}/part": "x"}
+        work(repo, lambda built=built: repo.write(built))
+    assert len(repo.state["history"]) == 3
+    assert (tmp_path / "runs").read_text().count("loop-clean-") == 1
+
+
+@pytest.mark.parametrize("prepare", ["cat spec/*.in > made", "make made", "npm install --offline"])
+def test_prepare_runs_again_whichever_way_it_finds_its_input(repo, prepare):
+    files = {
+        "Makefile": "made: $(wildcard spec/*.in)\n\tcat $^ > $@\n",
+        "package.json": {"scripts": {"postinstall": "cat spec/*.in > made"}},
+        ".gitignore": "made\npackage-lock.json\n",
+    }
+    repo.commit({".geneseed/loop.yaml": f"prepare: {prepare}\n", "spec/source.in": "good\n", **files})
+    repo.write({"made": "good\n"})
+    repo.init("--test", "grep good made")
+    assert repo.iterate({"spec/source.in": "bad\n"})["node"] == "apply"
+
+
+def test_the_settings_can_name_all_that_prepare_reads(repo, tmp_path):
+    repo.commit({".geneseed/loop.yaml": f"prepare: pwd >> {tmp_path}/runs\nprepareReads: [spec/**]\n"})
+    repo.init()
+    repo.iterate()
+    assert not (tmp_path / "runs").exists()
+    repo.iterate({"spec/source.in": "new\n"})
+    assert (tmp_path / "runs").exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "changed", "is_due"),
+    [
+        ("npm ci && cd web && pnpm install --frozen-lockfile", "src/a.js", False),
+        ("python3 -m venv .venv; .venv/bin/pip install -q -e '.[test]' -r tools/dev.txt", "src/a.py", False),
+        ("uv sync", "src/a.py", False),
+        ("uv sync", "src/fast.pyx", True),
+        ("uv sync --no-editable", "src/a.py", True),
+        ("pip install .", "src/a.py", True),
+        ("pip install -q packages/core", "src/a.py", True),
+        ("pip install -r dev.list", "dev.list", True),
+        ("pip install $(cat needs)", "src/a.py", True),
+        ("yarn", "src/a.js", False),
+        ("yarn build", "src/a.js", True),
+        ("npm ci && npm run build", "src/a.js", True),
+    ],
+)
+def test_only_a_plain_install_is_known_not_to_read_the_source(repo, line, changed, is_due):
+    repo.commit({"package.json": {"scripts": {"prepare": "husky"}}})
+    assert installers.may_read(line, [changed], Git(str(repo.path))) is is_due

@@ -153,7 +153,8 @@ class Settings(Risk):
     deletion_threshold: int = Field(20, ge=0)
     checks: dict[Word, Line | TimedCommand] = {}
     check_timeout: Seconds = 900
-    prepare: Line | TimedCommand | None = Field(None, description="Runs in a new worktree, and as manifests change.")
+    prepare: Line | TimedCommand | None = Field(None, description="Runs in a new worktree, and when due again.")
+    prepare_reads: Globs | None = Field(None, description="Beside manifests, the only files that make `prepare` due.")
     worktree_include: Globs = Field([], description="Ignored files that a new worktree gets a copy of.")
     final_checks: Words | None = Field(None, description="The checks of the final proof; all general ones by default.")
     context: dict[Word, Line | TimedCommand] = Field({}, description="Commands that bricks may name.")

@@ -1,120 +1,114 @@
-"""What the agent has made, and no commit would hold: ignored files, packages, empty folders and executable bits."""
+"""What a check could rest on, and no commit would hold: ignored files, packages, empty folders and executable bits.
+
+It is sought before each of our programs starts, among all that has changed since the last one ended. It counts for
+as long as it is there, as a later unit may come to need it, or until a clean checkout turns out to have it too.
+"""
 
 import os
 from collections.abc import Iterable, Iterator
-from glob import glob
 
 from geneseed_loop.engine.facts import NeedHiddenFiles
 from geneseed_loop.engine.text import unique
-from geneseed_loop.evidence.manifests import is_manifest
 from geneseed_loop.evidence.scene import Scene
-from geneseed_loop.git.by_products import comes_and_goes, is_by_product
+from geneseed_loop.git.by_products import INSTALLS, comes_and_goes, is_never_needed
 from geneseed_loop.signals.languages import language_of
 
-MOST_REMEMBERED = 100
-REMADE_BY_TOOLS = {"target", "venv", "coverage", ".cache", ".next"}
-IN_A_VENV = ("lib/python*/site-packages",)
-# By the name of an install: the folders in it that hold packages.
-PACKAGE_FOLDERS = {"node_modules": (".", "@*"), ".venv": IN_A_VENV, "venv": IN_A_VENV}
+MOST_REMEMBERED = 1000
 PLAIN_FILE = "100644"
 
 
 def find(need: NeedHiddenFiles, scene: Scene) -> tuple[str, ...]:
-    """A file from an earlier unit counts for as long as it stays hidden, as this one may have come to need it."""
+    local = scene.local
+    if local.hidden:
+        from geneseed_loop.evidence import outputs
+
+        present = (path for path in local.hidden if os.path.lexists(f"{scene.git.root}/{path}"))
+        local.hidden = tuple(path for path in present if not outputs.is_output(path, scene))
+    return local.hidden
+
+
+def look(scene: Scene) -> None:
+    """Until the tests have been tried, all is the person's doing. Work may yet come to need their untracked code."""
     snapshot = scene.snapshot
-    earlier = scene.local.hidden
-    files = [*filter(_may_be_needed, snapshot.hidden), *(path for path in earlier if _is_still_hidden(path, scene))]
-    packages = []
-    if not any(map(is_manifest, snapshot.changed)):
-        packages = [*_new_packages(scene), *(path for path in earlier if _is_package(path, scene))]
-    folders = [path for path in (*_new_folders(scene), *earlier) if _is_empty(f"{scene.git.root}/{path}")]
-    touched = (*snapshot.changed, *scene.worktree.bounds().write_set, *earlier)
-    executables = _executable_only_here(touched, scene)
-    scene.local.hidden = unique(*files, *executables, *folders, *packages)[:MOST_REMEMBERED]
-    return scene.local.hidden
+    if scene.state.untried:
+        found = [path for path in snapshot.left_out if language_of(path) and not comes_and_goes(path)]
+    else:
+        search = _Search(scene)
+        found = [*search.below(""), *_executable_only_here(search.executables, scene)]
+    scene.local.hidden = unique(*find(NeedHiddenFiles(), scene), *found)[:MOST_REMEMBERED]
 
 
-def _may_be_needed(path: str) -> bool:
-    """An agent that runs the tests leaves logs and compiled files. Among those, only source code counts."""
-    if not comes_and_goes(path):
-        return True
-    return language_of(path) is not None and REMADE_BY_TOOLS.isdisjoint(path.split("/"))
+class _Search:
+    def __init__(self, scene: Scene) -> None:
+        snapshot = scene.snapshot
+        self._scene = scene
+        self._root = scene.git.root
+        self._since = scene.worktree.left_out.last_program_ended()
+        self._outside = {*snapshot.status.ignored, *snapshot.left_out}
+        self._changed = set(snapshot.changed)
+        self._removed_stems = {_stem(path) for path in snapshot.changed if not os.path.lexists(f"{self._root}/{path}")}
+        self.executables: list[str] = []  # of the tree's own files, those that have changed
 
-
-def _is_still_hidden(path: str, scene: Scene) -> bool:
-    snapshot = scene.snapshot
-    if _is_package(path, scene):
-        return False
-    is_outside = path in snapshot.left_out or bool(snapshot.status.ignored_as(path))
-    return is_outside and path not in snapshot.changed and os.path.lexists(f"{scene.git.root}/{path}")
-
-
-def _is_package(path: str, scene: Scene) -> bool:
-    is_installed = not PACKAGE_FOLDERS.keys().isdisjoint(path.split("/"))
-    return is_installed and os.path.lexists(f"{scene.git.root}/{path}")
-
-
-def _new_packages(scene: Scene) -> list[str]:
-    """Only a folder that has gained or lost an entry in this unit is listed, and no package is entered."""
-    root = scene.git.root
-    left_out = scene.worktree.left_out
-    folders = []
-    for install in unique(*PACKAGE_FOLDERS, *scene.snapshot.status.ignored):
-        for pattern in PACKAGE_FOLDERS.get(os.path.basename(install), ()):
-            folders += [os.path.normpath(f"{install}/{name}") for name in glob(pattern, root_dir=f"{root}/{install}")]
-    entries = [entry for folder in left_out.changed_in_unit(folders) for entry in _entries(root, folder)]
-    packages = (entry.path.removeprefix(f"{root}/") for entry in entries if not _is_a_cache(entry.name))
-    return sorted(left_out.changed_by_hand(packages))
-
-
-def _is_a_cache(name: str) -> bool:
-    return name.startswith(".") or name == "__pycache__"
-
-
-def _new_folders(scene: Scene) -> Iterator[str]:
-    """Git does not list them. To spare a walk, they are sought at the top and on the way to what the unit touches."""
-    root = scene.git.root
-    left_out = scene.worktree.left_out
-    seen = {""}
-    for path in (*scene.snapshot.changed, *scene.worktree.bounds().write_set):
-        while path and path not in seen:
-            seen.add(path)
-            path = path.rpartition("/")[0]
-    waiting = sorted(seen)
-    while waiting:
-        entries = _entries(root, waiting.pop())
-        folders = (os.path.relpath(entry.path, root) for entry in entries if entry.is_dir(follow_symlinks=False))
-        for folder in left_out.changed_by_hand(filter(_may_hold_work, folders)):
+    def below(self, folder: str, is_outside: bool = False) -> Iterator[str]:
+        entries = [entry for entry in _entries(f"{self._root}/{folder}") if not is_never_needed(entry.name)]
+        if not entries and self._is_new(f"{self._root}/{folder}"):
             yield folder
-            if folder not in seen and not scene.snapshot.status.ignored_as(folder):
-                waiting.append(folder)
+        for entry in entries:
+            path = os.path.join(folder, entry.name)
+            is_hidden = (is_outside or path in self._outside) and path not in self._changed
+            if entry.is_dir(follow_symlinks=False):
+                yield from self._in_folder(path, is_hidden)
+            elif is_hidden:
+                if self._is_new(entry.path) or _stem(path) in self._removed_stems:
+                    yield path
+            elif self._is_new(entry.path) and os.access(entry.path, os.X_OK):
+                self.executables.append(path)
+
+    def _in_folder(self, folder: str, is_outside: bool) -> Iterable[str]:
+        if os.path.basename(folder) in INSTALLS:
+            from geneseed_loop.evidence import packages
+
+            return packages.changed_since(self._since, folder, self._scene)
+        if os.path.lexists(f"{self._root}/{folder}/.git"):
+            # Git does not say what is untracked in a submodule. Any other repository is no part of the project.
+            return () if is_outside else self.below(folder, is_outside=True)
+        if is_outside and self._is_a_tools_own(folder):
+            return filter(_is_hand_written_code, self.below(folder, is_outside))
+        return self.below(folder, is_outside)
+
+    def _is_a_tools_own(self, folder: str) -> bool:
+        """Such as `target/debug`, once a build has been there."""
+        if not comes_and_goes(os.path.dirname(folder)):
+            return False
+        return not all(self._is_new(entry.path) for entry in _entries(f"{self._root}/{folder}"))
+
+    def _is_new(self, full_path: str) -> bool:
+        try:
+            return os.lstat(full_path).st_ctime_ns >= self._since
+        except OSError:
+            return False
 
 
-def _may_hold_work(folder: str) -> bool:
-    return os.path.basename(folder) != ".git" and not is_by_product(folder)
+def _is_hand_written_code(path: str) -> bool:
+    return language_of(path) is not None and {"target", "coverage", ".next"}.isdisjoint(path.split("/"))
 
 
-def _entries(root: str, folder: str) -> list[os.DirEntry[str]]:
+def _stem(path: str) -> str:
+    """What a source file shares with what was built from it."""
+    return os.path.splitext(os.path.basename(path))[0]
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
     try:
-        return list(os.scandir(f"{root}/{folder}"))
+        return list(os.scandir(folder))
     except OSError:
         return []
 
 
-def _is_empty(folder: str) -> bool:
-    try:
-        return not os.listdir(folder)
-    except OSError:
-        return False
-
-
-def _executable_only_here(paths: Iterable[str], scene: Scene) -> list[str]:
+def _executable_only_here(executables: list[str], scene: Scene) -> list[str]:
     """Under `core.fileMode=false`, git records the bit only when it is told to."""
-    root = scene.git.root
-    files = [path for path in unique(*paths) if os.path.isfile(f"{root}/{path}")]
-    executables = {path for path in files if os.stat(f"{root}/{path}").st_mode & 0o100}
     if not executables or scene.git.maybe("config", "--type=bool", "core.fileMode") != "false":
         return []
     entries = scene.git.fields("ls-tree", "-r", "-z", scene.snapshot.tree)
     plain = {entry.partition("\t")[2] for entry in entries if entry.startswith(PLAIN_FILE)}
-    return sorted(executables & plain)
+    return sorted(plain.intersection(executables))

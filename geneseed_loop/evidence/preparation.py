@@ -1,20 +1,15 @@
 """Keeping what `prepare` installs in step with the manifests, the lock files and what else it reads."""
 
-import os
-import re
+from collections.abc import Collection
 from contextlib import AbstractContextManager
 
-from geneseed_loop import disk
-from geneseed_loop.evidence import programs
+from geneseed_loop.engine.globs import PathSet
+from geneseed_loop.evidence import installers, programs
 from geneseed_loop.evidence.manifests import is_manifest
 from geneseed_loop.evidence.programs import Run
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.execute.logs import excerpt
 from geneseed_loop.git.command import GitError
-
-LONGEST_SCRIPT = 256 * 1024
-PATH = r"[\w./-]+"
-NAME = r"[\w.-]+"
 
 
 def refresh(scene: Scene) -> str | None:
@@ -38,24 +33,17 @@ def is_stale(scene: Scene) -> bool:
         changed = scene.git.changed(local.prepared_tree, tree)
     except GitError:  # the last run did not succeed, or its tree is gone
         return True
-    named = _names_in(local.preparation.line, scene.git.root)
-    if any(is_manifest(path) or os.path.basename(path) in named for path in changed):
+    if any(map(is_manifest, changed)) or _may_read(scene, local.preparation.line, changed):
         return True
     local.prepared_tree = tree
     return False
 
 
-def _names_in(command: str, root: str) -> set[str]:
-    """The words of a command, and of the scripts that it names."""
-    scripts = [_script(f"{root}/{path}") for path in re.findall(PATH, command) if not is_manifest(path)]
-    return set(re.findall(NAME, "\n".join([command, *scripts])))
-
-
-def _script(path: str) -> str:
-    if not os.path.isfile(path) or os.path.getsize(path) > LONGEST_SCRIPT:
-        return ""
-    content = disk.read(path) or b""
-    return content.decode(errors="replace")
+def _may_read(scene: Scene, line: str, paths: Collection[str]) -> bool:
+    if scene.local.prepare_reads is None:
+        return installers.may_read(line, paths, scene.git)
+    named = PathSet(scene.local.prepare_reads)
+    return any(path in named for path in paths)
 
 
 def mark_stale(scene: Scene) -> None:

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 from geneseed_loop import disk
-from geneseed_loop.evidence import check_line, git_watch
+from geneseed_loop.evidence import check_line, git_watch, hidden_files
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.execute import process
 from geneseed_loop.execute.job import Ending, Job, Role, shell
@@ -55,6 +55,7 @@ def run(
 def _run_in_worktree(scene: Scene, job: Job) -> Ending:
     """The untracked files that the job makes are by-products, and so are left out of the unit."""
     snapshot = scene.snapshot
+    hidden_files.look(scene)
     _drop_bytecode(job.cwd, snapshot.changed)
     scene.worktree.left_out.program_starts(snapshot.status.untracked, job.log)
     ending = process.run(job)

@@ -10,12 +10,13 @@ from geneseed_loop import disk
 from geneseed_loop.evidence import preparation, programs
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.git import furnish
+from geneseed_loop.git.by_products import INSTALLS
 from geneseed_loop.git.command import GitError
 from geneseed_loop.git.kept_hooks import KeptHooks
 from geneseed_loop.git.locate import first_line
 from geneseed_loop.git.names import CLEAN_CHECKOUT_PREFIX
 
-PACKAGE_FOLDERS = {"node_modules", ".venv", "venv", "vendor", ".bundle", "deps", "__pypackages__"}
+PACKAGE_FOLDERS = {*INSTALLS, "vendor", ".bundle", "deps", "__pypackages__"}
 
 
 class CannotPrepare(Exception):

@@ -20,7 +20,11 @@ FOLDERS = {
 FILES = {".coverage", "coverage.xml", "coverage.out", "lcov.info", ".eslintcache", ".DS_Store"}
 # These can be source too, so they say something only of a path that is ignored.
 PASSING_FOLDERS = {"build", "dist", "target", "out", "obj", "coverage", "venv", "tmp", ".cache", ".next", ".idea"}
-PASSING_ENDINGS = (".o", ".class", ".log", ".pid", ".lock", ".tmp", ".swp", ".swo", "~", "-wal", "-shm", "-journal")
+INSTALLS = {"node_modules", ".venv", "venv"}
+# Of git, of editors and of running programs.
+BOOKKEEPING = {".git", ".idea", ".cache"}
+BOOKKEEPING_ENDINGS = (".pid", ".swp", ".swo", "~", "-wal", "-shm", "-journal")
+PASSING_ENDINGS = (".o", ".class", ".log", ".lock", ".tmp", *BOOKKEEPING_ENDINGS)
 
 
 def is_by_product(path: str) -> bool:
@@ -30,6 +34,13 @@ def is_by_product(path: str) -> bool:
     if name.startswith(".coverage.") or name.endswith(".pyc"):
         return True
     return any(folder in FOLDERS or folder.endswith(".egg-info") for folder in folders)
+
+
+def is_never_needed(name: str) -> bool:
+    """Whether no test can rest on a file or a folder of this name."""
+    if name in BOOKKEEPING or name.endswith((".egg-info", *BOOKKEEPING_ENDINGS)):
+        return True
+    return name not in INSTALLS and is_by_product(name)
 
 
 def comes_and_goes(ignored: str) -> bool:

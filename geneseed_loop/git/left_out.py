@@ -26,7 +26,7 @@ class LeftOut:
         self._file = f"{folder}/left-out.json"
         self._running = f"{folder}/running.json"
         self._committed = f"{folder}/committed"  # its time is that of the engine's last commit
-        self._runs = f"{folder}/runs"  # when each program since then began and ended
+        self._runs = f"{folder}/runs"  # when each program since then, and the last before, began and ended
         stored = json.loads(disk.read(self._file) or "{}")
         self._earlier = {path: Copy(*file) for path, file in stored.get("earlier", {}).items()}
         self._ignored: list[str] = stored.get("ignored", [])
@@ -78,6 +78,7 @@ class LeftOut:
     def begin(self, untracked: Iterable[str], ignored: Sequence[str]) -> None:
         self._earlier = {}
         self._made_by_checks = {}
+        disk.remove(self._runs)
         self._ignored = [path for path in ignored if "*" not in path]
         self._was_ignored = PathSet(self._ignored)
         self._began = time.time_ns()
@@ -132,6 +133,10 @@ class LeftOut:
     def was_ignored(self, path: str) -> bool:
         """Whether this very file was here before the loop, and ignored."""
         return path in self._earlier and path in self._was_ignored
+
+    def may_be_from_before(self, path: str) -> bool:
+        """Whether the user may have had this file, if with another content."""
+        return path in self._earlier or (path in self._was_ignored and not self._was_listed(path))
 
     def has_copy(self, path: str) -> bool:
         return path in self._earlier and self._copies.holds(self._earlier[path])
@@ -203,29 +208,41 @@ class LeftOut:
 
     def _begin_unit(self) -> None:
         disk.write(self._committed, b"\n")
-        disk.remove(self._runs)
+        runs = (disk.read(self._runs) or b"").splitlines(keepends=True)
+        if len(runs) > 1:
+            disk.replace(self._runs, runs[-1])
+
+    def _run_times(self) -> list[tuple[int, ...]]:
+        lines = (disk.read(self._runs) or b"").splitlines()
+        return [tuple(map(int, line.split())) for line in lines]
+
+    def last_program_ended(self) -> int:
+        return max((ended + 1 for _, ended in self._run_times()), default=self._unit_began())
+
+    def _unit_began(self) -> int:
+        try:
+            return os.stat(self._committed).st_mtime_ns
+        except FileNotFoundError:
+            return self._began
+
+    def is_from_the_last_program(self, path: str) -> bool:
+        return _is_within(self._changed_at(path), self._run_times()[-1:])
 
     def written_by_hand(self, paths: Iterable[str]) -> Iterator[str]:
         """The files at these paths that were written since the last commit, and not by a program of ours."""
-        files = (file for path in paths for file in files_at(self._root, path, skip=is_by_product))
-        return (file for file in self.changed_by_hand(files) if not self._is_accounted_for(file))
-
-    def changed_in_unit(self, paths: Iterable[str]) -> Iterator[str]:
-        since = self._began
-        with suppress(FileNotFoundError):
-            since = os.stat(self._committed).st_mtime_ns
-        return (path for path in paths if self._changed_at(path) >= since)
-
-    def changed_by_hand(self, paths: Iterable[str]) -> Iterator[str]:
-        """Those that changed in the unit while no program of ours ran. A folder changes with its list of entries."""
-        lines = (disk.read(self._runs) or b"").splitlines()
-        runs = [tuple(map(int, line.split())) for line in lines]
-        for path in self.changed_in_unit(paths):
-            changed = self._changed_at(path)
-            if not any(began < changed <= ended for began, ended in runs):
-                yield path
+        since = self._unit_began()
+        runs = self._run_times()
+        for path in paths:
+            for file in files_at(self._root, path, skip=is_by_product):
+                changed = self._changed_at(file)
+                if changed >= since and not _is_within(changed, runs) and not self._is_accounted_for(file):
+                    yield file
 
     def _is_accounted_for(self, path: str) -> bool:
         if path in self._earlier:
             return self._is_from_before(path)
         return self._made_by_checks.get(path) == self._stamp(path)
+
+
+def _is_within(moment: int, runs: list[tuple[int, ...]]) -> bool:
+    return any(began < moment <= ended for began, ended in runs)

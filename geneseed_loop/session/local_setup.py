@@ -37,6 +37,8 @@ def set_up(scene: Scene, settings_root: str, settings: Settings, commands: Mappi
             if name in available:
                 local.context[name] = _program(available[name], CONTEXT_SECONDS)
     local.preparation = _prepare(settings)
+    if settings.prepare_reads is not None:
+        local.prepare_reads = tuple(settings.prepare_reads)
     local.prepared_tree = store.state.unit.start
     local.included = tuple(settings.worktree_include)
     if is_bare:

@@ -67,9 +67,11 @@ class Local:
     prepare: Program | None = None  # until it has first run
     preparation: Program | None = None  # the same, for whenever it is needed again
     prepared_tree: str = ""
+    prepare_reads: tuple[str, ...] | None = None  # the files that make it due, where the settings name them
     included: tuple[str, ...] = ()  # patterns of the ignored files that a new checkout is given
     sandbox: Sandbox | None = None  # as the last `loop run` left it; it holds for every command after that
     hidden: tuple[str, ...] = ()  # files that the agent made and that no commit holds
+    remade: tuple[str, ...] = ()  # files that the checks have made by themselves in a clean checkout
     approver: str = ""
     remote: str | None = None
     has_python: bool = True
