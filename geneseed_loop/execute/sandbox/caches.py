@@ -10,6 +10,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from geneseed_loop.execute.job import Job
+from geneseed_loop.execute.sandbox import homes, moved_caches
+from geneseed_loop.execute.sandbox.homes import folder
+
+GRADLE_PARTS = ("caches", "wrapper", "daemon", "native", "jdks", "notifications", "workers", ".tmp")
 
 
 def folders() -> Iterator[str]:
@@ -33,8 +37,8 @@ def variables(job: Job) -> dict[str, str]:
 
 
 def _pnpm_store() -> str:
-    data = _folder("XDG_DATA_HOME", "~/Library" if sys.platform == "darwin" else "~/.local/share")
-    return _folder("PNPM_HOME", f"{data}/pnpm") + "/store"
+    data = folder("XDG_DATA_HOME", "~/Library" if sys.platform == "darwin" else "~/.local/share")
+    return folder("PNPM_HOME", f"{data}/pnpm") + "/store"
 
 
 def _make(paths: list[str]) -> None:
@@ -43,45 +47,67 @@ def _make(paths: list[str]) -> None:
             os.makedirs(path)
 
 
-def _folder(variable: str, default: str) -> str:
-    named = os.environ.get(variable, "")
-    if os.path.isabs(named):
-        return named
-    return os.path.expanduser(default)
+def _of_go(cache: str) -> tuple[str, ...]:
+    def setting(name: str, default: str) -> str:
+        return folder(name, moved_caches.of_go(name) or default)
+
+    first_path = setting("GOPATH", "~/go").partition(os.pathsep)[0]
+    modules = setting("GOMODCACHE", f"{first_path}/pkg/mod")
+    return (setting("GOCACHE", f"{cache}/go-build"), modules, f"{first_path}/pkg/sumdb")
+
+
+def _java_homes() -> set[str]:
+    """Wrapper scripts take HOME, and so does a Java that is told to."""
+    found = {os.path.expanduser("~")}
+    if shutil.which("java") or shutil.which("mvn"):
+        found.add(homes.of_account())
+    return found
+
+
+def _of_maven(java_homes: set[str]) -> Iterator[str]:
+    for home in java_homes:
+        yield moved_caches.of_maven(home) or f"{home}/.m2/repository"
+        yield f"{home}/.m2/wrapper"
+
+
+def _of_gradle(java_homes: set[str]) -> Iterator[str]:
+    for home in java_homes:
+        gradle = folder("GRADLE_USER_HOME", f"{home}/.gradle")
+        yield from (f"{gradle}/{part}" for part in GRADLE_PARTS)
 
 
 def _by_program() -> dict[str, tuple[str, ...]]:
     home = os.path.expanduser("~")
-    xdg_cache = cache = _folder("XDG_CACHE_HOME", "~/.cache")
-    xdg_data = data = _folder("XDG_DATA_HOME", "~/.local/share")
+    xdg_cache = cache = folder("XDG_CACHE_HOME", "~/.cache")
+    xdg_data = data = folder("XDG_DATA_HOME", "~/.local/share")
     if sys.platform == "darwin":
         cache = f"{home}/Library/Caches"
         data = f"{home}/Library/Application Support"
-    cargo = _folder("CARGO_HOME", "~/.cargo")
-    go = _folder("GOPATH", "~/go").partition(os.pathsep)[0]
-    gradle = _folder("GRADLE_USER_HOME", "~/.gradle")
-    gradle_parts = ("caches", "wrapper", "daemon", "native", "jdks", "notifications", "workers", ".tmp")
+    cargo = folder("CARGO_HOME", "~/.cargo")
+    uv = folder("UV_CACHE_DIR", moved_caches.of_uv() or f"{xdg_cache}/uv")
+    npm = folder("NPM_CONFIG_CACHE", moved_caches.of_npm() or "~/.npm")
+    java_homes = _java_homes()
     return {
-        "pip pip3 python3": (_folder("PIP_CACHE_DIR", f"{cache}/pip"),),
-        "uv": (_folder("UV_CACHE_DIR", f"{xdg_cache}/uv"), _folder("UV_PYTHON_INSTALL_DIR", f"{xdg_data}/uv/python")),
-        "poetry": (_folder("POETRY_CACHE_DIR", f"{cache}/pypoetry"),),
+        "pip pip3 python3": (folder("PIP_CACHE_DIR", f"{cache}/pip"),),
+        "uv": (uv, folder("UV_PYTHON_INSTALL_DIR", f"{xdg_data}/uv/python")),
+        "poetry": (folder("POETRY_CACHE_DIR", f"{cache}/pypoetry"),),
         "pdm": (f"{cache}/pdm",),
         "tox nox virtualenv poetry pre-commit": (f"{cache}/virtualenv", f"{data}/virtualenv"),
-        "pre-commit": (_folder("PRE_COMMIT_HOME", f"{xdg_cache}/pre-commit"),),
-        "npm": (_folder("npm_config_cache", _folder("NPM_CONFIG_CACHE", "~/.npm")), f"{cache}/node-gyp"),
-        "corepack": (_folder("COREPACK_HOME", f"{xdg_cache}/node/corepack"),),
+        "pre-commit": (folder("PRE_COMMIT_HOME", f"{xdg_cache}/pre-commit"),),
+        "npm": (folder("npm_config_cache", npm), f"{cache}/node-gyp"),
+        "corepack": (folder("COREPACK_HOME", f"{xdg_cache}/node/corepack"),),
         "pnpm": (_pnpm_store(), f"{cache}/pnpm"),
-        "yarn": (_folder("YARN_CACHE_FOLDER", f"{cache}/yarn"), f"{home}/.yarn/berry"),
+        "yarn": (folder("YARN_CACHE_FOLDER", f"{cache}/yarn"), f"{home}/.yarn/berry"),
         "bun": (f"{home}/.bun/install/cache",),
-        "deno": (_folder("DENO_DIR", f"{cache}/deno"),),
+        "deno": (folder("DENO_DIR", f"{cache}/deno"),),
         "cargo": (f"{cargo}/registry", f"{cargo}/git"),
-        "go": (_folder("GOCACHE", f"{cache}/go-build"), _folder("GOMODCACHE", f"{go}/pkg/mod"), f"{go}/pkg/sumdb"),
+        "go": _of_go(cache),
         "golangci-lint": (f"{cache}/golangci-lint",),
-        "mvn java": (f"{home}/.m2/repository", f"{home}/.m2/wrapper"),
-        "gradle java": tuple(f"{gradle}/{part}" for part in gradle_parts),
+        "mvn java": tuple(_of_maven(java_homes)),
+        "gradle java": tuple(_of_gradle(java_homes)),
         "composer": (f"{cache}/composer",),
-        "dotnet": (_folder("NUGET_PACKAGES", "~/.nuget/packages"),),
-        "ccache": (_folder("CCACHE_DIR", f"{cache}/ccache"),),
+        "dotnet": (folder("NUGET_PACKAGES", "~/.nuget/packages"),),
+        "ccache": (folder("CCACHE_DIR", f"{cache}/ccache"),),
         # These are files, which are never made here. Cargo locks them, so that two builds take turns.
         "": (f"{cargo}/.package-cache", f"{cargo}/.package-cache-mutate"),
     }

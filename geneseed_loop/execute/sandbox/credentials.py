@@ -7,6 +7,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 
 from geneseed_loop import disk
+from geneseed_loop.execute.sandbox import homes
 from geneseed_loop.signals.secret import first_in
 
 IN_HOME = """
@@ -39,6 +40,8 @@ SECRET_NAME = re.compile(
 AGENTS = {"SSH_AGENT_PID", "GPG_AGENT_INFO", "DBUS_SESSION_BUS_ADDRESS"}
 SECRET_VALUE = re.compile(r"://[^/\s:@]*:[^/\s@$]+@|(?i:authorization): ")
 SECRET_SETTING = re.compile(r"(?im)^[^#;\n]*(_auth|token|password|passphrase)\w*\s*[=:>]\s*[^\s$<]")
+# Maven's own settings.xml, which many copy, shows passwords in its comments.
+XML_COMMENT = re.compile(r"(?s)<!--.*?-->")
 MOST_READ = 100_000
 
 
@@ -47,6 +50,10 @@ def paths() -> Iterator[str]:
     config = os.environ.get("XDG_CONFIG_HOME") or f"{home}/.config"
     yield from _under(home, IN_HOME)
     yield from _under(config, IN_CONFIG)
+    account = homes.of_account()
+    if account != home:
+        yield from _under(account, IN_HOME)
+        yield from _under(f"{account}/.config", IN_CONFIG)
     yield from _under(os.environ.get("XDG_RUNTIME_DIR") or f"/run/user/{os.getuid()}", IN_RUNTIME)
     yield from _under(os.environ.get("CARGO_HOME") or f"{home}/.cargo", "credentials credentials.toml")
     yield from filter(_holds_one, (*_under(home, MIXED_IN_HOME), *_under(config, MIXED_IN_CONFIG)))
@@ -62,7 +69,7 @@ def _under(folder: str, names: str) -> list[str]:
 def _holds_one(path: str) -> bool:
     with suppress(OSError):
         text = disk.tail(path, MOST_READ)
-        return _is_secret(text) or bool(SECRET_SETTING.search(text))
+        return _is_secret(text) or bool(SECRET_SETTING.search(XML_COMMENT.sub("", text)))
     return False
 
 

@@ -9,7 +9,11 @@ from geneseed_loop.engine.text import first_few
 from geneseed_loop.execute.job import Job
 from geneseed_loop.execute.sandbox import credentials
 
-REFUSAL = r"(?i)permission denied|operation not permitted|read-only file system|\bEACCES\b|\bEPERM\b|AccessDenied"
+REFUSAL = (
+    r"(?i)permission denied|operation not permitted|read-only file system|\bEACCES\b|\bEPERM\b|AccessDenied"
+    # Java's `mkdirs` gives no cause, so Maven and Gradle cannot name it.
+    r"|(could not|cannot|failed to|unable to) create (\w+ ){0,2}(directory|repository)|\.part\.lock \(No such file"
+)
 READ_BACK = 20_000
 ABOUT_PATHS = "The sandbox may have refused this. `sandbox.write` or `sandbox.read` in loop.yaml allows a path."
 
