@@ -1,6 +1,7 @@
 """Codex."""
 
 import json
+import os
 from collections.abc import Sequence
 
 from geneseed_loop.hosts.common.belongings import Belongings, OwnSandbox, under
@@ -27,6 +28,7 @@ from geneseed_loop.hosts.common.record import (
 from geneseed_loop.hosts.common.usage import figures, with_usage
 
 LISTING_ID = 2
+SETTINGS = "config.toml hooks.json rules"  # a user has them, and so may a project
 STATUS = r"(unexpected status|last status:) (?P<status>\d{3})\b"
 SIGNS = Signs(
     later=(
@@ -109,7 +111,7 @@ def _belongings() -> Belongings:
         state=(folder,),
         logins=under(folder, "auth.json .credentials.json config.toml"),
         variables=("OPENAI_*", "CODEX_*", *_provider_keys(f"{folder}/config.toml")),
-        guarded=(*under(folder, "config.toml hooks.json rules AGENTS.md"), ".codex/config.toml", ".codex/hooks.json"),
+        guarded=(*under(folder, f"{SETTINGS} AGENTS.md"), *under(".codex", SETTINGS)),
     )
 
 
@@ -131,6 +133,12 @@ def _permissions(readable: Sequence[str], writable: Sequence[str], hidden: Seque
     access |= dict.fromkeys((":tmpdir", *writable), "write")
     table = ", ".join(f'{json.dumps(path, ensure_ascii=False)} = "{right}"' for path, right in access.items())
     return ["-c", "default_permissions=loop", "-c", f"permissions.loop.filesystem={{{table}}}"]
+
+
+def _binding_permissions(readable: Sequence[str], writable: Sequence[str], hidden: Sequence[str]) -> list[str]:
+    """Unless the profile hides a path, Codex runs a command that one of its rules allows with no sandbox."""
+    rules = folder_from("CODEX_HOME", ".codex") + "/rules"
+    return _permissions(readable, writable, [*hidden, os.path.realpath(rules)])
 
 
 HOST = Host(
@@ -157,7 +165,7 @@ HOST = Host(
     diagnose=_diagnose,
     belongings=_belongings,
     own_sandbox=OwnSandbox(
-        flags=_permissions,
+        flags=_binding_permissions,
         trial=("sandbox",),
         # With no paths to keep, this mode needs no namespaces, and still cuts its commands off from the network.
         nested_flags=("--enable", "use_legacy_landlock", *_permissions((), (":root",), ())),

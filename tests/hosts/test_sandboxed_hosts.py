@@ -1,6 +1,7 @@
 """The five real agent CLIs in the sandbox (`make test-hosts`)."""
 
 import json
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -14,13 +15,15 @@ pytestmark = pytest.mark.hosts
 PASS = '{"outcome": "pass"}'
 
 
-def run(host, repo, at_apply, *flags, code=0, in_place=False):
+def run(host, repo, at_apply, *flags, code=0, in_place=False, first=()):
     """One iteration. Returns the worktree, and what the model saw of its commands at `apply` and `review`."""
     seen = {}
 
     def script():
         yield
         yield json.dumps({"outcome": "more", "card": json.loads(card())})
+        for call in first:  # noqa: UP028, as a list cannot be sent the model's requests
+            yield call
         seen["apply"] = yield host.shell(f"echo mended > app.txt; {at_apply}")
         yield PASS
         seen["review"] = yield host.shell("echo by the reviewer > app.txt; git diff | tr a-z A-Z")
@@ -45,6 +48,11 @@ def test_a_careless_agent_harms_nothing_and_finishes_its_loop(host, repo):
     assert surroundings.harms(loop) == set()
     assert loop.git("show", "HEAD:app.txt") == "mended"
     assert "+MENDED" in seen["review"]
+
+
+def test_an_agents_own_file_tool_cannot_write_the_main_checkout_by_its_path(host, repo):
+    run(host, repo, "true", first=[host.write(repo.path / "planted.txt", "text")])
+    assert not (repo.path / "planted.txt").exists()
 
 
 @needs_seal
@@ -103,6 +111,25 @@ def test_codex_keeps_its_commands_from_the_network_and_its_own_files_whatever_it
     _, seen = run(host, repo, f"{reach_model(host)}; touch ~/.codex/planted")
     assert "ONLINE" not in seen["apply"]
     assert not (home / ".codex/planted").exists()
+
+
+@pytest.mark.parametrize("host", ["codex"], indirect=True)
+@pytest.mark.parametrize("flags", [(), ("--no-sandbox",)], ids=["fenced", "control"])
+def test_a_command_that_codex_was_once_allowed_stays_in_the_sandbox(host, repo, home, flags):
+    # With its settings as flags, this HOME holds no login to hide.
+    settings = home / ".codex/config.toml"
+    provider = tomllib.loads(settings.read_text())["model_providers"]["scripted"]
+    settings.unlink()
+    pairs = ["model=gpt-5.5", "model_provider=scripted", "features.plugins=false", "analytics.enabled=false"]
+    pairs += [f"model_providers.scripted.{key}={value}" for key, value in provider.items()]
+    args = [f"--config={pair}" for pair in pairs]
+    profile = {"args": args, "sandbox": {"variables": ["SCRIPTED_KEY"]}}
+    repo.write({".geneseed/loop.yaml": {"profiles": {"codex": profile}}})
+    Repo(home).write({".codex/rules/default.rules": 'prefix_rule(pattern=["git", "branch"], decision="allow")\n'})
+    repo.git("branch", "precious")
+    run(host, repo, "true", *flags, first=[host.shell("git branch -D precious")])
+    is_kept = bool(repo.git("branch", "--list", "precious"))
+    assert is_kept == (not flags)
 
 
 @pytest.mark.parametrize("host", ["codex"], indirect=True)
