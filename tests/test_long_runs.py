@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 from datetime import UTC, datetime, timedelta
 
@@ -37,7 +38,9 @@ def test_the_fallback_works_until_the_reset(repo, agent):
     profiles = {"first": {"command": agent(AT_ITS_LIMIT, "first"), "fallback": "next"}, "next": {"command": agent()}}
     repo.commit({".geneseed/loop.yaml": {"profiles": profiles, "agent": "first"}})
     repo.init()
-    assert repo.loop("run", "--no-sandbox").count("first is not available") == 1
+    shown = repo.loop("run", "--no-sandbox")
+    assert shown.count("first is not available") == 1
+    assert re.search(r"first is not available until \w+ \d\d \w+ \d\d:\d\d", shown)
 
 
 @pytest.mark.parametrize("ending", ["sys.exit(75)", "time.sleep(60)"])

@@ -15,6 +15,7 @@ from geneseed_loop.runner.ledger import Ledger
 
 LONGEST_LINE = 500
 SHORT_PAUSE = 60
+MOMENT = "%a %d %b %H:%M %Z"
 
 
 def spent(seconds: float, total: Spent) -> str:
@@ -41,8 +42,8 @@ class Progress:
                 self._begin_node(event)
             case events.AnswerRefused(node=node, reason=reason):
                 self._detail(f"{node}: {reason}", "yellow")
-            case events.Outage(agent=agent, reason=reason):
-                self._detail(f"{agent} is not available: {reason}", "yellow")
+            case events.Outage():
+                self._outage(event)
             case events.Paused():
                 self._pause(event)
             case events.Stalled():
@@ -103,11 +104,17 @@ class Progress:
         if not began.declares:
             self.line(self._now, "bold")
 
+    def _outage(self, outage: events.Outage) -> None:
+        text = f"{outage.agent} is not available"
+        if outage.reset:
+            text += f" until {outage.reset:{MOMENT}}"
+        self._detail(f"{text}: {outage.reason}", "yellow")
+
     def _pause(self, paused: events.Paused) -> None:
         if paused.seconds < SHORT_PAUSE:
             text = f"trying again in {paused.seconds:.0f} s"
         else:
-            text = f"paused until {paused.until:%a %d %b %H:%M %Z}"
+            text = f"paused until {paused.until:{MOMENT}}"
         if paused.outlasts_budget:
             text += ", but the time budget ends before that (--max-minutes)"
         self._detail(text, "yellow")

@@ -116,12 +116,14 @@ class Caller:
         return self._resets.get((agent.name, agent.model_label), 0)
 
     def _note_outage(self, agent: Agent, message: str) -> None:
-        self._tell(events.Outage(agent.name, quoted_failure(message)))
-        self._resets[agent.name, agent.model_label] = resets.stated_in(message, time.time()) or 0
+        reset = resets.stated_in(message, time.time())
+        self._resets[agent.name, agent.model_label] = reset or 0
+        shown = _local_time(reset) if reset else None
+        self._tell(events.Outage(agent.name, quoted_failure(message), shown))
 
     def _pause(self, seconds: float) -> None:
         end = time.time() + seconds
-        until = datetime.fromtimestamp(round(end)).astimezone()
+        until = _local_time(end)
         self._ledger.pause(until)
         self._tell(events.Paused(seconds, until, outlasts_budget=seconds > self._ledger.seconds_left))
         # A wait stands still while the machine is suspended, and the clock does not.
@@ -175,6 +177,10 @@ class Caller:
         if profile.model:
             arguments += [call.model_flag, profile.model]
         return (profile.host, *arguments, *profile.args), call.environment(read_only)
+
+
+def _local_time(moment: float) -> datetime:
+    return datetime.fromtimestamp(round(moment)).astimezone()
 
 
 def _answer_from(said: Said, question: Question) -> Answer | NoAnswer:

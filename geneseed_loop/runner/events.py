@@ -21,6 +21,7 @@ class AnswerRefused(NamedTuple):
 class Outage(NamedTuple):
     agent: str
     reason: str
+    reset: datetime | None  # where the message states one
 
 
 class Paused(NamedTuple):
