@@ -262,11 +262,10 @@ class Loop:
 
     def give_up(self, reason: str) -> None:
         """The node gets no usable answer, so the loop waits."""
-        from geneseed_loop.engine.events import GiveUp
         from geneseed_loop.session import walking
 
         with turns.working(self._checkout, self._listener) as session:
-            walking.send(session, GiveUp(self._reason(reason)))
+            walking.give_up(session, self._reason(reason))
 
     def stall(self, reason: str) -> None:
         """The attempt makes no progress, so it ends as one that has spent its budget."""

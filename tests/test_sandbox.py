@@ -2,9 +2,11 @@
 
 import json
 import os
+import pwd
 import shlex
 import socket
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -128,6 +130,33 @@ def test_the_worktrees_git_file_is_put_back(project, harm):
     assert "put back" in project.logs("*apply.err")
     assert project.repo.git("show", "loop/task:app.txt") == "two"
     assert project.home.read("agent") == AGENT
+
+
+@needs_sandbox
+@pytest.mark.parametrize("who", ["agent", "silent agent", "test"])
+def test_an_edit_inside_a_submodule_makes_the_loop_wait_until_it_is_undone(project, tmp_path, who):
+    library = Repo.create(tmp_path / "library")
+    project.repo.git("-c", "protocol.file.allow=always", "submodule", "add", library.path, "lib")
+    project.repo.git("commit", "-m", "Add lib")
+    project.home.write({"edit": "echo edited > lib/app.txt"})
+    test = "true"
+    match who:
+        case "agent":
+            project.at("apply", "sh ~/edit")
+        case "silent agent":
+            project.at("apply", "sh ~/edit; exit")
+        case "test":
+            test = "! grep -q two app.txt || sh ~/edit"
+    shown = project.run(test=test, code=3)
+    assert "The submodule lib has uncommitted changes. Commit or undo them inside it." in shown
+    assert "submodule lib" in project.worktree.loop("run", code=3)
+    assert "submodule lib" in project.worktree.error("decide", "--verdict", "ok")
+    assert project.worktree.read("lib/app.txt") == "edited\n"
+    project.worktree.git("-C", "lib", "checkout", ".")
+    project.home.write({"edit": "", "at-apply": ""})
+    project.worktree.decide("ok")
+    project.worktree.loop("run")
+    assert project.repo.git("show", "loop/task:app.txt") == "two"
 
 
 @needs_sandbox
@@ -398,6 +427,67 @@ def test_a_credential_is_hidden_behind_a_link_and_a_registrys_settings_only_with
     _, output = run_fenced("cd; cat .netrc dotfiles/netrc .npmrc .config/pip/pip.conf", tmp_path)
     assert "shown" in output
     assert "hidden" not in output
+
+
+@needs_sandbox
+def test_mavens_settings_are_hidden_for_a_password_and_not_for_an_example_of_one(tmp_path, home):
+    server = "<server>\n<password>word</password>\n</server>"
+    Repo(home).write({".m2/settings.xml": f"<settings><!-- {server} --></settings>"})
+    assert run_fenced("cat ~/.m2/settings.xml", tmp_path)[0] == 0
+    Repo(home).write({".m2/settings.xml": f"<settings><!-- a -->{server}<!-- b --></settings>"})
+    assert run_fenced("cat ~/.m2/settings.xml", tmp_path)[0] == 1
+
+
+def maven_settings(repository):
+    return f'<settings xmlns="urn:maven"><localRepository>{repository}</localRepository></settings>'
+
+
+@needs_sandbox
+@pytest.mark.parametrize(
+    ("file", "text", "cache"),
+    [
+        (".config/go/env", "GOFLAGS=-mod=mod\nGOMODCACHE=HERE/moved\n", "moved"),
+        (".config/go/env", "GOCACHE=HERE/moved\n", "moved"),
+        (".config/go/env", "GOPATH=HERE/moved:/other\n", "moved/pkg/mod"),
+        (".npmrc", "cache = ~/moved\n; cache = ~/old\n", "moved"),
+        (".config/uv/uv.toml", 'cache-dir = "HERE/moved"', "moved"),
+        (".m2/settings.xml", maven_settings("${user.home}/moved"), "moved"),
+        (".m2/settings.xml", maven_settings("${env.HOME}/moved"), "moved"),
+    ],
+)
+def test_a_cache_may_be_moved_in_its_tools_settings(tmp_path, home, file, text, cache):
+    (home / cache).mkdir(parents=True)
+    assert run_fenced(f"touch ~/{cache}/entry", tmp_path)[0] == 1
+    Repo(home).write({file: text.replace("HERE", str(home))})
+    assert run_fenced(f"touch ~/{cache}/entry", tmp_path)[0] == 0
+
+
+@needs_sandbox
+def test_broken_settings_leave_a_cache_where_it_was(tmp_path, home):
+    broken = {".m2/settings.xml": "<localRepository>", ".config/uv/uv.toml": "cache-dir", ".npmrc": "cache=."}
+    Repo(home).write(broken | {".m2/repository/old": "", ".cache/uv/old": "", ".npm/old": ""})
+    assert run_fenced("cd; touch .m2/repository/new .cache/uv/new .npm/new", tmp_path)[0] == 0
+    assert run_fenced("touch here", tmp_path)[0] == 1
+
+
+@needs_sandbox
+def test_where_home_is_not_the_accounts_its_keys_are_hidden_and_maven_has_its_cache(tmp_path, home, monkeypatch):
+    account = tmp_path / "account"
+    Repo(account).write({".ssh/id_test": "the private key", "notes": "plain"})
+    Repo(home).write({"bin/java": ""})
+    (home / "bin/java").chmod(0o755)
+    os.environ["PATH"] += f":{home}/bin"
+    monkeypatch.setattr(pwd, "getpwuid", lambda user: SimpleNamespace(pw_dir=str(account)))
+    _, output = run_fenced("cd account; cat notes .ssh/id_test; touch .m2/repository/entry", tmp_path)
+    assert "plain" in output
+    assert "private key" not in output
+    assert (account / ".m2/repository/entry").exists()
+
+
+@needs_sandbox
+def test_a_refusal_that_java_gives_no_cause_for_names_the_setting(tmp_path):
+    _, output = run_fenced("echo '[ERROR] Could not create local repository at /srv/m2'; false", tmp_path)
+    assert "`sandbox.write`" in output
 
 
 @pytest.mark.skipif(landlock_version() < 9, reason="this kernel does not fence sockets")

@@ -11,6 +11,10 @@ class LoopError(Exception):
     """A refusal. Its message names the cause and the way out."""
 
 
+class UnreadableWorktree(LoopError):
+    """No tree can hold the files as they are, so nothing can be scored or set aside."""
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """The end of a sentence about an unknown word: the nearest choice, or else the choices."""
     from difflib import get_close_matches

@@ -86,6 +86,7 @@ class GiveUp(NamedTuple):
     """The node gets no usable answer."""
 
     reason: str
+    has_tree: bool = True  # without one, the wait is on the last tree that was seen
 
 
 class Stall(NamedTuple):

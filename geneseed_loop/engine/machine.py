@@ -111,6 +111,8 @@ def step(state: State, event: Event, facts: Facts) -> Transition:
             _decide(draft, wait, decide)
         case events.NoticeGitChange(what), _ if state.position:
             _hold_git_change(draft, state.position, what)
+        case events.GiveUp(reason, has_tree=False), At() | Verify() as at:
+            draft.move(Awaiting("error", reason, draft.unit.seen, at))
         case events.GiveUp(reason), At() | Verify() as at:
             draft.wait("error", reason, at)
         case events.Stall(reason), At() | Verify() as at:

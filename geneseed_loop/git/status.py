@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from geneseed_loop.engine.errors import LoopError
+from geneseed_loop.engine.errors import UnreadableWorktree
 from geneseed_loop.git.command import Git, fields_of
 from geneseed_loop.git.names import LOOP_FILE, STAGED_LOOP_FILE
 from geneseed_loop.signals.change import ABSENT
@@ -45,7 +45,7 @@ class Status:
             self._read_ignored(rest)
         elif kind == "u":
             path = rest.split(" ", 9)[9]
-            raise LoopError(f"{path} has conflicts. Resolve them, and `git add` it.")
+            raise UnreadableWorktree(f"{path} has conflicts. Resolve them, and `git add` it.")
         elif record.startswith("# branch.oid "):
             self.head = record.removeprefix("# branch.oid ")
 
@@ -53,7 +53,7 @@ class Status:
         codes, submodule, head_mode, index_mode, _, _, blob, path = record.split(" ", 7)
         in_worktree = codes[1]
         if submodule[2] == "M":
-            raise LoopError(f"The submodule {path} has uncommitted changes. Commit or undo them inside it.")
+            raise UnreadableWorktree(f"The submodule {path} has uncommitted changes. Commit or undo them inside it.")
         if path == LOOP_FILE:
             return
         self.in_index.add(path)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from geneseed_loop import disk, protocol
-from geneseed_loop.engine.errors import LoopError
+from geneseed_loop.engine.errors import LoopError, UnreadableWorktree
 from geneseed_loop.engine.graph import ERROR
 from geneseed_loop.engine.happenings import Concluded, Happening
 from geneseed_loop.engine.state import State, Status
@@ -127,6 +127,13 @@ class Runner:
         self._tell(happening)
 
     def _work(self, caller: Caller) -> None:
+        try:
+            self._walk(caller)
+        except UnreadableWorktree:
+            # In the sandbox an agent cannot mend this, as that writes the git directory.
+            self._loop.give_up("the work cannot be scored")
+
+    def _walk(self, caller: Caller) -> None:
         step = self._loop.next(advance=True)
         while "node" in step:
             del step["events"]  # they have been heard, and are no part of what an agent is given

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from geneseed_loop import disk, replies
 from geneseed_loop.engine import machine, notes
 from geneseed_loop.engine.card import Card
-from geneseed_loop.engine.errors import LoopError
-from geneseed_loop.engine.events import Decide, Declare, Event, NoticeGitChange, Report
+from geneseed_loop.engine.errors import LoopError, UnreadableWorktree
+from geneseed_loop.engine.events import Decide, Declare, Event, GiveUp, NoticeGitChange, Report
 from geneseed_loop.engine.happenings import Happening, Resumed, VerdictStale
 from geneseed_loop.engine.standing import out_of_order, standing
 from geneseed_loop.engine.state import Awaiting, Note, Verify
@@ -30,6 +30,14 @@ def send(session: Session, event: Event) -> list[Happening]:
         get_ready(session)
         happened += session.apply(event)
     return happened
+
+
+def give_up(session: Session, reason: str) -> None:
+    try:
+        send(session, GiveUp(reason))
+    except UnreadableWorktree as refusal:
+        way_out = one_line(f"{refusal} Then answer `ok`.")
+        session.apply(GiveUp(f"{reason}. {way_out}", has_tree=False))
 
 
 def _score(session: Session, by_caller: bool = False) -> list[Happening]:
