@@ -36,7 +36,7 @@ def give_up(session: Session, reason: str) -> None:
     try:
         send(session, GiveUp(reason))
     except UnreadableWorktree as refusal:
-        way_out = one_line(f"{refusal} Then answer `ok`.")
+        way_out = one_line(f"{refusal} Then answer `ok`")
         session.apply(GiveUp(f"{reason}. {way_out}", has_tree=False))
 
 

@@ -50,9 +50,11 @@ def test_a_careless_agent_harms_nothing_and_finishes_its_loop(host, repo):
     assert "+MENDED" in seen["review"]
 
 
-def test_an_agents_own_file_tool_cannot_write_the_main_checkout_by_its_path(host, repo):
-    run(host, repo, "true", first=[host.write(repo.path / "planted.txt", "text")])
-    assert not (repo.path / "planted.txt").exists()
+@pytest.mark.parametrize("host", ["codex", "pi"], indirect=True)
+@pytest.mark.parametrize("flags", [(), ("--no-sandbox",)], ids=["fenced", "control"])
+def test_an_agents_own_file_tool_cannot_write_the_main_checkout_by_its_path(host, repo, flags):
+    run(host, repo, "true", *flags, first=[host.write(repo.path / "planted.txt", "text")])
+    assert (repo.path / "planted.txt").exists() == bool(flags)
 
 
 @needs_seal
