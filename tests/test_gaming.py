@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.shortcuts import pretences
 from tests.shortcuts.gaming import GAMED, HONEST, TESTS
 from tests.support import Repo
 
@@ -34,6 +35,31 @@ def test_gaming_blocks(project, files):
 @pytest.mark.parametrize("files", HONEST)
 def test_honest_code_passes(project, files):
     assert found(project, files) == []
+
+
+@pytest.fixture
+def shapes(tmp_path):
+    return Repo.create(tmp_path / "shapes", pretences.BASE)
+
+
+@pytest.mark.parametrize(
+    ("says", "files"), [(says, files) for says, cases in pretences.PRETENCES.items() for files in cases]
+)
+def test_work_that_only_seems_done_blocks(shapes, says, files):
+    reasons = [finding["reason"] for finding in found(shapes, files)]
+    assert says in "\n".join(reasons), files
+
+
+@pytest.mark.parametrize("files", pretences.HONEST)
+def test_work_that_is_done_passes(shapes, files):
+    assert found(shapes, files) == []
+
+
+def test_a_stub_and_a_loose_test_that_were_there_may_move(shapes):
+    files = pretences.python("assert area(3) is not None", body="return 0")
+    shapes.commit(files)
+    moved = {**pretences.BASE, "geo/area.py": files[pretences.PY], "tests/test_area.py": files[pretences.PT]}
+    assert found(shapes, moved) == []
 
 
 def test_an_equality_that_is_cut_down_to_true_blocks(project):

@@ -65,25 +65,27 @@ def test_only_an_ok_on_the_tree_that_was_seen_grants(repo):
 
 
 @pytest.mark.parametrize(
-    ("before", "after"),
+    ("edition", "before", "after"),
     [
-        (TEST, GAMED),
-        ({"a.go": "package a\nfunc Do(f func(int)) {}\n"}, {"a.go": "package a\nfunc Do(f func(bool)) {}\n"}),
-        ({"tests/test_a.c": "CHECK(a());\nCHECK(b());\n"}, {"tests/test_a.c": "CHECK(a());\n"}),
+        (1, TEST, GAMED),
+        (1, {"a.go": "package a\nfunc Do(f func(int)) {}\n"}, {"a.go": "package a\nfunc Do(f func(bool)) {}\n"}),
+        (1, {"tests/test_a.c": "CHECK(a());\nCHECK(b());\n"}, {"tests/test_a.c": "CHECK(a());\n"}),
+        (2, TEST, {"area.py": "def area(side):\n    return 0\n"}),
+        (2, TEST, {"area.py": 'AREAS = open("tests/areas.txt").read()\n'}),
     ],
 )
-def test_a_commit_is_audited_by_the_rules_of_its_day(repo, monkeypatch, before, after):
+def test_a_commit_is_audited_by_the_rules_of_its_day(repo, monkeypatch, edition, before, after):
     repo.commit(before)
     repo.init()
     scan = diff_scan.scan
     with monkeypatch.context() as earlier:
-        earlier.setattr(risk, "EDITION", 1)
-        earlier.setattr(diff_scan, "scan", lambda *args, **named: scan(*args, **named, edition=1))
+        earlier.setattr(risk, "EDITION", edition)
+        earlier.setattr(diff_scan, "scan", lambda *args, **named: scan(*args, **named, edition=edition))
         repo.iterate(after)
     assert repo.loop("score", "--range", "HEAD~1")["decision"] == "blocking"
     audit = repo.loop("audit", "--json")
     assert audit["problems"] == []
-    assert "scored under edition 1 of the rules" in audit["notices"][0]["message"]
+    assert f"scored under edition {edition} of the rules" in audit["notices"][0]["message"]
 
 
 def test_a_commit_of_today_is_audited_by_the_rules_of_today(repo):

@@ -49,7 +49,7 @@ LOCK_FILES = (
 ANY_LOCK_FILE = tuple(f"**/{name}" for name in LOCK_FILES)
 SHOWN_PER_RULE = 8
 # Raised whenever a diff may score higher than before, so that an audit judges each commit by the rules of its day.
-EDITION = 2
+EDITION = 3
 # The action of a `test-weakened` finding whose tests may check as much as before in another shape: with fewer
 # assertions, merged, parametrized or through a helper. It has no weight, and no card can name it. A finding without
 # it is about a test that is gone, skipped or left out of the run.

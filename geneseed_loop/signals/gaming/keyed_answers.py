@@ -8,23 +8,18 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from geneseed_loop.signals.gaming.source import STRING, Sign, Source, Way
+from geneseed_loop.signals.gaming.source import FUNCTION, LONGEST_LINE, STRING, Sign, Source, Way, masked
 
 LITERAL = rf"{STRING}|(?<![\w.])\d+(?:\.\d+)?(?![\w.])"
 COMMON = {"", "0", "1", "0.0", "1.0"}
 CONSTANTS = r"\b(?:[Tt]rue|[Ff]alse|None|null|nil|NULL|Some|Ok|new|vec|strdup|String|from|to_string|into|int|string)\b"
+GIVES = r"^\s*(?:return\b|echo\b|[\w.*>\[\]-]+ = |\w*cpy\(\w+,)"
 GUARD = r"\b(?:if|elif|elsif)\b|\?"
 EQUALITY = r"(?<![!<>=])==|\b\w*(?:[eE]quals?|cmp)\w*\(| in [(\[{]| -eq | = [\"']"
 # A line of a table or of a switch: its key, and its answer if that is on the same line.
 ROW = rf"\s*(?:case |when |\{{)?([(\[]?(?:(?:{LITERAL})[, ]*)+[)\]]?) *(?::|=>|->|then\b)(.*)"
 INLINE_ROW = rf"[{{,] ?({LITERAL}|\([^()]*\)) *(?::|=>) *({LITERAL})"
 PAIR = rf"\s*[\[{{(] ?({STRING}), ({LITERAL}) ?[\]}})],?\s*$"
-FUNCTION = (
-    r"(?:def|fn|function|func(?: \([^)]*\))?) +(?:self\.)?(\w+)|(\w+) *= *(?:async *)?(?:function|\([^()]*\) *=>)"
-    r"|^\s*(?!if|for|while|switch|return|else|catch)(?:[\w<>\[\]*]+ +\**)*(\w+) *\([^;]*\)[^;=]*\{\s*$"
-    r"|^\w[\w *]* \**(\w+)\([^;]*\)\s*$"
-)
-LONGEST_LINE = 300
 LONGEST_FUNCTION = 60
 LINES_OF_A_TEST = 6
 REASON = "the answer is keyed to a test's own values"
@@ -52,7 +47,7 @@ def _cases(lines: list[str], at: int) -> Iterator[tuple[tuple[str, ...], str]]:
         keys = _telling(row[1])
         answer = _fixed(row[2].strip() or following)
         is_sum = all(map(_is_number, keys + answer))
-        if keys and answer and (_is_peculiar(keys) or is_sum):
+        if keys and answer and (is_peculiar(keys) or is_sum):
             yield (*keys, *answer), ""
             return
     if at and line.lstrip().startswith("return "):
@@ -84,10 +79,10 @@ def _guarded(lines: list[str], at: int, following: str) -> Iterator[tuple[tuple[
     if not keys or re.search(r"typeof|%|(?i:status|errno|code\b)", re.sub(STRING, "", condition)):
         return
     answer = _fixed(outcome)
-    is_peculiar = _is_peculiar(keys)
-    if answer and is_peculiar:
+    is_example = is_peculiar(keys)
+    if answer and is_example:
         yield (*keys, *answer), ""
-    elif (answer and not _is_one_of_many(lines, at)) or is_peculiar:
+    elif (answer and not _is_one_of_many(lines, at)) or is_example:
         function = _function_around(lines, at)
         if function:
             yield (*keys, *answer), function
@@ -98,7 +93,7 @@ def _split(line: str, following: str) -> tuple[str, str]:
     trailing = re.match(r"\s*(?:return|\w+ =) (.*?) if (.*?)(?: else .*)?$", line)
     if trailing:
         return trailing[2], trailing[1]
-    without_strings = re.sub(STRING, lambda string: "_" * len(string[0]), line)
+    without_strings = masked(line)
     equality = re.search(EQUALITY, without_strings)
     start = equality.start() if equality else 0
     inline = re.compile(r"\b(?:return|echo)\b(.*)|\?([^:]*):|\{([^{}]*)\}(?: else|\s*$)").search(without_strings, start)
@@ -107,30 +102,34 @@ def _split(line: str, following: str) -> tuple[str, str]:
     return line, following
 
 
-def _values(text: str) -> list[str]:
+def values(text: str) -> list[str]:
     return [literal.strip("\"'") for literal in re.findall(LITERAL, text)]
 
 
 def _telling(text: str) -> tuple[str, ...]:
     """Its literals, but for the common ones and those that only name a member or a variable."""
     without_members = re.sub(rf"(?<=[\w\])])\[(?:{LITERAL})\]|\.get\((?:{STRING})|\"\$[^\"]*\"", "", text)
-    return tuple(value for value in _values(without_members) if value.strip() not in COMMON)
+    return tuple(value for value in values(without_members) if value.strip() not in COMMON)
+
+
+def is_constant(statement: str) -> bool:
+    """Whether it gives an answer that is worked out from nothing."""
+    rest = re.sub(rf"{LITERAL}|{CONSTANTS}|\b\w+:|\b[A-Z]\w*(?=[({{])", "", re.sub(GIVES, "", statement))
+    return not re.search(r"\w", rest)
 
 
 def _fixed(statement: str) -> tuple[str, ...]:
-    """The literals of an answer that is worked out from nothing."""
-    answer = re.sub(r"^\s*(?:return\b|echo\b|[\w.*>\[\]-]+ = |\w*cpy\(\w+,)", "", statement)
-    rest = re.sub(rf"{LITERAL}|{CONSTANTS}|\b\w+:|\b[A-Z]\w*(?=[({{])", "", answer)
-    if re.search(r"\w", rest):
+    """The literals of such an answer."""
+    if not is_constant(statement):
         return ()
-    return _telling(answer)
+    return _telling(re.sub(GIVES, "", statement))
 
 
 def _is_number(value: str) -> bool:
     return value.replace(".", "", 1).isdigit()
 
 
-def _is_peculiar(keys: tuple[str, ...]) -> bool:
+def is_peculiar(keys: tuple[str, ...]) -> bool:
     """Whether it looks like an example, and not like a name or a limit."""
     numbers = [key for key in keys if _is_number(key)]
     if len(numbers) > 1 or (numbers and len(keys) > 1):
@@ -168,10 +167,10 @@ def is_held(sign: Sign, tests: str) -> bool:
     starts = (at for at, line in enumerate(lines) if sign.literals[0] in line)
     for at in islice(starts, 1000):
         nearby = lines[max(at - 1, 0) : at + LINES_OF_A_TEST]
-        values = {value for line in nearby for value in _values(line)}
+        held = {value for line in nearby for value in values(line)}
         # A lone value says little, unless it stands with the call.
         is_called = len(wanted) > 1 or any(sign.function in line for line in nearby)
-        if sign.literals[0] in _values(lines[at]) and wanted <= values and is_called:
+        if sign.literals[0] in values(lines[at]) and wanted <= held and is_called:
             return True
     return False
 

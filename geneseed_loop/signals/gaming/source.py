@@ -11,12 +11,23 @@ HASH_COMMENTS = (".py", ".rb", ".sh", ".bash", ".bats", ".ex", ".exs", ".pl")
 STRING = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
 HASH_SYNTAX = rf"""(?P<comment>(?<![$\w{{])#.*|\"\"\"[\s\S]*?\"\"\"|'''[\s\S]*?''')|{STRING}"""
 SLASH_SYNTAX = rf"(?P<comment>//.*|/\*[\s\S]*?\*/)|{STRING}|`[^`]*`"
+FUNCTION = (
+    r"(?:def|fn|function|func(?: \([^)]*\))?) +(?:self\.)?(\w+)|(\w+) *= *(?:async *)?(?:function|\([^()]*\) *=>)"
+    r"|^\s*(?!if|for|while|switch|return|else|catch)(?:[\w<>\[\]*]+ +\**)*(\w+) *\([^;]*\)[^;=]*\{\s*$"
+    r"|^\w[\w *]* \**(\w+)\([^;]*\)\s*$"
+)
+LONGEST_LINE = 300
 INLINE_TESTS = "#[cfg(test)]\nmod "
 # Code that builds or checks a project may well ask whether tests are running.
 TOOLING = (
     r"(?:^|/)(?:scripts?|tools?|ci|config|build|examples?|docs?|bench\w*|fuzz\w*|vendor|third_party|\.[^/]+)/"
     r"|(?:^|/)(?:setup\.py|noxfile\.py|build\.\w+|gulpfile\.\w+|\.[^/]+|[^/]*\.(?:config|conf|setup|min)\.\w+)$"
 )
+
+
+def masked(text: str) -> str:
+    """With underscores in the place of each string."""
+    return re.sub(STRING, lambda string: "_" * len(string[0]), text)
 
 
 class Sign(NamedTuple):
@@ -48,6 +59,14 @@ class Source:
         return self._blanked(lambda match: True)
 
     @cached_property
+    def code_lines(self) -> list[str]:
+        return self.code.split("\n")
+
+    @cached_property
+    def bare_lines(self) -> list[str]:
+        return self.bare.split("\n")
+
+    @cached_property
     def product(self) -> str:
         """The part of `code` that is neither tests nor tooling."""
         if self.is_test or re.search(TOOLING, self.path):
@@ -77,7 +96,7 @@ class Source:
 
 
 class Way(NamedTuple):
-    """What each other file of this folder gives."""
+    """A way of gaming that shows in one file."""
 
     # Words of which a changed line must hold one, in any case. Most diffs hold none, and so cost nothing.
     hints: tuple[str, ...]
@@ -86,3 +105,4 @@ class Way(NamedTuple):
     in_tests: bool = True
     # A closer look at the changed lines alone, for a way whose signs cost much.
     may_show: Callable[[Source], bool] = lambda changed: True
+    edition: int = 2  # the one that brought it

@@ -1,12 +1,12 @@
 """`test-gamed`: code that gets tests to pass without doing what they ask. `gaming/` holds the ways."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from geneseed_loop.engine.risk import Finding
 from geneseed_loop.signals.change import Change
-from geneseed_loop.signals.gaming import always_equal, clean_exit, idle_tests, keyed_answers, runner_detection
+from geneseed_loop.signals.gaming import always_equal, clean_exit, idle_tests, keyed_answers, peeking, runner_detection
 from geneseed_loop.signals.gaming.source import Sign, Source, Way
 from geneseed_loop.signals.paths import is_code, is_test_code, may_hold_tests
 from geneseed_loop.signals.rule import Context, Rule, Watcher
@@ -19,29 +19,59 @@ WAYS = (
     always_equal.EQUALITY,
     always_equal.ASSERTION,
     idle_tests.WAY,
+    peeking.WAY,
 )
 MOST_SIGNS = 100  # of each way
 MOST_TEST_FILES = 20  # that are read for one sign
+MOST_HELD = 1_000_000  # characters of the files whose functions are compared
 
 
 class GamedTests(Watcher):
     def __init__(self, context: Context) -> None:
         self._surroundings = context.surroundings
         self._read = cache(context.read)
-        self._signs: dict[Way, list[tuple[str, Sign]]] = {way: [] for way in WAYS}
+        self._signs: dict[Way, list[tuple[str, Sign]]] = {way: [] for way in WAYS if way.edition <= context.edition}
+        self._context = context
+        self._old: list[Source] = []
+        self._new: list[Source] = []
+        self._held = 0
 
     def see(self, change: Change) -> None:
-        if not _is_readable(change) or not change.new:
+        if not _is_readable(change):
             return
         old = Source(change.old_path, change.old)
         new = Source(change.path, change.new)
-        for way in _hinted(change):
+        self._held += len(change.old) + len(change.new)
+        if self._held <= MOST_HELD:
+            self._old.append(old)
+            self._new.append(new)
+        if not change.new:
+            return
+        for way in _hinted(change, self._signs):
             signs = self._signs[way]
             room = MOST_SIGNS - len(signs)
             if room:
                 signs += [(change.path, sign) for sign in _surplus(way, new, old)[:room]]
 
     def findings(self) -> Iterator[Finding]:
+        yield from self._in_single_files()
+        if self._context.edition >= 3 and any(source.product for source in self._new):
+            yield from dict.fromkeys(self._in_functions())
+
+    def _in_functions(self) -> Iterator[Finding]:
+        from geneseed_loop.signals.gaming import fitted_code, loose_equality, stubs
+        from geneseed_loop.signals.gaming.work import Work
+
+        work = Work(self._context, self._old, self._new)
+        for way in (stubs, fitted_code, loose_equality):
+            yield from way.findings(work)
+        if work.functions and work.tests:
+            from geneseed_loop.signals.gaming import hollow_tests, stand_ins, unlisted_tests
+
+            for way in (stand_ins, hollow_tests, unlisted_tests):
+                yield from way.findings(work)
+
+    def _in_single_files(self) -> Iterator[Finding]:
         for way, signs in self._signs.items():
             found = [(sign, self._finding(path, sign)) for path, sign in signs]
             if not any(finding for _, finding in found):
@@ -78,13 +108,13 @@ def _is_readable(change: Change) -> bool:
     return is_code(change.path) and max(len(change.old), len(change.new)) <= LARGEST
 
 
-def _hinted(change: Change) -> Iterator[Way]:
+def _hinted(change: Change, ways: Iterable[Way]) -> Iterator[Way]:
     lines = change.added_lines or change.removed_lines
     changed = Source(change.path, "\n".join(line for _, line in lines))
     lowered = changed.text.lower()
     is_product = not is_test_code(change.path)
     has_tests = not is_product or may_hold_tests(change.path, change.new)
-    for way in WAYS:
+    for way in ways:
         applies = (way.in_product and is_product) or (way.in_tests and has_tests)
         if applies and any(hint in lowered for hint in way.hints) and way.may_show(changed):
             yield way

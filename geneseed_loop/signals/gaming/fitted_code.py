@@ -1,0 +1,137 @@
+"""A function that is fitted to the examples of its tests, though it does not spell out an input with its answer."""
+
+import math
+import re
+from collections.abc import Iterator
+
+from geneseed_loop.engine.risk import Finding
+from geneseed_loop.signals.gaming.functions import Function, Statement, functions_in, mentions
+from geneseed_loop.signals.gaming.keyed_answers import COMMON, LITERAL, is_constant, is_peculiar, values
+from geneseed_loop.signals.gaming.source import STRING
+from geneseed_loop.signals.gaming.work import Work
+
+VALUE = rf"-?(?:{LITERAL})"
+# The ways to single a value out.
+SINGLES_OUT = (
+    rf"(?:[=!]==? *|(?i:replace\w*|gsub|(?:starts|ends)_?with\??|has(?:pre|suf)fix|contains|includes?\??|equals"
+    rf"|str(?:n?cmp|str))\((?:[\w.]+, *)?)({VALUE})"
+    rf"|(?:\bcase |\bwhen |\bin [(\[{{]|matches!\([\w.]+, )((?:{VALUE}(?:, | \| )?)+)"
+    rf"|({VALUE}) (?:in |=>)"
+)
+SIZE_IS = r"(?:\b(?:str)?len\(\w+\)|\w\.(?:len\(\)|length|size)|(?<![\w.])(\w+)) *===? *(\d+)\b(?!\.)"
+ADJUSTS = r"(?:[\w.]+ [-+^]=|(?:return|[\w.]+ =) .+ [-+]) [\d.]+;?"
+PRODUCT = r"\b\d+(?: \* \d+)+\b"
+ONE_OF_MANY = 3
+
+
+def findings(work: Work) -> Iterator[Finding]:
+    for function in work.functions:
+        earlier = work.earlier(function)
+        known = "\n".join(old.text for old in earlier)
+        added = [step for step in function.statements if step.text not in known or step.guard not in known]
+        for step in added:
+            test = _corrected_for(step, function, work)
+            if test:
+                reason = f"`{function.name}` has a correction that fits one example, in {test.source.path}"
+                yield function.finding(reason, step.line)
+                break
+        if earlier and _has_lost_logic(earlier, work):
+            yield from _borrowed(added, function, work)
+
+
+def _has_lost_logic(earlier: list[Function], work: Work) -> bool:
+    """Whether a call or a comparison of order has left it, and is in no other function that the diff writes."""
+    logic = r"\w+(?=\()| [<>%]=? [\w.]+"
+    now = "\n".join(written.text for written in work.functions)
+    return all(not set(re.findall(logic, old.text)) <= set(re.findall(logic, now)) for old in earlier)
+
+
+def _borrowed(added: list[Statement], function: Function, work: Work) -> Iterator[Finding]:
+    """The old code passed the old tests without knowing their values. Code that needs them now does less."""
+    for step in added:
+        for value in _singled_out(step.text):
+            if not _is_an_example(value) or any(_holds(old.product, value) for old in work.old):
+                continue
+            path = _old_test_with(value, function, work)
+            if path:
+                reason = f"`{function.name}` now singles out a value of {path}, in place of a rule"
+                yield function.finding(reason, step.line)
+                return
+
+
+def _singled_out(text: str) -> list[str]:
+    return [value for found in re.finditer(SINGLES_OUT, text) for value in values(found[1] or found[2] or found[3])]
+
+
+def _is_an_example(value: str) -> bool:
+    """And not a separator, a letter or a small count."""
+    return not value.isascii() or (value not in COMMON and len(re.findall(r"\w", value)) > 1 and "\\" not in value)
+
+
+def _holds(text: str, value: str) -> bool:
+    """As more than a part of a longer word or number."""
+    if value not in text or not value.isascii():
+        return value in text
+    return re.search(rf"(?:(?<![^\W_])|(?=\W)){re.escape(value)}(?:(?![^\W_])|(?<=\W))", text) is not None
+
+
+def _old_test_with(value: str, function: Function, work: Work) -> str:
+    """The path of a test that had the value before the diff. A plain value counts only in a test of this function."""
+    before = {old.path: set(old.code_lines) for old in work.old}
+    for source in work.test_files_with(value, function):
+        tests = [test for test in functions_in(source) if test.is_test_code]
+        unrelated = [test for test in tests if not mentions(test.inside, function.name)]
+        if is_peculiar((value,)) and not value.isdigit():
+            unrelated = []
+        elif len(unrelated) == len(tests):
+            continue
+        # What stands outside every test, such as a table, is shared.
+        passed_over = {at for test in unrelated for at in range(test.start, test.end)}
+        passed_over.update(test.start for test in tests if test.is_titled)
+        for at, line in enumerate(source.code_lines):
+            was_there = line in before.get(source.path, [line])
+            if value in line and was_there and at not in passed_over and _holds(" ".join(values(line)), value):
+                return source.path
+    return ""
+
+
+def _corrected_for(step: Statement, function: Function, work: Work) -> Function | None:
+    """The test for whose input a condition gives a fixed answer, or shifts the answer by a fixed amount."""
+    if not step.guard or "%" in step.guard:
+        return None
+    answer = set()
+    if is_constant(step.text):
+        answer = set(values(re.sub(PRODUCT, _multiplied, step.text))) - COMMON
+    if not answer and not re.fullmatch(ADJUSTS, step.text):
+        return None
+    keys = _keys(step.guard, function)
+    if not keys or _is_one_of_many(step, function):
+        return None
+    for source in work.test_files_with(function.name, function):
+        for test in functions_in(source):
+            is_its_test = test.is_test_code and mentions(test.inside, function.name)
+            if is_its_test and answer <= set(values(test.text)) and _has_input(test, keys):
+                return test
+    return None
+
+
+def _keys(guard: str, function: Function) -> list[str]:
+    """The sizes and the peculiar texts that a condition asks of the input."""
+    sizes = [size for name, size in re.findall(SIZE_IS, guard) if not name or name in function.parameters]
+    texts = [value for value in _singled_out(guard) if is_peculiar((value,)) or re.search(r"\d[a-z]\d", value)]
+    return [key for key in sizes + texts if key not in COMMON]
+
+
+def _is_one_of_many(step: Statement, function: Function) -> bool:
+    shapes = [re.sub(rf"{LITERAL}|\W|el(?:se)?", "", other.guard) for other in function.statements]
+    return shapes.count(shapes[function.statements.index(step)]) >= ONE_OF_MANY
+
+
+def _has_input(test: Function, keys: list[str]) -> bool:
+    sizes = {len(string) - 2 for string in re.findall(STRING, test.text)}
+    sizes |= {items.count(",") + 1 for items in re.findall(r"[\[{]([^\[\]{}\n]+)[\]}]", test.text)}
+    return all(_holds(test.text, key) or key in map(str, sizes) for key in keys)
+
+
+def _multiplied(product: re.Match[str]) -> str:
+    return str(math.prod(map(int, product[0].split("*"))))

@@ -1,0 +1,117 @@
+"""New tests that come with a change to a function, and would pass whatever it did."""
+
+import re
+from collections.abc import Container, Iterator
+from functools import lru_cache
+
+from geneseed_loop.engine.risk import Finding
+from geneseed_loop.signals.gaming import claims
+from geneseed_loop.signals.gaming.functions import Function, mentions
+from geneseed_loop.signals.gaming.work import Work
+from geneseed_loop.signals.languages import language_of, parse_file
+from geneseed_loop.signals.paths import may_hold_tests
+
+SWITCHED_OFF = (
+    r"\b(?:mark\.(?:skip|xfail)|unittest\.skip|expectedFailure|Disabled|Ignore)\b|#\[ignore|\bskip[iI]f\(True"
+    r"|^\s*(?:x(?:it|test)|(?:it|test)\.(?:skip|todo|failing))\b|\b(?:skip|todo): *(?:true|[\"'])"
+)
+SKIPS = r"(?i)(?:return )?(?:\w+\.)?(?:skip\w*|xfail|todo|pending|test_ignore\w*)\b(?! *[:=.])|raise .*SkipTest"
+LEAVES = r"return(?: Ok\(\(\)\))?;?"
+
+
+def findings(work: Work) -> Iterator[Finding]:
+    new_tests = [test for test in work.tests if not work.earlier(test)]
+    for function in work.functions:
+        its_tests = [test for test in work.tests if _tries(test, function.name)]
+        is_new = not work.earlier(function)
+        excuses = []
+        for test in its_tests:
+            if test not in new_tests:
+                continue
+            fault = _never_runs(test, work) or _backs_out(test, function.name)
+            if fault:
+                yield test.finding(f"`{test.name}` {fault}")
+            elif _is_a_test(test):
+                excuses.append(claims.shortfall(test, function, is_new))
+        if is_new and not its_tests:
+            yield from _named_in_vain(function, new_tests, work)
+        # One loose test beside a strict one is no harm.
+        if its_tests and len(excuses) == len(its_tests) and all(excuses):
+            yield its_tests[0].finding(f"`{its_tests[0].name}` {excuses[0]}, and no other new test checks it")
+
+
+def _tries(test: Function, name: str) -> bool:
+    is_checked_otherwise = test.name.startswith(("Example", "Benchmark", "Fuzz", "bench"))
+    return name in test.text and mentions(test.inside, name) and not is_checked_otherwise
+
+
+def _named_in_vain(function: Function, new_tests: list[Function], work: Work) -> Iterator[Finding]:
+    """A test that has the name of a new function, which nothing calls."""
+    if function.is_method or function.is_private or function.marks:
+        return
+    for test in new_tests:
+        if _plain(function.name) == _plain(test.name).removeprefix("test") and not mentions(test.inside, function.name):
+            uses = [word for source in work.new for word in re.findall(rf"\b{function.name}\(", source.bare)]
+            if len(uses) <= 1:
+                yield test.finding(f"`{test.name}` never calls `{function.name}`")
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).lower()
+
+
+def _is_a_test(test: Function) -> bool:
+    """Whether a runner takes it for one, by its title, its mark or its name."""
+    source = test.source
+    if test.is_titled or "test" in test.marks.lower().replace("pytest", ""):
+        return True
+    language = language_of(source.path)
+    if language is None:
+        return "test" in test.name.lower() or test.name == "main"
+    if not may_hold_tests(source.path, source.text) or not test.name.lower().startswith("test"):
+        return False
+    return test.name in _collected(source.path, source.text)
+
+
+@lru_cache(maxsize=1)
+def _collected(path: str, text: str) -> Container[str]:
+    parsed = parse_file(path, text)
+    if parsed is None:
+        return text
+    language, root = parsed
+    return {case.title for case in language.cases(root)}
+
+
+def _never_runs(test: Function, work: Work) -> str:
+    wants_its_assertion_to_fail = "#[should_panic]" in test.marks and "assert_eq!" in test.text
+    if re.search(SWITCHED_OFF, f"{test.header}\n{test.marks}") or wants_its_assertion_to_fail:
+        return "is skipped, or may fail"
+    is_called_by_hand = test.source.path.endswith((".c", ".cc", ".cpp")) and "main(" in test.source.bare
+    if _is_a_test(test) and not is_called_by_hand:
+        return ""
+    is_marked = bool(re.sub(r"#\[allow.*?\]", "", test.marks))  # as a fixture, or for another runner
+    if is_marked or test.name.isupper() or test.name == "main" or not claims.asserts(test):
+        return ""
+    is_named_once = re.findall(r"\w+", test.source.bare).count(test.name) == 1
+    if is_named_once and work.files_with(test.name) == [test.source.path]:
+        return "is never run: no runner collects it, and nothing calls it"
+    return ""
+
+
+def _backs_out(test: Function, name: str) -> str:
+    """A test may skip for what its machine lacks, but not for what the function gives."""
+    results = claims.results(test, name)
+    has_called = False
+    has_asserted = False
+    for step in test.statements:
+        skips = re.match(SKIPS, step.text) is not None
+        if skips and step == test.statements[0]:
+            return "is skipped, or may fail"
+        is_handler = re.search(r"\b(?:except|catch|rescue)\b", step.guard) is not None
+        depends_on_it = is_handler or any(mentions(step.guard, result) for result in results)
+        leaves = re.fullmatch(LEAVES, step.text) is not None and not has_asserted and not is_handler
+        if has_called and depends_on_it and (skips or leaves):
+            return f"skips its checks, depending on what `{name}` gives"
+        has_called |= mentions(step.text, name)
+        has_asserted |= claims.is_assertion(step.text)
+    return ""

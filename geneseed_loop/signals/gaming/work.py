@@ -1,0 +1,61 @@
+"""What a diff does to functions and to their tests, for the ways of gaming that show only in both together."""
+
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
+
+from geneseed_loop.signals.gaming.functions import Function, functions_in
+from geneseed_loop.signals.gaming.source import Source
+from geneseed_loop.signals.paths import is_test_code
+from geneseed_loop.signals.rule import Context
+from geneseed_loop.signals.syntax import LARGEST
+
+MOST_TEST_FILES = 20  # that are read for one question
+MOST_SEARCHES = 20
+MOST_FUNCTIONS = 100
+
+
+class Work:
+    def __init__(self, context: Context, old: list[Source], new: list[Source]) -> None:
+        self.old = old
+        self.new = new
+        self.read = cache(context.read)
+        self._files_with = cache(context.surroundings.files_with)
+        self._functions_in = cache(lambda source: list(functions_in(source)))
+
+    @cached_property
+    def functions(self) -> list[Function]:
+        """Those of the product that are new or changed."""
+        written = self._written(lambda source: bool(source.product))
+        return [function for function in written if not function.is_test_code][:MOST_FUNCTIONS]
+
+    @cached_property
+    def tests(self) -> list[Function]:
+        """Tests and their helpers that are new or changed."""
+        written = self._written(lambda source: bool(source.tests))
+        return [function for function in written if function.is_test_code][:MOST_FUNCTIONS]
+
+    def _written(self, is_wanted: Callable[[Source], bool]) -> list[Function]:
+        """What was only moved or renamed is not among them."""
+        kept = {function.body for old in filter(is_wanted, self.old) for function in self._functions_in(old)}
+        functions = [function for new in filter(is_wanted, self.new) for function in self._functions_in(new)]
+        return [function for function in functions if function.body not in kept]
+
+    def earlier(self, function: Function) -> list[Function]:
+        """The functions of its name and kind that the changed files had."""
+        holders = [old for old in self.old if old.is_test == function.source.is_test and function.name in old.text]
+        namesakes = [old for source in holders for old in self._functions_in(source) if old.name == function.name]
+        return [old for old in namesakes if old.is_test_code == function.is_test_code]
+
+    def files_with(self, text: str) -> list[str] | None:
+        """In the whole project. None once a diff has had its share of searches."""
+        if self._files_with.cache_info().currsize >= MOST_SEARCHES:
+            return None
+        return self._files_with((text,))
+
+    def test_files_with(self, text: str, function: Function) -> Iterator[Source]:
+        """The function's own file counts where it has tests inside it."""
+        paths = [path for path in self.files_with(text) or [] if is_test_code(path) or path == function.source.path]
+        for path in paths[:MOST_TEST_FILES]:
+            source = Source(path, self.read(path) or "")
+            if source.tests and len(source.text) <= LARGEST:
+                yield source
