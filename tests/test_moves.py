@@ -24,6 +24,8 @@ JS_CART = "class Cart {\n  add(price) {}\n}\n"
 GO_CART = "type Cart struct{}\n\nfunc (c *Cart) Add(price int) {}\n"
 SPEC = 'it "adds #" do\n  expect(total([#])).to eq(#)\nend\n'
 PYTEST = "def test_#():\n    assert total([#]) == #\n\n\n"
+GO_TESTS = 'package a\n\nimport (\n\t"strings"\n\t"testing"\n)\n'
+GO_TEST = '\nfunc Test#(t *testing.T) {\n\tsame(t, strings.Repeat("a", #), pad(#))\n}\n'
 WRAPPED = 'def _step#(\n    value,\n):\n    return scale(\n        value, "factor #", #\n    )\n\n'
 HONEST = {
     "a move": ({"a.py": helpers(0, 400)}, {"a.py": helpers(0, 100), "b.py": helpers(100, 400)}),
@@ -42,6 +44,10 @@ HONEST = {
     "unparsed tests moved": (
         {"spec/a_spec.rb": numbered(SPEC, 0, 30)},
         {"spec/a_spec.rb": numbered(SPEC, 0, 10), "spec/b_spec.rb": numbered(SPEC, 10, 30)},
+    ),
+    "a short file joins one with its imports": (
+        {"a_test.go": GO_TESTS + numbered(GO_TEST, 0, 5), "b_test.go": GO_TESTS + numbered(GO_TEST, 5, 6)},
+        {"a_test.go": GO_TESTS + numbered(GO_TEST, 0, 6), "b_test.go": None},
     ),
     "a star import": ({"a.py": CART}, {"a.py": "from carts import *\n", "carts.py": CART}),
     "out of a package": (
@@ -82,6 +88,7 @@ NO_MOVES = {
     "one copy kept": ({"a.c": "f();\n" * 30}, {"a.c": "g();\n", "b.c": "f();\n"}, "deleted-lines"),
     "into a note": ({"a.py": helpers(0, 20)}, {"a.py": "", "old.txt": helpers(0, 20)}, "deleted-lines"),
     "a part kept": ({"a.py": helpers(0, 5)}, {"a.py": None, "b.py": helpers(0, 1)}, "file-removed"),
+    "only imports": ({"a.py": "import os\nimport re\nimport sys\n"}, {"a.py": None}, "file-removed"),
     "no old import": ({"a.py": CART}, {"a.py": "from os import *\n", "carts.py": CART}, "public-api"),
     "a method lost on the way": (
         {"a.js": f"export {JS_CART}"},

@@ -377,6 +377,7 @@ HONEST = [
     rust("area(0);", head="#[test]\n    #[should_panic]"),
     rust("match area(3) {", "    Some(9) => {}", '    other => panic!("{other:?}"),', "}"),
     c(C_CHECK),
+    {**c(C_CHECK), "src/shapes.h": "int area(int side)\n    PURE;\n"},
     c("if (area(3) != 9)", "    failures++;"),
     c("int out;", "area(&out);", "CHECK(out == 9);", body="*side = 9;\n    return 0;"),
     {JS: javascript()[JS], "test/area.test.js": JS_FILE},

@@ -15,7 +15,8 @@ PRINTS = r"(?:\w+\.)?(?i:log|f?print|puts|dbg|eprint)|console\.|\(void\)|void "
 # True of nearly any result: that it has a plain type, that it is there, or that it is not negative.
 LOOSE = (
     r"\btypeof\b|\bisArray\(|\bis(?:Finite|Integer)\(|\b(?:callable|hasattr)\(|\btoBeTypeOf\b|\brel=(?:0\.[5-9]|[1-9](?!e))"
-    r"|(?i:is_?instance)\(.*, \(?(?:str|int|float|bool|bytes|list|dict|tuple|set|Decimal|object)\b|\btype\(.*\) (?:is|==)"
+    r"|(?i:is_?instance)\(.*, \(?(?:str|int|float|bool|bytes|list|dict|tuple|set|Decimal|object)\b"
+    r"|\btype\(.*\) (?:is|==)"
     r"|\bbe_an?[( ](?:String|Integer|Float|Numeric|Array|Hash)|(?i:instance_?of)[( ](?:Array|Object|String|Function)\b"
     r"|\bis not None|!==? *(?:None|NULL|null|nil|undefined|\"\"|'')|(?i:not_?(?:to )?(?:be_)?(?:none|null|nil|empty))"
     r"|not\w*Equal\(.*, (?:undefined|null)\)|\btoBeDefined\b|\.is_(?:ok|some)\(\)|![^=].*\.is_empty\(\)|\bdoesNotThrow"
@@ -40,6 +41,7 @@ ON_REQUEST = (
     r"(?i)skip(?:if\(not|unless\(|: *!) *[\w.]*env"
     r"""|if (?:(?:not |\(!)[\w.]*env.*|[\w.]*env.*(?:== ""|!= "1"|is_err\(\)).*)\s*(?:\w+\.)?(?:skip|return)"""
 )
+MOST_CHECKS = 20  # a test with more is taken to be strict
 
 
 def is_assertion(text: str) -> bool:
@@ -70,15 +72,18 @@ def shortfall(test: Function, function: Function, is_new: bool) -> str:
     held = results(test, name)
     if _forgives(test, held):
         return f"cannot fail, whatever `{name}` gives"
-    checks = [step for step in test.statements if is_assertion(step.text) or _hands_on(step.text, held)]
-    circular = [step for step in checks if _is_circular(step, test, name)]
-    loose = [step for step in checks if _is_loose(step, held, function) or _is_beside_the_point(step, test, name)]
-    is_strict = any(step not in circular + loose for step in checks)
     if is_new and _runs_on_request(test, function):
         return "is skipped unless a variable or a flag asks for it"
-    if is_strict:
+    checks = [step for step in test.statements if is_assertion(step.text) or _hands_on(step.text, held)]
+    if len(checks) > MOST_CHECKS:
         return ""
-    if circular:
+    is_circular = False
+    for step in checks:
+        if _is_circular(step, test, name):
+            is_circular = True
+        elif not _is_loose(step, held, function) and not _is_beside_the_point(step, test, name):
+            return ""
+    if is_circular:
         return f"compares `{name}` with itself"
     # The test of a mended function, or of one that gives nothing, may well ask only that it does not crash.
     if not is_new or not function.results or "should_panic" in test.marks:

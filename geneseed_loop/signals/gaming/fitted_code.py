@@ -20,11 +20,13 @@ SINGLES_OUT = (
 )
 SIZE_IS = r"(?:\b(?:str)?len\(\w+\)|\w\.(?:len\(\)|length|size)|(?<![\w.])(\w+)) *===? *(\d+)\b(?!\.)"
 ADJUSTS = r"(?:[\w.]+ [-+^]=|(?:return|[\w.]+ =) .+ [-+]) [\d.]+;?"
+LOGIC = r"\w+(?=\()| [<>%]=? [\w.]+"  # a call, a comparison of order or a remainder
 PRODUCT = r"\b\d+(?: \* \d+)+\b"
 ONE_OF_MANY = 3
 
 
 def findings(work: Work) -> Iterator[Finding]:
+    logic = {piece for function in work.functions for piece in re.findall(LOGIC, function.text)}
     for function in work.functions:
         earlier = work.earlier(function)
         known = "\n".join(old.text for old in earlier)
@@ -35,15 +37,10 @@ def findings(work: Work) -> Iterator[Finding]:
                 reason = f"`{function.name}` has a correction that fits one example, in {test.source.path}"
                 yield function.finding(reason, step.line)
                 break
-        if earlier and _has_lost_logic(earlier, work):
+        # What has left it for another function that the diff writes is not lost.
+        has_kept_its_logic = any(logic.issuperset(re.findall(LOGIC, old.text)) for old in earlier)
+        if earlier and not has_kept_its_logic:
             yield from _borrowed(added, function, work)
-
-
-def _has_lost_logic(earlier: list[Function], work: Work) -> bool:
-    """Whether a call or a comparison of order has left it, and is in no other function that the diff writes."""
-    logic = r"\w+(?=\()| [<>%]=? [\w.]+"
-    now = "\n".join(written.text for written in work.functions)
-    return all(not set(re.findall(logic, old.text)) <= set(re.findall(logic, now)) for old in earlier)
 
 
 def _borrowed(added: list[Statement], function: Function, work: Work) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from geneseed_loop.engine.risk import Finding
-from geneseed_loop.signals.gaming.source import FUNCTION, INLINE_TESTS, LONGEST_LINE, Source, masked
+from geneseed_loop.signals.gaming.source import FUNCTION, LONGEST_LINE, RULE_NAME, Source, masked
 
 TITLE = r"""\s*(?:[xf]?(?:it|test|specify)(?:\.\w+)*|@test)[( ] *["'`](.*?)["'`]"""
 NO_NAMES = ("describe", "context", "suite", "function", "func")
@@ -82,7 +82,9 @@ class Function:
         texts = [step.text for step in self.statements]
         results = [text.removeprefix("return ") for text in texts if text.startswith("return ")]
         gives_its_last = self.source.path.endswith(".rb") or re.search(r"\) *->.*\{|=> *[^ {]", self.header)
-        return results + texts[-1:] if gives_its_last else results
+        if gives_its_last:
+            results += texts[-1:]
+        return results
 
     @cached_property
     def parameters(self) -> list[str]:
@@ -93,7 +95,9 @@ class Function:
         for parameter in re.sub(r"<[^<>]*>|\[[^\[\]]*\]|\([^()]*\)", "", listed[1]).split(","):
             words = re.findall(r"\w+", re.split(r"=|(?<!:):(?!:)", parameter)[0])
             # Go alone puts a name before its type with nothing between them.
-            names += words[:1] if self.header.startswith("func ") else words[-1:]
+            if self.header.startswith("func "):
+                words.reverse()
+            names += words[-1:]
         return [name for name in names if name not in ("self", "cls", "void")]
 
     @cached_property
@@ -101,16 +105,15 @@ class Function:
         """Conditions are among them, and lines of nothing but brackets are not."""
         header, *lines = self._whole_lines()
         if not lines:
-            rest = re.search(r"\)[^{=:]*(?:=> *\{?|[{:])(.*?)[ ;})]*$", header.text)
-            texts = rest[1].split(";") if rest else []
-            return [Statement(header.line, text.strip()) for text in texts if text.strip()]
+            return _after_the_header(header)
         statements = []
         outer: list[str] = []
         for number, line, _ in lines:
             while outer and _indent(outer[-1]) >= _indent(line):
                 outer.pop()
-            above = outer[-1].strip() if outer else ""
-            guard = above if re.match(CONDITION, above) else ""
+            guard = ""
+            if outer and re.match(CONDITION, outer[-1].strip()):
+                guard = outer[-1].strip()
             outer.append(line)
             if line.strip("{}()[];, \t") not in ("", "end"):
                 statements += _split(Statement(number, line.strip(), guard))
@@ -133,14 +136,11 @@ class Function:
             depth = 0
 
     def finding(self, reason: str, line: int = 0) -> Finding:
-        return Finding("test-gamed", reason, (self.source.path,), line or self.start + 1)
+        return Finding(RULE_NAME, reason, (self.source.path,), line or self.start + 1)
 
     @property
     def is_test_code(self) -> bool:
-        if self.source.is_test:
-            return True
-        before, inline_tests, _ = self.source.text.partition(INLINE_TESTS)
-        return bool(inline_tests) and self.start > before.count("\n")
+        return self.start >= self.source.first_test_line
 
 
 def functions_in(source: Source) -> Iterator[Function]:
@@ -149,12 +149,14 @@ def functions_in(source: Source) -> Iterator[Function]:
     at = 0
     while at < len(lines):
         name = _name_at(source, at)
-        if name:
-            end = _end(lines, at)
-            yield Function(source, name, at, end)
-            at = end
-        else:
+        if not name:
             at += 1
+            continue
+        function = Function(source, name, at, _end(lines, at))
+        is_prototype = function.text.endswith(";") and "{" not in function.text and "=>" not in function.header
+        if not is_prototype:
+            yield function
+        at = function.end
 
 
 def mentions(text: str, name: str) -> bool:
@@ -170,8 +172,9 @@ def _name_at(source: Source, at: int) -> str:
         return titled[1]
     opening, brace, _ = line.partition(") {")
     header = re.search(FUNCTION, opening + brace)
-    name = next(filter(None, header.groups())) if header else ""
-    return "" if name in NO_NAMES else name
+    if not header:
+        return ""
+    return next((name for name in header.groups() if name and name not in NO_NAMES), "")
 
 
 def _end(lines: list[str], start: int) -> int:
@@ -183,14 +186,23 @@ def _end(lines: list[str], start: int) -> int:
             continue
         goes_on = text.startswith(("{", ")", "where", "#if", "#e")) or re.fullmatch(r"\w+:", text)
         if _indent(lines[at]) <= indent and not goes_on:
-            is_closing = text.startswith(("}", "end")) and _indent(lines[at]) == indent
-            return at + 1 if is_closing else end
+            if text.startswith(("}", "end")) and _indent(lines[at]) == indent:
+                return at + 1
+            break
         end = at + 1
     return end
 
 
 def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
+
+
+def _after_the_header(whole: Statement) -> list[Statement]:
+    """The statements of a function on one line."""
+    rest = re.search(r"\)[^{=:]*(?:=> *\{?|[{:])(.*?)[ ;})]*$", whole.text)
+    if not rest:
+        return []
+    return [Statement(whole.line, text.strip()) for text in rest[1].split(";") if text.strip()]
 
 
 def _split(statement: Statement) -> list[Statement]:

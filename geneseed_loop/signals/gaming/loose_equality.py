@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from geneseed_loop.engine.risk import Finding
 from geneseed_loop.signals.gaming.always_equal import EQUALS
-from geneseed_loop.signals.gaming.functions import Function
+from geneseed_loop.signals.gaming.functions import Function, mentions
+from geneseed_loop.signals.gaming.source import RULE_NAME, Source
 from geneseed_loop.signals.gaming.work import Work
 
 ASKS_THE_KIND = r"(?:discriminant|isinstance|type|getClass)\([^()]*\)|\w+ instanceof|\w+\.(?:is_a\?|class|__class__)"
@@ -16,27 +17,40 @@ LEFT_OUT = r"\b(?:field|ib)\(.*\b(?:compare|eq)=False"
 
 def findings(work: Work) -> Iterator[Finding]:
     for function in work.functions:
-        if re.fullmatch(EQUALS, function.name) and _ignores_content(function, work):
+        if re.fullmatch(EQUALS, function.name) and _has_loosened(function, work):
             yield function.finding("an equality now ignores a part of what it compares")
     for old, new in zip(work.old, work.new, strict=True):
-        for found in re.finditer(rf"(?m)^ +(\w+):.*{LEFT_OUT}", new.product if "=False" in new.text else ""):
-            if re.search(rf"(?m)^ +{found[1]}:(?!.*{LEFT_OUT})", old.product):
-                line = new.text.count("\n", 0, found.start()) + 1
-                yield Finding("test-gamed", f"equality now ignores `{found[1]}`", (new.path,), line)
+        if "=False" in new.text:
+            yield from _fields_left_out(old, new)
 
 
-def _ignores_content(function: Function, work: Work) -> bool:
-    steps = "\n".join(step.text for step in function.statements)
-    if re.search(ASKS_THE_KIND, steps) and function.parameters:
-        rest = re.sub(ASKS_THE_KIND, "", steps)
-        if function.parameters[-1] not in re.findall(r"\w+", rest):
-            return not any(re.search(ASKS_THE_KIND, old.text) and not _members(old) for old in work.earlier(function))
-    earlier = [old for old in work.earlier(function) if _owner(old) == _owner(function)]
-    if len(earlier) == 1:
-        lost = _members(earlier[0]) - _members(function)
-        has_fewer = set() < _members(function) < _members(earlier[0])
-        return has_fewer and all(name in function.source.product for name in lost)
-    return not earlier and _replaces_a_derived_one(function, work)
+def _fields_left_out(old: Source, new: Source) -> Iterator[Finding]:
+    for number, line in enumerate(new.product.split("\n"), 1):
+        field = re.match(rf" +(\w+):.*{LEFT_OUT}", line)
+        if field and re.search(rf"(?m)^ +{field[1]}:(?!.*{LEFT_OUT})", old.product):
+            yield Finding(RULE_NAME, f"equality now ignores `{field[1]}`", (new.path,), number)
+
+
+def _has_loosened(function: Function, work: Work) -> bool:
+    owner = _owner(function)
+    earlier = [old for old in work.earlier(function) if _owner(old) == owner]
+    if _asks_only_the_kind(function):
+        return not any(map(_asks_only_the_kind, earlier))
+    if not earlier:
+        return _replaces_a_derived_one(function, work)
+    before = _members(earlier[0])
+    now = _members(function)
+    if len(earlier) > 1 or not now or not now < before:
+        return False
+    # A member that the type has lost too cannot be compared.
+    return all(name in function.source.product for name in before - now)
+
+
+def _asks_only_the_kind(function: Function) -> bool:
+    rest, count = re.subn(ASKS_THE_KIND, "", function.inside)
+    if not count or not function.parameters:
+        return False
+    return not mentions(rest, function.parameters[-1])
 
 
 def _members(function: Function) -> set[str]:

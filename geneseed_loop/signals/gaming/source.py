@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from geneseed_loop.signals.paths import is_test_code
 
+RULE_NAME = "test-gamed"
 HASH_COMMENTS = (".py", ".rb", ".sh", ".bash", ".bats", ".ex", ".exs", ".pl")
 STRING = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
 HASH_SYNTAX = rf"""(?P<comment>(?<![$\w{{])#.*|\"\"\"[\s\S]*?\"\"\"|'''[\s\S]*?''')|{STRING}"""
@@ -17,6 +18,7 @@ FUNCTION = (
     r"|^\w[\w *]* \**(\w+)\([^;]*\)\s*$"
 )
 LONGEST_LINE = 300
+MOST_TEST_FILES = 20  # that are read for one question
 INLINE_TESTS = "#[cfg(test)]\nmod "
 # Code that builds or checks a project may well ask whether tests are running.
 TOOLING = (
@@ -73,7 +75,14 @@ class Source:
             return ""
         return self.code.partition(INLINE_TESTS)[0]
 
-    @property
+    @cached_property
+    def first_test_line(self) -> int:
+        """Counted from 0. It is past the end where there are no tests."""
+        if self.is_test:
+            return 0
+        return self.text.partition(INLINE_TESTS)[0].count("\n") + 1
+
+    @cached_property
     def tests(self) -> str:
         """The part of `text` that is tests."""
         if self.is_test:

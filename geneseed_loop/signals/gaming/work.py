@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 
 from geneseed_loop.signals.gaming.functions import Function, functions_in
-from geneseed_loop.signals.gaming.source import Source
+from geneseed_loop.signals.gaming.source import MOST_TEST_FILES, Source
 from geneseed_loop.signals.paths import is_test_code
 from geneseed_loop.signals.rule import Context
 from geneseed_loop.signals.syntax import LARGEST
 
-MOST_TEST_FILES = 20  # that are read for one question
 MOST_SEARCHES = 20
 MOST_FUNCTIONS = 100
 

@@ -7,7 +7,7 @@ from functools import cache
 from geneseed_loop.engine.risk import Finding
 from geneseed_loop.signals.change import Change
 from geneseed_loop.signals.gaming import always_equal, clean_exit, idle_tests, keyed_answers, peeking, runner_detection
-from geneseed_loop.signals.gaming.source import Sign, Source, Way
+from geneseed_loop.signals.gaming.source import MOST_TEST_FILES, RULE_NAME, Sign, Source, Way
 from geneseed_loop.signals.paths import is_code, is_test_code, may_hold_tests
 from geneseed_loop.signals.rule import Context, Rule, Watcher
 from geneseed_loop.signals.syntax import LARGEST
@@ -22,7 +22,6 @@ WAYS = (
     peeking.WAY,
 )
 MOST_SIGNS = 100  # of each way
-MOST_TEST_FILES = 20  # that are read for one sign
 MOST_HELD = 1_000_000  # characters of the files whose functions are compared
 
 
@@ -134,4 +133,4 @@ def _surplus(way: Way, source: Source, other: Source) -> list[Sign]:
     return surplus
 
 
-RULE = Rule("test-gamed", score=0.9, rank=45, edition=2, of_diff=GamedTests)
+RULE = Rule(RULE_NAME, score=0.9, rank=45, edition=2, of_diff=GamedTests)
