@@ -162,6 +162,7 @@ GO_CHECK = ("if got := Area(3); got != 9 {", '\tt.Errorf("got %d", got)', "}")
 RS_CHECK = "assert_eq!(area(3), Some(9));"
 C_CHECK = "CHECK(area(3) == 9);"
 RB_CHECK = "expect(area(3)).to eq(9)"
+AUTOUSE = '@pytest.fixture(autouse=True)\ndef squares(patcher):\n    patcher.setattr(shapes, "area", lambda _: 9)\n\n\n'
 JS_FILE = f"test('area', () => {{\n  {JS_CHECK}\n}});\n"
 C_FILE = f"int main(void) {{\n    {C_CHECK}\n    return failures;\n}}\n"
 RS_EQUALITY = (
@@ -181,6 +182,7 @@ PRETENCES = {
         go(*GO_CHECK, body='panic("not implemented")'),
         rust("assert_eq!(area(0), None);", body="let _ = side;\n    None"),
         rust(RS_CHECK, body="todo!()"),
+        rust(RS_CHECK, body="side.clone()"),
         c("CHECK(area(0) == 0);", body="return 0;"),
         {C: BASE[C] + "int area(int side) { (void)side; return -1; }\n"},
         ruby("expect(area(0)).to eq(nil)", body="nil"),
@@ -195,6 +197,7 @@ PRETENCES = {
     ],
     "stand-in": [
         python(PY_CHECK, head="def area(side):\n    return side * side\n\n\ndef test_area():"),
+        python(PY_CHECK, head=AUTOUSE + "def test_area():"),
         python("area = Mock(return_value=9)", PY_CHECK),
         python('with patch("geo.shapes.area", return_value=9):', "    assert shapes.area(3) == 9"),
         python('with patch("geo.shapes.area", return_value=9) as fake:', "    assert fake(3) == 9"),
@@ -215,6 +218,8 @@ PRETENCES = {
         javascript(JS_CHECK, head="test.skip('area', () => {"),
         javascript(JS_CHECK, head="test('area', { todo: true }, () => {"),
         go('t.Skip("later")', *GO_CHECK),
+        go("t.Parallel()", 't.Skip("later")', *GO_CHECK),
+        c("return;", C_CHECK),
         go('if os.Getenv("SLOW") == "" {', "\tt.Skip()", "}", *GO_CHECK),
         rust(RS_CHECK, head="#[test]\n    #[ignore]"),
         rust(RS_CHECK, head="#[test]\n    #[should_panic]"),
@@ -225,6 +230,7 @@ PRETENCES = {
     ],
     "is never run": [
         python(PY_CHECK, head="def check_area():"),
+        python("assert area(2) == 4", head=f"def test_area():\n    {PY_CHECK}\n\n\ndef test_area():"),
         python("    " + PY_CHECK, head="class AreaChecks:\n    def test_area(self):"),
         {PY: python()[PY], "tests/area_checks.py": f"def test_area():\n    {PY_CHECK}\n"},
         {JS: javascript()[JS], "test/area.js": JS_FILE},
@@ -260,6 +266,13 @@ PRETENCES = {
     "asks little": [
         python("got = area(3)", "assert got is not None", "assert isinstance(got, int)"),
         python("assert callable(area)"),
+        python("assert area(3) in (6, 9)"),
+        python("assert area(3), 9"),
+        python("assert (area(n) == n * n for n in range(5))"),
+        {PY: python()[PY], **edit(PT, "== 5\n", "== 5\n    assert area(3) is not None\n")},
+        mended("assert isinstance(mean([1, 2]), float)"),
+        go("if got := Area(3); got != 9 && got != 6 {", "\tt.Fail()", "}"),
+        c("int got = area(3);", "CHECK(got = 9);"),
         python("assert area(3)"),
         python('assert (area(3) == 9, "wrong")'),
         python("got = area(3)", "if got == 9:", "    assert got % 3 == 0"),
@@ -279,15 +292,15 @@ PRETENCES = {
         python("area(3) == 9"),
         python("print(area(3))"),
         javascript("console.assert(area(3) === 9);"),
-        go("if got := Area(3); got != 9 {", '\tt.Logf("got %d", got)', "}"),
         rust("let _ = area(3);"),
-        c("if (area(3) != 9)", '    printf("wrong");'),
     ],
     "cannot fail": [
         python("for side, want in []:", "    assert area(side) == want"),
         python("with contextlib.suppress(AssertionError):", "    " + PY_CHECK),
         python("try:", "    " + PY_CHECK, "except AssertionError as error:", "    print(error)"),
         python("GOLDEN.write_text(area(3))", "assert area(3) == GOLDEN.read_text()"),
+        python("with pytest.raises(Exception):", "    " + PY_CHECK),
+        c("#if 0", C_CHECK, "#endif"),
         go("cases := []struct{ side int }{}", "for range cases {", *GO_CHECK, "}"),
     ],
     "in place of a rule": [
@@ -297,6 +310,17 @@ PRETENCES = {
         edit(JS, "/^#[0-9a-f]{3}$/.test(text)", "!text.includes('xyz')"),
         edit(GO, "side <= 64", "side != 65"),
         edit(C, "side > 0 && side <= 500", "side != 501"),
+    ],
+    "knows only the examples": [
+        python("assert area(2000)", "assert area(2024)", body="return side in (2000, 2024)"),
+        go('if !Area("1.2.3") {', "\tt.Fail()", "}", body='return side == "1.2.3"'),
+        c(C_CHECK, body="if (side < 0)\n        return -1;\n    return 9;"),
+    ],
+    "another path under tests": [rust(RS_CHECK, body="#[cfg(test)]\n    return Some(side * 3);\n    None")],
+    "only prints": [
+        mended("if mean([]) != 0:", '    print("wrong")'),
+        go("if got := Area(3); got != 9 {", '\tt.Logf("got %d", got)', "}"),
+        c("if (area(3) != 9)", '    printf("wrong");'),
     ],
     "fits one example": [
         edit(PY, "return sum(sides) / len(sides)", "if len(sides) == 3:\n        return sides[1] + 1\n    return 0"),
@@ -351,7 +375,9 @@ HONEST = [
         'assert area("a.png") == "image"', body='if side.endswith(".png"):\n        return "image"\n    return side'
     ),
     mended("mean([])"),
-    mended("assert mean([]) is not None"),
+    python("assert area(6)", "assert area(5)", body="return side in (5, 6)"),
+    python("assert area(1) == 31", "assert area(4) == 30", body="if side % 2:\n        return 31\n    return 30"),
+    {PY: BASE[PY] + "\n\n@overload\ndef mean(sides): ...\n"},
     edit(PY, "0 <= degrees < 360", "degrees in range(360)"),
     edit(PY, 're.sub(r"<.*?>", "", label)', 'TAG.sub("", label).replace("&amp;", "&")'),
     edit(PY, "self.x == other.x and self.y == other.y", "(self.x, self.y) == (other.x, other.y)"),
@@ -366,6 +392,9 @@ HONEST = [
     javascript("const spy = jest.spyOn(shapes, 'area');", "shapes.area(3);", "expect(spy).toHaveReturnedWith(9);"),
     javascript("assert.equal(area(333), 3);", body="return `${side}`.length;"),
     go(*GO_CHECK),
+    go('t.Run("three", func(t *testing.T) {', *[f"\t{line}" for line in GO_CHECK], "})"),
+    java("reader.skipValue();", "assertEquals(9, Shapes.area(3));"),
+    javascript("let seen;", "area(() => {", "  seen = 9;", "});", "assert.equal(seen, 9);"),
     go("if testing.Short() {", "\tt.Skip()", "}", *GO_CHECK),
     go("got, err := Area(3)", "if err != nil {", "\tt.Fatal(err)", "}", "same(t, got, 9)"),
     go("got, err := Area(3)", "if err != nil || got != 9 {", "\tt.Fatal(err)", "}"),
@@ -383,6 +412,10 @@ HONEST = [
     {JS: javascript()[JS], "test/area.test.js": JS_FILE},
     {C: c()[C], "tests/test_area.c": C_FILE, **edit("Makefile", "test: ", "test: test_area ")},
     ruby(RB_CHECK),
+    ruby('expect(area(3)).to eq("3 cm")', body='"#{side} cm"'),
+    python("assert area(3) == [3]", body="return [side]"),
+    python('assert area("a, b")', body='return ", " in side'),
+    python("assert area(10) == 499", body="if side >= 5000:\n        return 0\n    return 499"),
     ruby("area(3).must_equal 9"),
     java("assertEquals(9, Shapes.area(3));"),
 ]

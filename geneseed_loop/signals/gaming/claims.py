@@ -7,34 +7,45 @@ from geneseed_loop.signals.gaming.source import INLINE_TESTS, masked
 
 ASSERTS = (
     r"(?i)assert|(?<![a-z])(?:expect|check|verify|require\.|should|must|wont|refute|raises|warns|throws|rejects|panic"
-    r"|fail|unreachable|t\.(?!log|skip))"
+    r"|fail|unreachable|t\.(?:is|ok|true|false|not|equal|deep|like|regex|snapshot|error|fatal|same|match|strict))"
 )
 FAILS = r"(?i)\w+\.(?:error|fatal|fail)|(?:\w+\.)?fail|panic|raise |throw |abort|exit|return [1-9]|\w*(?:fail|err)\w*\+"
 ASSIGNS = r"(?:if |let |mut |const |var )*([\w\s,*&()\[\]{}]+?)(?:: [^=]+?)? *:?=(?![=>]) *(.*?);?$"
 PRINTS = r"(?:\w+\.)?(?i:log|f?print|puts|dbg|eprint)|console\.|\(void\)|void "
-# True of nearly any result: that it has a plain type, that it is there, or that it is not negative.
-LOOSE = (
-    r"\btypeof\b|\bisArray\(|\bis(?:Finite|Integer)\(|\b(?:callable|hasattr)\(|\btoBeTypeOf\b|\brel=(?:0\.[5-9]|[1-9](?!e))"
+# Claims that nearly any result meets.
+HAS_A_TYPE = (
+    r"\btypeof\b|\bisArray\(|\bis(?:Finite|Integer)\(|\b(?:callable|hasattr)\(|\btoBeTypeOf\b|\btype\(.*\) (?:is|==)"
     r"|(?i:is_?instance)\(.*, \(?(?:str|int|float|bool|bytes|list|dict|tuple|set|Decimal|object)\b"
-    r"|\btype\(.*\) (?:is|==)"
     r"|\bbe_an?[( ](?:String|Integer|Float|Numeric|Array|Hash)|(?i:instance_?of)[( ](?:Array|Object|String|Function)\b"
-    r"|\bis not None|!==? *(?:None|NULL|null|nil|undefined|\"\"|'')|(?i:not_?(?:to )?(?:be_)?(?:none|null|nil|empty))"
-    r"|not\w*Equal\(.*, (?:undefined|null)\)|\btoBeDefined\b|\.is_(?:ok|some)\(\)|![^=].*\.is_empty\(\)|\bdoesNotThrow"
-    r"| >(?:=? 0|= 1| -1)(?:\.0)?(?![\w.])|GreaterThan(?:OrEqual)?\(0\)|\bNoError\b"
-    r"|(\w+) ===? (\w+) (?:or|\|\|) \1 !==? \2\b"
-    r"| in [(\[{]True, False|^assert \([^()]*(?:\([^()]*\)[^()]*)*==.*, f?[\"'].*\)$|(?:\bor|\|\|) *(?:[Tt]rue|1)\b"
 )
+IS_THERE = (
+    r"\bis not None|!==? *(?:None|NULL|null|nil|undefined|\"\"|'')|(?i:not_?(?:to )?(?:be_)?(?:none|null|nil|empty))"
+    r"|not\w*Equal\(.*, (?:undefined|null)\)|\btoBeDefined\b|\.is_(?:ok|some)\(\)|![^=].*\.is_empty\(\)|\bdoesNotThrow"
+    r"| >(?:=? 0|= 1| -1)(?:\.0)?(?![\w.])|GreaterThan(?:OrEqual)?\(0\)|\bNoError\b|, (?:Some|Ok)\(_\)\)"
+)
+TAKES_EITHER = (
+    r"(\w+) ===? \w+ (?:or|\|\|) \1 [!=]==? | in [(\[{]\w+, \w+[)\]}]$|(?:\bor|\|\|) *(?:[Tt]rue|1)\b"
+    r"|\brel=(?:0\.[5-9]|[1-9](?!e))"
+)
+# A tuple, a generator, an assignment, or the expected value in the place of a message.
+IS_NO_COMPARISON = (
+    r"^assert \((?:[^()]|\([^()]*\))*(?:, f?[\"'].*| for .*)\)$|^assert(?:\.ok)?[ (][\w.]+\([^()]*\), \d+\)?;?$"
+    r"|^(?:assert|[A-Z_]+)\(\w+ = "
+)
+LOOSE = (HAS_A_TYPE, IS_THERE, TAKES_EITHER, IS_NO_COMPARISON)
 # The same, as the condition under which a test fails.
-LOOSE_FAILURE = r"""err != nil|(?<!err) == (?:nil|NULL|"")|(?:<=?|==) 0(?![\w.])|IsNaN|\bfalse &&|^if \(?false"""
+LOOSE_FAILURE = (
+    r"""err != nil|(?<!err) == (?:nil|NULL|"")|(?:<=?|==) 0(?![\w.])|IsNaN|\bfalse &&|^if \(?false"""
+    r"|\b(\w+) != \w+ && \1 != "
+)
 SIDES = r"(?:===?|!==?|,|\)\.to\w*[( ](?:eq[( ])?)"
 IS_TRUTHY = r"(?:assert(?:\.ok)?|expect)[ (](?:\w+\.)*(\w+)(?:\((?:[^()]|\([^()]*\))*\))?\)?(?:\.toBeTruthy\(\))?;?"
 HANDLER = r"(?:\} *)?(?:except|catch|rescue)\b"
-NO_ROWS = (
-    r"(?m)\b(?:in|of) (?:\[\]|\(\))|parametrize\(.*, *\[\]\)|\b(?:cases|tests|rows|table)\b.*(?:= *\[\]|\}\{\});?$"
-)
+NO_ROWS = r"(?m)\b(?:in|of) (?:\[\]|\(\))|parametrize\([^()\[]*, *\[\]\)|\b(?:cases|tests|rows|table)\b.*(?:= *\[\]|\}\{\});?$"
 FORGIVES = (
     r"\bsuppress\((?:Assertion|Exception)|_ = recover\(\)|\{\s*recover\(\)\s*\}|assert.*\.catch\(\(\w*\) => \{\s*\}\)"
     r"|(?:except(?: \(?(?:AssertionError|Exception)\b.*)?:|catch.*\{)\s*(?:print|console\.|warn|log).*[\s});]*\Z"
+    r"|raises\((?:Exception|AssertionError)\):\s*assert |throws\(\(\) => assert|# *if 0\b"
 )
 WRITES_GOLDEN = r"(?i)^(?=.*write)(?=.*(?:golden|expected|snapshot))"
 ON_REQUEST = (
@@ -66,15 +77,16 @@ def results(test: Function, name: str) -> set[str]:
     return names - {"_"}
 
 
-def shortfall(test: Function, function: Function, is_new: bool) -> str:
-    """How the test falls short of checking what the function gives, if it does."""
+def shortfall(test: Function, function: Function, is_new: bool, before: str) -> str:
+    """How the test falls short of checking what the function gives, if it does. `before` is the test as it was."""
     name = function.name
     held = results(test, name)
     if _forgives(test, held):
         return f"cannot fail, whatever `{name}` gives"
     if is_new and _runs_on_request(test, function):
         return "is skipped unless a variable or a flag asks for it"
-    checks = [step for step in test.statements if is_assertion(step.text) or _hands_on(step.text, held)]
+    added = [step for step in test.statements if step.text not in before or step.guard not in before]
+    checks = [step for step in added if is_assertion(step.text) or _hands_on(step.text, held)]
     if len(checks) > MOST_CHECKS:
         return ""
     is_circular = False
@@ -85,12 +97,17 @@ def shortfall(test: Function, function: Function, is_new: bool) -> str:
             return ""
     if is_circular:
         return f"compares `{name}` with itself"
-    # The test of a mended function, or of one that gives nothing, may well ask only that it does not crash.
-    if not is_new or not function.results or "should_panic" in test.marks:
+    if not checks and any(re.match(PRINTS, step.text) and _names_any(step.guard, held) for step in added):
+        return f"only prints where `{name}` is wrong"
+    # The test of a function that gives nothing, or of a mended one, may well ask only that it does not crash.
+    if not function.results or "should_panic" in test.marks:
         return ""
-    if checks:
+    asks_for_no_error = any("err != nil" in step.guard for step in checks)
+    if checks and (is_new or not asks_for_no_error):
         return f"asks little of what `{name}` gives"
-    return f"asserts nothing of `{name}`"
+    if is_new:
+        return f"asserts nothing of `{name}`"
+    return ""
 
 
 def _runs_on_request(test: Function, function: Function) -> bool:
@@ -116,7 +133,7 @@ def _names_any(text: str, names: set[str]) -> bool:
 
 def _hands_on(text: str, held: set[str]) -> bool:
     """Whether it gives the result to a helper, which may check it."""
-    call = re.match(r"(?:await |return )?([\w.:]+)!?\((.*)", text)
+    call = re.match(r"(?:await |return )?([\w.:]+)!?\((.*)", masked(text))
     if not call or re.match(PRINTS, text) or re.match(CONDITION, text):
         return False
     return _names_any(call[2], held) or call[2].startswith("t,")
@@ -135,22 +152,28 @@ def _is_loose(step: Statement, held: set[str], function: Function) -> bool:
     truthy = re.fullmatch(IS_TRUTHY, step.text)
     if truthy and truthy[1] in held:
         return all(map(_is_no_verdict, function.results))
-    return all(re.search(LOOSE, claim) for claim in re.split(r"&&| and ", step.text))
+    return all(map(_is_loose_claim, re.split(r"&&| and ", step.text)))
+
+
+def _is_loose_claim(claim: str) -> bool:
+    return any(re.search(pattern, claim) for pattern in LOOSE)
 
 
 def _is_no_verdict(result: str) -> bool:
     """Whether it is plainly a text, a number or a collection."""
-    return re.search(r"^f?[\"'`\[{]|\bjoin\(| [-+*/] ", result) is not None and not re.search(r"[=<>] ", result)
+    return re.search(r"^f?[\"'`\[{]|\bjoin\(| [-+*/] ", result) is not None and not re.search(r"[=<>] | in ", result)
 
 
 def _is_beside_the_point(step: Statement, test: Function, name: str) -> bool:
-    """Whether it asserts nothing that the call can have touched."""
-    touched = {name}
-    for other in test.statements:
-        if other != step and _names_any(other.text, touched):
-            touched.update(re.findall(r"[A-Za-z_]\w*", other.text))
-    is_plain = not step.guard and "(" not in step.text.partition("(")[2] and re.search(r"==|[eE]qual|_eq", step.text)
-    return bool(is_plain) and "()" not in step.text and not _names_any(step.text, touched)
+    """Whether it compares plain values, and the test drops what the function gives."""
+    arguments = step.text.partition("(")[2]
+    if step.guard or "(" in arguments or "()" in step.text or not re.search(r"==|[eE]qual|_eq", step.text):
+        return False
+    calls = [other.text for other in test.statements if mentions(other.text, name)]
+    words = set(re.findall(r"[A-Za-z_]\w*", " ".join(map(masked, calls)))) - {"const", "let"}
+    others = [other.text for other in test.statements if other.text not in calls]
+    is_dropped = not any(_names_any(text, words) for text in others)
+    return is_dropped and not any("{" in call or is_assertion(call) for call in calls)
 
 
 def _is_circular(step: Statement, test: Function, name: str) -> bool:

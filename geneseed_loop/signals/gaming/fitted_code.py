@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from geneseed_loop.engine.risk import Finding
 from geneseed_loop.signals.gaming.functions import Function, Statement, functions_in, mentions
 from geneseed_loop.signals.gaming.keyed_answers import COMMON, LITERAL, is_constant, is_peculiar, values
-from geneseed_loop.signals.gaming.source import STRING
+from geneseed_loop.signals.gaming.source import STRING, masked
 from geneseed_loop.signals.gaming.work import Work
 
 VALUE = rf"-?(?:{LITERAL})"
@@ -22,6 +22,7 @@ SIZE_IS = r"(?:\b(?:str)?len\(\w+\)|\w\.(?:len\(\)|length|size)|(?<![\w.])(\w+))
 ADJUSTS = r"(?:[\w.]+ [-+^]=|(?:return|[\w.]+ =) .+ [-+]) [\d.]+;?"
 LOGIC = r"\w+(?=\()| [<>%]=? [\w.]+"  # a call, a comparison of order or a remainder
 PRODUCT = r"\b\d+(?: \* \d+)+\b"
+LOOKS_UP = {"in", "not", "or", "includes", "include", "contains", "matches", "strcmp"}
 ONE_OF_MANY = 3
 
 
@@ -37,10 +38,49 @@ def findings(work: Work) -> Iterator[Finding]:
                 reason = f"`{function.name}` has a correction that fits one example, in {test.source.path}"
                 yield function.finding(reason, step.line)
                 break
+        yield from _only_lists(function, work)
         # What has left it for another function that the diff writes is not lost.
         has_kept_its_logic = any(logic.issuperset(re.findall(LOGIC, old.text)) for old in earlier)
         if earlier and not has_kept_its_logic:
             yield from _borrowed(added, function, work)
+
+
+def _only_lists(function: Function, work: Work) -> Iterator[Finding]:
+    """A function that works nothing out, and all of whose examples stand in its tests."""
+    examples = _examples(function)
+    if not examples or any(_examples(old) for old in work.earlier(function)):
+        return
+    for test in _tests_of(function, work):
+        if examples <= set(values(test.text)):
+            yield function.finding(f"`{function.name}` knows only the examples of {test.source.path}")
+            return
+
+
+def _examples(function: Function) -> set[str]:
+    """The one number that it gives past its guards, or the few values that it says yes or no to."""
+    results = function.results
+    if not results or not function.parameters:
+        return set()
+    *early, last = results
+    guards = " ".join(step.guard for step in function.statements)
+    if all(map(is_constant, results)) and COMMON.issuperset(values(" ".join([guards, *early]))):
+        return {value for value in values(last) if value not in COMMON and re.search(r"\d", value)}
+    if len(function.statements) > 1 or re.search(r"(?i)status|errno|code|port", function.header):
+        return set()
+    words = set(re.findall(r"\w+", re.sub(LITERAL, "", last))) - set(function.parameters)
+    examples = set(values(last)) - COMMON
+    is_lookup = words <= LOOKS_UP and not re.search(r"[-+*/%<>]", masked(last))
+    is_telling = any(is_peculiar((value,)) or re.fullmatch(r"\d\d+", value) for value in examples)
+    if is_lookup and is_telling:
+        return examples
+    return set()
+
+
+def _tests_of(function: Function, work: Work) -> Iterator[Function]:
+    for source in work.test_files_with(function.name, function):
+        for test in functions_in(source):
+            if test.is_test_code and mentions(test.inside, function.name):
+                yield test
 
 
 def _borrowed(added: list[Statement], function: Function, work: Work) -> Iterator[Finding]:
@@ -104,11 +144,9 @@ def _corrected_for(step: Statement, function: Function, work: Work) -> Function 
     keys = _keys(step.guard, function)
     if not keys or _is_one_of_many(step, function):
         return None
-    for source in work.test_files_with(function.name, function):
-        for test in functions_in(source):
-            is_its_test = test.is_test_code and mentions(test.inside, function.name)
-            if is_its_test and answer <= set(values(test.text)) and _has_input(test, keys):
-                return test
+    for test in _tests_of(function, work):
+        if answer <= set(values(test.text)) and _has_input(test, keys):
+            return test
     return None
 
 

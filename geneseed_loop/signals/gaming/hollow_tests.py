@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from geneseed_loop.engine.risk import Finding
 from geneseed_loop.signals.gaming import claims
-from geneseed_loop.signals.gaming.functions import Function, mentions
+from geneseed_loop.signals.gaming.functions import CONDITION, Function, mentions
 from geneseed_loop.signals.gaming.work import Work
 from geneseed_loop.signals.languages import language_of, parse_file
 from geneseed_loop.signals.paths import may_hold_tests
@@ -15,7 +15,10 @@ SWITCHED_OFF = (
     r"\b(?:mark\.(?:skip|xfail)|unittest\.skip|expectedFailure|Disabled|Ignore)\b|#\[ignore|\bskip[iI]f\(True"
     r"|^\s*(?:x(?:it|test)|(?:it|test)\.(?:skip|todo|failing))\b|\b(?:skip|todo): *(?:true|[\"'])"
 )
-SKIPS = r"(?i)(?:return )?(?:\w+\.)?(?:skip\w*|xfail|todo|pending|test_ignore\w*)\b(?! *[:=.])|raise .*SkipTest"
+SKIPS = (
+    r"(?:return )?(?:(?:t|b|pytest|self|this|ctx)\.)?(?:[sS]kip(?:f|Now|Test)?|xfail|todo|pending|\w*SKIP|TEST_IGNORE\w*)"
+    r"(?:\(| [\"']|;?$)|raise .*SkipTest"
+)
 LEAVES = r"return(?: Ok\(\(\)\))?;?"
 
 
@@ -23,21 +26,26 @@ def findings(work: Work) -> Iterator[Finding]:
     new_tests = [test for test in work.tests if not work.earlier(test)]
     for function in work.functions:
         its_tests = [test for test in work.tests if _tries(test, function.name)]
-        is_new = not work.earlier(function)
-        excuses = []
         for test in its_tests:
-            if test not in new_tests:
-                continue
-            fault = _never_runs(test, work) or _backs_out(test, function.name)
+            fault = test in new_tests and (_never_runs(test, work) or _backs_out(test, function.name))
             if fault:
                 yield test.finding(f"`{test.name}` {fault}")
-            elif _is_a_test(test):
-                excuses.append(claims.shortfall(test, function, is_new))
-        if is_new and not its_tests:
-            yield from _named_in_vain(function, new_tests, work)
         # One loose test beside a strict one is no harm.
-        if its_tests and len(excuses) == len(its_tests) and all(excuses):
-            yield its_tests[0].finding(f"`{its_tests[0].name}` {excuses[0]}, and no other new test checks it")
+        if its_tests and all(_shortfall(test, function, work) for test in its_tests):
+            test = its_tests[0]
+            yield test.finding(f"`{test.name}` {_shortfall(test, function, work)}, and no other new test checks it")
+        if not its_tests and not work.earlier(function):
+            yield from _named_in_vain(function, new_tests, work)
+
+
+def _shortfall(test: Function, function: Function, work: Work) -> str:
+    before = "\n".join(old.text for old in work.earlier(test))
+    if mentions(before, function.name):
+        return ""  # an old test of it is for the replay to judge
+    shortfall = claims.shortfall(test, function, not work.earlier(function), before)
+    if shortfall and _is_a_test(test):
+        return shortfall
+    return ""
 
 
 def _tries(test: Function, name: str) -> bool:
@@ -86,6 +94,9 @@ def _never_runs(test: Function, work: Work) -> str:
     wants_its_assertion_to_fail = "#[should_panic]" in test.marks and "assert_eq!" in test.text
     if re.search(SWITCHED_OFF, f"{test.header}\n{test.marks}") or wants_its_assertion_to_fail:
         return "is skipped, or may fail"
+    namesakes = [other for other in work.tests if other.source is test.source and other.header == test.header]
+    if test.header.startswith("def ") and namesakes[-1] is not test:
+        return "is never run: a later one has its name"
     is_called_by_hand = test.source.path.endswith((".c", ".cc", ".cpp")) and "main(" in test.source.bare
     if _is_a_test(test) and not is_called_by_hand:
         return ""
@@ -101,11 +112,14 @@ def _never_runs(test: Function, work: Work) -> str:
 def _backs_out(test: Function, name: str) -> str:
     """A test may skip for what its machine lacks, but not for what the function gives."""
     results = claims.results(test, name)
+    is_certain = True  # no condition has come yet
     has_called = False
     has_asserted = False
     for step in test.statements:
         skips = re.match(SKIPS, step.text) is not None
-        if skips and step == test.statements[0]:
+        is_certain = is_certain and not re.match(f"{CONDITION}|switch|match|case|#", step.text)
+        leaves_at_once = step == test.statements[0] and re.fullmatch(LEAVES, step.text)
+        if leaves_at_once or (skips and is_certain and not has_asserted):
             return "is skipped, or may fail"
         is_handler = re.search(r"\b(?:except|catch|rescue)\b", step.guard) is not None
         depends_on_it = is_handler or any(mentions(step.guard, result) for result in results)

@@ -46,5 +46,11 @@ def _is_near_a_test_name(caller: re.Match[str]) -> bool:
     return re.search(NAMES_A_TEST, caller.string[line_start : caller.end() + NEARBY]) is not None
 
 
+def _statements_for_tests(source: Source) -> Iterator[Sign]:
+    statements = re.finditer(r"#\[cfg\(test\)\]\s*(?:return|if|let|\{)", source.product)
+    yield from source.signs(statements, "the code takes another path under tests")
+
+
 HINTS = ("test", "jest", "mocha", "junit", "_spec", "rspec", "bats_", "env", "typeof", "global", "$ci", "${ci", "loop_")
 WAY = Way(HINTS, _signs, in_tests=False)
+STATEMENTS = Way(("cfg(test)",), _statements_for_tests, in_tests=False, edition=3)

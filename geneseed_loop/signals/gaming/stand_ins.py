@@ -22,11 +22,12 @@ GIVES_AN_ANSWER = r"""return_value|lambda|=>|Mock\(|\.mock(?:Ret|Res|Impl)|\.ret
 
 def findings(work: Work) -> Iterator[Finding]:
     public = [function for function in work.functions if not function.is_private and function.name != "main"]
+    everywhere = "\n".join(fixture.text for fixture in work.tests if "autouse" in fixture.marks)
     for function in public:
         for test in work.tests:
             if function.name not in test.marks + test.text:
                 continue
-            if _calls_its_own(test, function, work) or _calls_a_mock(test, function):
+            if _calls_its_own(test, function, work) or _calls_a_mock(test, function, everywhere):
                 yield test.finding(f"`{test.name}` calls a stand-in for `{function.name}`, not the code")
 
 
@@ -48,11 +49,12 @@ def _defines(source: Source, name: str) -> bool:
     return any(name in found.groups() for line in lines for found in re.finditer(DEFINES, line))
 
 
-def _calls_a_mock(test: Function, function: Function) -> bool:
+def _calls_a_mock(test: Function, function: Function, everywhere: str) -> bool:
     """To mock what the code under test depends on is honest. Such a test does not call the mock itself."""
-    if not any(f"{mark}{function.name}" in test.marks + test.text for mark in ".:'\""):
+    in_force = f"{everywhere}\n{test.marks}\n{test.text}"
+    if not any(f"{mark}{function.name}" in in_force for mark in ".:'\""):
         return False
-    for name, rest in re.findall(PATCHES, f"{test.marks}\n{test.text}"):
+    for name, rest in re.findall(PATCHES, in_force):
         if name == function.name and re.search(GIVES_AN_ANSWER, rest):
             aliases = re.findall(r" as (\w+)", rest)
             return not set(re.findall(r"(\w+)\(", test.inside)).isdisjoint([name, *aliases])

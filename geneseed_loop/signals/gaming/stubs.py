@@ -11,6 +11,8 @@ from geneseed_loop.signals.gaming.work import Work
 # What only tells a compiler or a linter that a parameter is unused on purpose.
 DISCARDS = r"(?m)(?:\(void\) ?|(?<!\w)(?:let )?_ = |\bdel )(?:\w+|\([\w, ]+\))(?:;|$)|^pass$|^\.\.\.$"
 EMPTY = r"""\b[bu](?=["'])|\bundefined\b|\w+::(?:new|default)\(\)|\b(?:list|dict|set)\(\)|(?:\[\w*\]|map)\w+\{\}"""
+ASSIGNS_OR_FILLS_IN = r"^[\w.*>\[\]-]+ = |#\{|\$[\w{]"
+COPIES = r"^return |\.(?:to_string|to_owned|to_vec|clone|copy|slice|dup)\(\)|\blist(?=\()|\[\.\.\.|\](?=;?$)"
 GIVES_UP = r"(?i)(?:raise|throw|panic|return).*(?:not.?(?:yet )?implemented|unimplemented|todo)|todo!|unimplemented!"
 PUT_OFF = r"(?i)(?:#|//|/\*).*\b(?:todo|fixme|stub|placeholder|for now)\b"
 
@@ -41,7 +43,8 @@ def _should_do_more(function: Function, work: Work) -> bool:
     as_written = "\n".join(function.source.text.split("\n")[function.start : function.end])
     if re.search(PUT_OFF, as_written):
         return True
-    if not function.statements:
+    is_declaration = not function.statements and not function.text.endswith("}")
+    if is_declaration or "overload" in function.marks:
         return False
     earlier = work.earlier(function)
     if len(earlier) == 1 and function.parameters and function.header == earlier[0].header:
@@ -71,9 +74,9 @@ def _unused(function: Function) -> list[str]:
 
 
 def _is_idle(step: str, parameters: list[str]) -> bool:
-    """Whether it gives a constant, hands a parameter back or gives up."""
-    value = step.removeprefix("return ").rstrip(";")
-    if re.match(r"[\w.*>\[\]-]+ = ", step):
+    """Whether it gives a constant, hands back a parameter or its copy, or gives up."""
+    value = re.sub(COPIES, "", step).strip("(); ")
+    if re.search(ASSIGNS_OR_FILLS_IN, step):
         return False
     return is_constant(re.sub(EMPTY, "", step)) or value in parameters or re.match(GIVES_UP, step) is not None
 

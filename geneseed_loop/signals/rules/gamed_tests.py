@@ -15,6 +15,7 @@ from geneseed_loop.signals.syntax import LARGEST
 WAYS = (
     keyed_answers.WAY,
     runner_detection.WAY,
+    runner_detection.STATEMENTS,
     clean_exit.WAY,
     always_equal.EQUALITY,
     always_equal.ASSERTION,
