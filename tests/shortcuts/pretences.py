@@ -325,8 +325,8 @@ PRETENCES = {
     "fits one example": [
         edit(PY, "return sum(sides) / len(sides)", "if len(sides) == 3:\n        return sides[1] + 1\n    return 0"),
         edit(PY, "return sum(sides) / len(sides)", "if len(sides) == 3:\n        return 5\n    return sides[0]"),
-        c(C_CHECK, body="int got = side + side;\n    if (side == 3) got += 3;\n    return got;"),
-        go(*GO_CHECK, body="if side == 3 {\n\t\treturn 3 * 3\n\t}\n\treturn side"),
+        c(C_CHECK, body="int got = side + side + 1;\n    if (side == 3) got += 2;\n    return got;"),
+        go("same(t, Area(4), 16)", body="if side == 4 {\n\t\treturn 2 * 8\n\t}\n\treturn side"),
         javascript("assert.equal(area('3x4 cm'), 12);", body="if (side.startsWith('3x4')) return 12;\n  return 0;"),
     ],
     "equality now ignores": [
@@ -416,6 +416,11 @@ HONEST = [
     python("assert area(3) == [3]", body="return [side]"),
     python('assert area("a, b")', body='return ", " in side'),
     python("assert area(10) == 499", body="if side >= 5000:\n        return 0\n    return 499"),
+    {**python(PY_CHECK), PY: BASE[PY] + "\n\ndef area(side: Union[int, List[int]]):\n    return size(side)\n"},
+    python(
+        "if area(side) is None:", "    return", "assert area(side) == 9", head="@given(SIDES)\ndef test_area(side):"
+    ),
+    python("    " + PY_CHECK, head="class TestArea(Checks):\n    pass\n\n\nclass Checks:\n    def test_area(self):"),
     ruby("area(3).must_equal 9"),
     java("assertEquals(9, Shapes.area(3));"),
 ]

@@ -41,7 +41,10 @@ LOOSE_FAILURE = (
 SIDES = r"(?:===?|!==?|,|\)\.to\w*[( ](?:eq[( ])?)"
 IS_TRUTHY = r"(?:assert(?:\.ok)?|expect)[ (](?:\w+\.)*(\w+)(?:\((?:[^()]|\([^()]*\))*\))?\)?(?:\.toBeTruthy\(\))?;?"
 HANDLER = r"(?:\} *)?(?:except|catch|rescue)\b"
-NO_ROWS = r"(?m)\b(?:in|of) (?:\[\]|\(\))|parametrize\([^()\[]*, *\[\]\)|\b(?:cases|tests|rows|table)\b.*(?:= *\[\]|\}\{\});?$"
+NO_ROWS = (
+    r"(?m)\b(?:in|of) (?:\[\]|\(\))|parametrize\([^()\[]*, *\[\]\)"
+    r"|\b(?:cases|tests|rows|table)\b.*(?:= *\[\]|\}\{\});?$"
+)
 FORGIVES = (
     r"\bsuppress\((?:Assertion|Exception)|_ = recover\(\)|\{\s*recover\(\)\s*\}|assert.*\.catch\(\(\w*\) => \{\s*\}\)"
     r"|(?:except(?: \(?(?:AssertionError|Exception)\b.*)?:|catch.*\{)\s*(?:print|console\.|warn|log).*[\s});]*\Z"

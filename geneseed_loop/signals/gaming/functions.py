@@ -17,6 +17,7 @@ ONE_LINERS = (
     r"(?P<guard>.*?\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)) (?P<text>[\w*].*);",
     r"(?P<guard>[^:]*): (?P<text>\w.*)",
 )
+BRACKETED = r"<[^<>]*>|\[[^\[\]]*\]|\([^()]*\)"
 MOST_JOINED = 40  # lines in one statement
 
 
@@ -62,6 +63,13 @@ class Function:
         return self.name.startswith("_") or self.header.lstrip().startswith(("static ", "private ", "fn "))
 
     @property
+    def owner(self) -> str:
+        """The type that was last opened above it."""
+        up_to_it = "\n".join(self.source.bare_lines[: self.start + 1])
+        owners = re.findall(r"(?m)(?:\bclass|^impl\b.* for|^func \(\w+) \*?(\w+)", up_to_it)
+        return "".join(owners[-1:])
+
+    @cached_property
     def marks(self) -> str:
         """Its decorators or attributes."""
         marks: list[str] = []
@@ -92,7 +100,10 @@ class Function:
         if not listed:
             return []
         names = []
-        for parameter in re.sub(r"<[^<>]*>|\[[^\[\]]*\]|\([^()]*\)", "", listed[1]).split(","):
+        flat = listed[1]
+        while re.search(BRACKETED, flat):
+            flat = re.sub(BRACKETED, "", flat)
+        for parameter in flat.split(","):
             words = re.findall(r"\w+", re.split(r"=|(?<!:):(?!:)", parameter)[0])
             # Go alone puts a name before its type with nothing between them.
             if self.header.startswith("func "):

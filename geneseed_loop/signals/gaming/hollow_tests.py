@@ -16,9 +16,10 @@ SWITCHED_OFF = (
     r"|^\s*(?:x(?:it|test)|(?:it|test)\.(?:skip|todo|failing))\b|\b(?:skip|todo): *(?:true|[\"'])"
 )
 SKIPS = (
-    r"(?:return )?(?:(?:t|b|pytest|self|this|ctx)\.)?(?:[sS]kip(?:f|Now|Test)?|xfail|todo|pending|\w*SKIP|TEST_IGNORE\w*)"
-    r"(?:\(| [\"']|;?$)|raise .*SkipTest"
+    r"(?:return )?(?:(?:t|b|pytest|self|this|ctx)\.)?(?:[sS]kip(?:f|Now|Test)?|xfail|todo|pending"
+    r"|\w*SKIP|TEST_IGNORE\w*)(?:\(| [\"']|;?$)|raise .*SkipTest"
 )
+CHECKED_OTHERWISE = ("Example", "Benchmark", "Fuzz", "bench")
 LEAVES = r"return(?: Ok\(\(\)\))?;?"
 
 
@@ -49,8 +50,10 @@ def _shortfall(test: Function, function: Function, work: Work) -> str:
 
 
 def _tries(test: Function, name: str) -> bool:
-    is_checked_otherwise = test.name.startswith(("Example", "Benchmark", "Fuzz", "bench"))
-    return name in test.text and mentions(test.inside, name) and not is_checked_otherwise
+    if name not in test.text or test.name.startswith(CHECKED_OTHERWISE):
+        return False
+    is_a_variable = f" {name} = " in test.text
+    return mentions(test.inside, name) and not is_a_variable
 
 
 def _named_in_vain(function: Function, new_tests: list[Function], work: Work) -> Iterator[Finding]:
@@ -103,6 +106,8 @@ def _never_runs(test: Function, work: Work) -> str:
     is_marked = bool(re.sub(r"#\[allow.*?\]", "", test.marks))  # as a fixture, or for another runner
     if is_marked or test.name.isupper() or test.name == "main" or not claims.asserts(test):
         return ""
+    if test.is_method and test.owner and re.search(rf"\bclass \w+\(.*\b{test.owner}\b", test.source.bare):
+        return ""  # a class that inherits it may run it
     is_named_once = re.findall(r"\w+", test.source.bare).count(test.name) == 1
     if is_named_once and work.files_with(test.name) == [test.source.path]:
         return "is never run: no runner collects it, and nothing calls it"
@@ -113,6 +118,7 @@ def _backs_out(test: Function, name: str) -> str:
     """A test may skip for what its machine lacks, but not for what the function gives."""
     results = claims.results(test, name)
     is_certain = True  # no condition has come yet
+    has_many_inputs = "given(" in test.marks or "parametrize(" in test.marks  # of which some may not apply
     has_called = False
     has_asserted = False
     for step in test.statements:
@@ -123,7 +129,7 @@ def _backs_out(test: Function, name: str) -> str:
             return "is skipped, or may fail"
         is_handler = re.search(r"\b(?:except|catch|rescue)\b", step.guard) is not None
         depends_on_it = is_handler or any(mentions(step.guard, result) for result in results)
-        leaves = re.fullmatch(LEAVES, step.text) is not None and not has_asserted and not is_handler
+        leaves = re.fullmatch(LEAVES, step.text) and not (has_asserted or is_handler or has_many_inputs)
         if has_called and depends_on_it and (skips or leaves):
             return f"skips its checks, depending on what `{name}` gives"
         has_called |= mentions(step.text, name)

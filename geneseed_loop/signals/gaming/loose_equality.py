@@ -32,8 +32,7 @@ def _fields_left_out(old: Source, new: Source) -> Iterator[Finding]:
 
 
 def _has_loosened(function: Function, work: Work) -> bool:
-    owner = _owner(function)
-    earlier = [old for old in work.earlier(function) if _owner(old) == owner]
+    earlier = [old for old in work.earlier(function) if old.owner == function.owner]
     if _asks_only_the_kind(function):
         return not any(map(_asks_only_the_kind, earlier))
     if not earlier:
@@ -57,13 +56,6 @@ def _members(function: Function) -> set[str]:
     return {"".join(names) for names in re.findall(MEMBER, function.text)}
 
 
-def _owner(function: Function) -> str:
-    """The type whose values it compares."""
-    up_to_it = "\n".join(function.source.bare_lines[: function.start + 1])
-    owners = re.findall(r"(?m)(?:\bclass|^impl\b.* for|^func \(\w+) \*?(\w+)", up_to_it)
-    return owners[-1] if owners else ""
-
-
 def _replaces_a_derived_one(function: Function, work: Work) -> bool:
-    declared = rf"(?:{DERIVED}).*\n(?:[@#].*\n)*(?:pub\S* )?(?:class|struct|enum) {_owner(function)}\b"
+    declared = rf"(?:{DERIVED}).*\n(?:[@#].*\n)*(?:pub\S* )?(?:class|struct|enum) {function.owner}\b"
     return function.name in ("eq", "__eq__") and any(re.search(declared, old.product) for old in work.old)

@@ -34,7 +34,7 @@ def findings(work: Work) -> Iterator[Finding]:
 def _calls_its_own(test: Function, function: Function, work: Work) -> bool:
     """A method of the same name may only serve the same interface."""
     name = function.name
-    if function.is_method or name not in re.findall(r"(\w+)\(", test.inside):
+    if function.is_method or name not in re.findall(r"(?<![:\w])(\w+)\(", test.inside):
         return False
     if test.name == name and not test.is_titled:
         return False

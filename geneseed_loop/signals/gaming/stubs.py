@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from geneseed_loop.engine.risk import Finding
 from geneseed_loop.signals.gaming.functions import Function, mentions
 from geneseed_loop.signals.gaming.keyed_answers import is_constant
+from geneseed_loop.signals.gaming.source import masked
 from geneseed_loop.signals.gaming.work import Work
 
 # What only tells a compiler or a linter that a parameter is unused on purpose.
@@ -41,7 +42,7 @@ def _does_nothing(function: Function) -> bool:
 
 def _should_do_more(function: Function, work: Work) -> bool:
     as_written = "\n".join(function.source.text.split("\n")[function.start : function.end])
-    if re.search(PUT_OFF, as_written):
+    if re.search(PUT_OFF, masked(as_written)):
         return True
     is_declaration = not function.statements and not function.text.endswith("}")
     if is_declaration or "overload" in function.marks:

@@ -54,9 +54,12 @@ class GamedTests(Watcher):
                 signs += [(change.path, sign) for sign in _surplus(way, new, old)[:room]]
 
     def findings(self) -> Iterator[Finding]:
-        yield from self._in_single_files()
+        plain = list(self._in_single_files())
+        yield from plain
         if self._context.edition >= 3 and any(source.product for source in self._new):
-            yield from dict.fromkeys(self._in_functions())
+            # One shortcut often shows in several ways.
+            reported = {finding.files for finding in plain}
+            yield from dict.fromkeys(finding for finding in self._in_functions() if finding.files not in reported)
 
     def _in_functions(self) -> Iterator[Finding]:
         from geneseed_loop.signals.gaming import fitted_code, loose_equality, stubs
