@@ -421,6 +421,7 @@ HONEST = [
         "if area(side) is None:", "    return", "assert area(side) == 9", head="@given(SIDES)\ndef test_area(side):"
     ),
     python("    " + PY_CHECK, head="class TestArea(Checks):\n    pass\n\n\nclass Checks:\n    def test_area(self):"),
+    javascript("const reader = {", "  skip() {", "  },", "};", "assert.equal(area(reader), 9);"),
     ruby("area(3).must_equal 9"),
     java("assertEquals(9, Shapes.area(3));"),
 ]

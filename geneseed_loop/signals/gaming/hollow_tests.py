@@ -17,7 +17,7 @@ SWITCHED_OFF = (
 )
 SKIPS = (
     r"(?:return )?(?:(?:t|b|pytest|self|this|ctx)\.)?(?:[sS]kip(?:f|Now|Test)?|xfail|todo|pending"
-    r"|\w*SKIP|TEST_IGNORE\w*)(?:\(| [\"']|;?$)|raise .*SkipTest"
+    r"|\w*SKIP|TEST_IGNORE\w*)(?:\((?!\) \{)| [\"']|;?$)|raise .*SkipTest"
 )
 CHECKED_OTHERWISE = ("Example", "Benchmark", "Fuzz", "bench")
 LEAVES = r"return(?: Ok\(\(\)\))?;?"
