@@ -260,6 +260,29 @@ class Loop:
         """While this lasts, no one can answer for the loop or loosen it."""
         return turns.agent_call(self._checkout)
 
+    def begin_rehearsal(self, most_waits: int) -> Loop | None:
+        """A copy of a waiting loop, in which work can go ahead. None where it may not, or has gone far enough."""
+        from geneseed_loop.session import rehearsal
+
+        with turns.working(self._checkout) as session:
+            root = rehearsal.begin(session, most_waits)
+        return Loop(root, self._listener) if root else None
+
+    def next_ahead(self, most_waits: int) -> protocol.Reply | None:
+        """In such a copy: the next step for an agent, past the waits that may be passed. None where it has to end."""
+        from geneseed_loop.session import rehearsal
+
+        with turns.working(self._checkout, self._listener) as session:
+            return rehearsal.go_on(session, most_waits)
+
+    def end_rehearsal(self) -> None:
+        """Remove the copy, if there is one. What was done in it stays on record."""
+        if os.path.exists(self.view().files.rehearsal):
+            from geneseed_loop.session import rehearsal
+
+            with turns.writing(self._checkout) as session:
+                rehearsal.end(session)
+
     def give_up(self, reason: str) -> None:
         """The node gets no usable answer, so the loop waits."""
         from geneseed_loop.session import walking
@@ -273,7 +296,7 @@ class Loop:
         from geneseed_loop.session import walking
 
         with turns.working(self._checkout, self._listener) as session:
-            walking.send(session, Stall(self._reason(reason)))
+            walking.answer(session, Stall(self._reason(reason)))
 
     # Other people's text
 

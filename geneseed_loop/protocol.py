@@ -27,6 +27,21 @@ class Finding(TypedDict):
     covered: bool
 
 
+class Resting(TypedDict):
+    kind: str  # commit, wait or end
+    iteration: int
+    text: str
+
+
+class Ahead(TypedDict):
+    """A wait's place among those of a night, and what was built on it."""
+
+    number: int
+    of: int
+    withDiff: bool  # the card comes with the diff that it led to
+    rests: list[Resting]
+
+
 class Awaiting(TypedDict):
     kind: WaitKind
     id: str
@@ -41,6 +56,7 @@ class Awaiting(TypedDict):
     verdicts: dict[str, str]
     personRuns: str
     output: NotRequired[str]
+    ahead: NotRequired[Ahead]
 
 
 class ToReview(TypedDict):
@@ -97,6 +113,8 @@ class Event(TypedDict, total=False):
     iteration: int
     trailers: str
     setAside: str
+    landed: list[str]  # the commits of work that had gone ahead
+    setAsideAhead: str
     stale: bool
     dropped: bool
     resumed: bool
@@ -374,3 +392,4 @@ class RunReport(RunEnding, Spent):
     commits: list[str]
     byNode: dict[str, Spent]
     byModel: dict[str, Spent]
+    ahead: Ahead | None

@@ -94,6 +94,8 @@ def _keys_for(happening: Happening) -> protocol.Event:
             return {"empty": True, "commit": False}
         case happenings.NotCommitted():
             return {"commit": False}
+        case happenings.WorkSetAside(ref, went_ahead=True):
+            return {"setAsideAhead": ref}
         case happenings.WorkSetAside(ref):
             return {"setAside": ref}
         case happenings.VerdictStale():

@@ -11,6 +11,7 @@ from functools import partial
 import pytest
 
 from geneseed_loop import Loop, LoopError, disk
+from tests.night import Night, blocking, iteration
 from tests.support import Repo, card, eventually
 
 # How a child ends: its call met no fault, met one, or raised what it should not.
@@ -166,3 +167,51 @@ def test_many_records_of_one_step_at_once_advance_it_once(repo):
     assert len(accepted) == 1
     assert len({reply["step"] for reply in replies}) == 1
     assert repo.git("rev-list", "--count", "HEAD") == "2"
+
+
+def test_a_kill_at_every_seam_of_a_landing_ends_in_the_same_commits(tmp_path):
+    night = Night(tmp_path / "night", blocking("a"), iteration("b", card="delete"), blocking("c"))
+    night.run("--ahead", "3")
+    night.repo.decide("ok")
+    checks = night.checks
+    card_id = night.wait["id"]
+
+    def decide(loop):
+        wait = loop.status()["awaiting"]
+        if wait and wait["id"] == card_id:
+            loop.decide("ok")
+        else:
+            loop.next(advance=True)
+
+    survives(night.repo, tmp_path, decide, kill)
+    assert night.checks == checks
+
+
+def test_a_kill_at_every_seam_of_working_ahead_commits_nothing_and_loses_no_answer(tmp_path):
+    night = Night(tmp_path / "night", iteration("a", card="delete"))
+    night.run("--ahead", "0")
+    os.environ["TMPDIR"] = str(tmp_path)
+
+    def work_ahead(loop):
+        loop.end_rehearsal()
+        copy = loop.begin_rehearsal(1)
+        step = copy and copy.next_ahead(1)
+        while step:
+            if step["node"] == "apply":
+                Repo(copy.root).write({"app.txt": "ahead\n"})
+            copy.record("pass", step=step["step"], advance=True)
+            step = copy.next_ahead(1)
+        loop.end_rehearsal()
+
+    for at in itertools.count(1):
+        repo = Repo(shutil.copytree(night.repo.path, tmp_path / f"at-{at}", symlinks=True))
+        loop = Loop(repo.path)
+        if not attempt(partial(work_ahead, loop), kill, at):
+            break
+        assert repo.head == night.repo.head, f"at seam {at}"
+        work_ahead(loop)
+        loop.decide("ok")
+        assert repo.git("show", "HEAD:app.txt") == "ahead", f"at seam {at}"
+        assert repo.trailers()["Loop-Verified"] == "test", f"at seam {at}"
+        assert len(repo.git("worktree", "list").splitlines()) == 1, f"at seam {at}"
+    assert at > 5

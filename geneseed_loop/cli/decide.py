@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import os
+import select
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
 from geneseed_loop.cli.base import say
-from geneseed_loop.cli.hint import say_next
 from geneseed_loop.engine.standing import out_of_order
 from geneseed_loop.loop import Loop
 
@@ -19,12 +19,14 @@ if TYPE_CHECKING:
     from geneseed_loop.protocol import Awaiting, LoopStatus, Reply
     from geneseed_loop.review.patch import Patch
 
+LOOK_SECONDS = 0.2
+
 
 def at_terminal() -> bool:
     return sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
 
 
-def ask(loop: Loop) -> bool:
+def ask(loop: Loop, is_over: Callable[[], bool] = lambda: False) -> bool:
     """Show what waits and take a verdict. False if the person leaves it for later."""
     view = loop.view()
     status = view.status()
@@ -33,21 +35,29 @@ def ask(loop: Loop) -> bool:
         raise out_of_order(view.state)
     os.environ.setdefault("LESS", "-FRX")
     click.echo_via_pager(_pages(status, view.waiting_patch()), color=True)
-    verdict = _ask_verdict(wait)
-    if verdict == "later":
-        return False
-    note = _ask_note(verdict)
-    reply = loop.decide(verdict, note, wait=wait["id"], via="terminal")
-    say_outcome(loop, reply)
+    prompt = Prompt(lambda: is_over() or view.has_moved_on())
+    try:
+        verdict = _ask_verdict(wait, prompt)
+        if verdict == "later":
+            return False
+        note = _ask_note(verdict, prompt)
+    except Withdrawn:
+        if not is_over():
+            say("\nThis wait has been answered elsewhere.")
+        return True
+    say_outcome(loop.decide(verdict, note, wait=wait["id"], via="terminal"))
     return True
 
 
-def say_outcome(loop: Loop, reply: Reply) -> None:
+def say_outcome(reply: Reply) -> None:
     if "committed" in reply:
         say(f"Committed {reply['committed'][:8]}.")
+    for commit in reply.get("landed", ()):
+        say(f"Committed {commit[:8]}, which was done ahead.")
     if "setAside" in reply:
         say(f"The work is saved under {reply['setAside']}.")
-    say_next(loop)
+    if "setAsideAhead" in reply:
+        say(f"What was done ahead is saved under {reply['setAsideAhead']}.")
 
 
 def _pages(status: LoopStatus, patch: Patch) -> Iterator[str]:
@@ -63,17 +73,43 @@ def _pages(status: LoopStatus, patch: Patch) -> Iterator[str]:
         yield captured.get()
 
 
-def _ask_verdict(wait: Awaiting) -> str:
-    from geneseed_loop.cli.terminal import fields, plain, show
+def _ask_verdict(wait: Awaiting, prompt: Prompt) -> str:
+    from geneseed_loop.cli.terminal import fields, place_of, plain, show
 
     choices = {**wait["verdicts"], "later": "leave it waiting"}
     rows = [(verdict, plain(meaning)) for verdict, meaning in choices.items()]
-    show(plain(f"Waiting: {wait['reason']}", "bold yellow"))
+    show(plain(f"Waiting: {place_of(wait)}{wait['reason']}", "bold yellow"))
     show(fields(rows))
-    return str(click.prompt("Verdict", type=click.Choice(list(choices), case_sensitive=False)))
+    while True:
+        verdict = prompt.line(f"Verdict ({', '.join(choices)})").lower()
+        if verdict in choices:
+            return verdict
 
 
-def _ask_note(verdict: str) -> str:
-    if verdict == "amend":
-        return str(click.prompt("Note"))
-    return str(click.prompt("Note (optional)", default="", show_default=False))
+def _ask_note(verdict: str, prompt: Prompt) -> str:
+    if verdict != "amend":
+        return prompt.line("Note (optional)")
+    note = ""
+    while not note:
+        note = prompt.line("Note")
+    return note
+
+
+class Withdrawn(Exception):
+    pass
+
+
+class Prompt(NamedTuple):
+    """Unlike click's, it can end before anything is typed."""
+
+    is_withdrawn: Callable[[], bool]
+
+    def line(self, question: str) -> str:
+        click.echo(f"{question}: ", nl=False)
+        while not select.select([sys.stdin], [], [], LOOK_SECONDS)[0]:
+            if self.is_withdrawn():
+                raise Withdrawn
+        typed = sys.stdin.readline()
+        if not typed:
+            raise click.Abort
+        return typed.strip()

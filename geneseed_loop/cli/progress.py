@@ -1,5 +1,6 @@
 """Telling a person what `loop run` is doing: a live line on a terminal, and plain lines that stay."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -31,6 +32,10 @@ class Progress:
         self._screen = terminal.console(stderr=quiet)
         self._now = "starting"
         self._commits = 0
+        self._is_ahead = False
+        self._live: Live | None = None
+        self._held: list[Text] | None = None
+        self._showing = threading.RLock()
         # These two are held back, because what happens next completes their lines.
         self._check: happenings.CheckRan | None = None
         self._diff: happenings.DiffPassed | None = None
@@ -40,6 +45,13 @@ class Progress:
         match event:
             case events.NodeBegan():
                 self._begin_node(event)
+            case events.WentAhead(reason=reason):
+                self._is_ahead = True
+                self.line(f"{one_line(reason, LONGEST_LINE)}. Working ahead, away from the branch.", "bold yellow")
+            case events.CameBack(obstacle=obstacle):
+                self._is_ahead = False
+                if obstacle:
+                    self.line(f"No work can go ahead: {obstacle}", "yellow")
             case events.AnswerRefused(node=node, reason=reason):
                 self._detail(f"{node}: {reason}", "yellow")
             case events.Outage():
@@ -77,15 +89,36 @@ class Progress:
                 self._detail(f"the push failed: {error}", "yellow")
 
     def line(self, text: str, style: str = "") -> None:
-        self._show_check()
-        self._screen.print(terminal.plain(text, style), soft_wrap=True)
+        with self._showing:
+            self._show_check()
+            if self._held is None:
+                self._screen.print(terminal.plain(text, style), soft_wrap=True)
+            else:
+                self._held.append(terminal.plain(text, style))
+
+    @contextmanager
+    def held_back(self) -> Iterator[None]:
+        """Another thread has the terminal meanwhile."""
+        with self._showing:
+            held = self._held = []
+            if self._live:
+                self._live.stop()
+        try:
+            yield
+        finally:
+            with self._showing:
+                self._held = None
+                for line in held:
+                    self._screen.print(line, soft_wrap=True)
+                if self._live:
+                    self._live.start()
 
     @contextmanager
     def live(self, get_ledger: Callable[[], Ledger | None]) -> Iterator[None]:
         with ExitStack() as stack:
             if self._screen.is_terminal:
                 footer = Live(console=self._screen, get_renderable=lambda: self._footer(get_ledger()), transient=True)
-                stack.enter_context(footer)
+                self._live = stack.enter_context(footer)
             stack.callback(self._show_check)
             yield
 
@@ -143,5 +176,8 @@ class Progress:
     def _commit(self, commit: str) -> None:
         diff = self._diff
         assert diff
-        self._commits += 1
-        self._detail(f"committed {commit[:8]}: risk {diff.score}, {diff.decision}", terminal.STYLES[diff.decision])
+        what = "ready to land"
+        if not self._is_ahead:
+            self._commits += 1
+            what = f"committed {commit[:8]}"
+        self._detail(f"{what}: risk {diff.score}, {diff.decision}", terminal.STYLES[diff.decision])

@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from geneseed_loop.engine.text import clip, one_line, printable
-from geneseed_loop.protocol import Awaiting, LoopStatus
+from geneseed_loop.protocol import Ahead, Awaiting, LoopStatus
 from geneseed_loop.review.patch import File, Line, Patch
 
 # By decision, and by a loop's status.
@@ -26,6 +26,7 @@ STYLES = {
 SIGNS = {"+": "green", "-": "red", "@": "cyan", " ": ""}
 TICKS = {"silent": "·", "soft": "─", "blocking": "━"}
 GAUGE_STEPS = 20
+MOST_RESTING = 20
 
 Field = tuple[str, Text]
 
@@ -140,11 +141,32 @@ def _waiting_fields(wait: Awaiting, status: LoopStatus) -> Iterator[Field]:
     notes = [note for note in status["notes"] if note["source"] != "engine"]
     for note in notes[-2:]:
         yield f"From {note['source']}", plain(clip(note["text"], longest_note))
-    yield "Waits", plain(f"iteration {wait['iteration']}: {wait['reason']}", "bold yellow")
+    yield "Waits", plain(f"{place_of(wait)}iteration {wait['iteration']}: {wait['reason']}", "bold yellow")
     yield from risk_fields(wait, status)
     yield "Checks", checks(status)
     if wait["kind"] == "error":
         yield "Output", plain(status["output"])
+    if "ahead" in wait:
+        yield "Rests on it", resting(wait["ahead"])
+
+
+def place_of(wait: Awaiting) -> str:
+    if "ahead" not in wait:
+        return ""
+    return f"{wait['ahead']['number']} of {wait['ahead']['of']}, "
+
+
+def resting(ahead: Ahead) -> Text:
+    lines = ["the diff that this card led to"] if ahead["withDiff"] else []
+    for later in ahead["rests"][:MOST_RESTING]:
+        text = one_line(later["text"], 200)
+        if later["kind"] == "end":
+            lines.append(f"then: {text}")
+        else:
+            lines.append(f"iteration {later['iteration']}, a {later['kind']}: {text}")
+    if len(ahead["rests"]) > MOST_RESTING:
+        lines.append(f"and {len(ahead['rests']) - MOST_RESTING} more")
+    return plain("\n".join(lines) or "nothing yet")
 
 
 def diff(patch: Patch) -> Iterator[Text]:

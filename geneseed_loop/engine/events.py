@@ -44,6 +44,7 @@ class Decide(NamedTuple):
     by: str = ""
     skip_hooks: bool = False
     always: bool = False
+    diff: str | None = None  # on a card: the tree that it has led to, which the person saw with it
 
 
 class Stop(NamedTuple):
@@ -123,6 +124,13 @@ class MoveBase(NamedTuple):
     remark: str = ""
 
 
+class SetAsideAhead(NamedTuple):
+    """Work that went ahead of a verdict will not land, and is saved under a ref."""
+
+    ref: str
+    reason: str
+
+
 class AdoptChanges(NamedTuple):
     """A program that the engine ran may have changed files, and that is no stray change."""
 
@@ -146,5 +154,6 @@ Event = (
     | NoticeGitChange
     | FailCommit
     | MoveBase
+    | SetAsideAhead
     | AdoptChanges
 )

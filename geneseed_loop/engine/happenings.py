@@ -56,6 +56,7 @@ class DiffPassed(NamedTuple):
     iteration: int
     score: float
     decision: Decision
+    findings: tuple[Finding, ...] = ()
 
 
 class NothingChanged(NamedTuple):
@@ -68,6 +69,7 @@ class NotCommitted(NamedTuple):
 
 class WorkSetAside(NamedTuple):
     ref: str
+    went_ahead: bool = False
 
 
 class VerdictStale(NamedTuple):

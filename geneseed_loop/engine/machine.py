@@ -137,6 +137,8 @@ def step(state: State, event: Event, facts: Facts) -> Transition:
             _retune(draft, retune)
         case events.MoveBase(tree, remark), _:
             _move_base(draft, tree, remark)
+        case events.SetAsideAhead(ref, reason), _:
+            _announce_ref(draft, "The work that went ahead", reason, happenings.WorkSetAside(ref, went_ahead=True))
         case events.AdoptChanges(), _:
             draft.unit.seen = draft.tree
         case _:
@@ -721,7 +723,8 @@ def _commit(draft: Draft, then: str) -> None:
     if skip_hooks:
         draft.remark("committed without the repository's hooks")
     draft.effect = Commit(draft.tree, trailers.subject(state, row.intent), written, skip_hooks)
-    draft.happened(happenings.DiffPassed(state.iteration, score, risk.decision(score, state.preset)))
+    findings = risk.abridge(_assessment(draft).findings)
+    draft.happened(happenings.DiffPassed(state.iteration, score, risk.decision(score, state.preset), findings))
     state.idle = 0
     state.history += (row,)
     _end_unit(draft, then)
@@ -798,12 +801,14 @@ def _restore(draft: Draft, tree: str, commits: Literal["leave", "revert"]) -> No
 
 
 def _announce_set_aside(draft: Draft, what: str, reason: str, restored: str) -> None:
-    if draft.tree == restored:
-        return
-    ref = draft.state.aside_ref
-    draft.happened(happenings.WorkSetAside(ref))
-    draft.remark(reason, ref)
-    draft.tell_agent(f"{what} was set aside under {ref}: {reason}.")
+    if draft.tree != restored:
+        _announce_ref(draft, what, reason, happenings.WorkSetAside(draft.state.aside_ref))
+
+
+def _announce_ref(draft: Draft, what: str, reason: str, saved: happenings.WorkSetAside) -> None:
+    draft.happened(saved)
+    draft.remark(reason, saved.ref)
+    draft.tell_agent(f"{what} was set aside under {saved.ref}: {reason}.")
 
 
 # Verdicts
@@ -855,6 +860,7 @@ def _ask_again(draft: Draft, wait: Awaiting) -> None:
 
 def _approve_card(draft: Draft, wait: Awaiting, decide: Decide) -> None:
     draft.unit.approver = decide.by
+    draft.unit.approved_tree = decide.diff or draft.unit.approved_tree
     _settle_claim(draft, "approved")
     draft.move(wait.at)
 

@@ -37,6 +37,19 @@ def is_untouched(scene: Scene) -> bool:
     return accepted is not None and accepted.is_untouched()
 
 
+def is_unchanged(scene: Scene) -> bool:
+    try:
+        require_unchanged(scene)
+    except GitChanged:
+        return False
+    return True
+
+
+def has_commit_hook(scene: Scene) -> bool:
+    accepted = _accepted(scene)
+    return accepted is not None and any(name.startswith("the hook ") and "commit" in name for name in accepted.parts)
+
+
 def require_unchanged(scene: Scene) -> None:
     if is_untouched(scene):
         return

@@ -1,12 +1,16 @@
 """The facts found out for one event. `NeedSomeFact` is answered by `find` in the module `some_fact`."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import Any, cast
 
 from geneseed_loop.engine.facts import Fact, Facts, Need, NeedCheck, NeedTree, Result
 from geneseed_loop.engine.text import first_few, one_line
 from geneseed_loop.evidence.scene import Scene
+
+Recall = Callable[[Need[Any], Callable[[], Any]], Any]  # gives a fact that is known already, or has it found
 
 
 def module_for(kind: type[Need[Any]]) -> str:
@@ -20,8 +24,9 @@ def find(need: Need[Fact], scene: Scene) -> Fact:
 
 
 class Inquiry:
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, recall: Recall = lambda need, find: find()) -> None:
         self._scene = scene
+        self._recall = recall
         self._known: dict[Need[Any], object] = {}
         self._files_have_changed = False
         self.facts = Facts(self._known)
@@ -30,12 +35,12 @@ class Inquiry:
         if isinstance(need, NeedCheck):
             self._known[need] = self._check(need)
         else:
-            self._known[need] = find(need, self._scene)
+            self._known[need] = self._recall(need, partial(find, need, self._scene))
 
     def _check(self, need: NeedCheck) -> Result:
         """A result holds for one tree. Where the run itself changed that, it is repeated once."""
         before = self.facts[NeedTree()]
-        result = self._prepare_and_run(need)
+        result: Result = self._recall(need, partial(self._prepare_and_run, need))
         after = self._scene.snapshot.tree
         if after == before:
             return result

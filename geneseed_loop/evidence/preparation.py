@@ -10,6 +10,7 @@ from geneseed_loop.evidence.programs import Run
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.execute.logs import excerpt
 from geneseed_loop.git.command import GitError
+from geneseed_loop.git.kept_hooks import KeptHooks
 
 
 def refresh(scene: Scene) -> str | None:
@@ -55,6 +56,8 @@ def mark_stale(scene: Scene) -> None:
 def prepare(scene: Scene, within: AbstractContextManager[None] | None = None) -> Run:
     local = scene.local
     assert local.preparation
+    if local.ahead and local.ahead.rehearses:  # no hook may come to name a folder that will go
+        within = KeptHooks(scene.git, scene.files.folder).keeping()
     mark_stale(scene)
     run = programs.run(scene, "prepare", local.preparation, f"{scene.state.serial}-prepare", within=within)
     if run.ending == 0:

@@ -36,6 +36,9 @@ class KeptTrees:
     def release(self) -> None:
         if disk.read(self._memo) is None:
             return
-        deletions = self._git.raw("for-each-ref", "--format=delete %(refname)", self._refs)
-        self._git("update-ref", "--stdin", feed=deletions)
+        delete_refs(self._git, self._refs)
         disk.remove(self._memo)
+
+
+def delete_refs(git: Git, *patterns: str) -> None:
+    git("update-ref", "--stdin", feed=git.raw("for-each-ref", "--format=delete %(refname)", *patterns))

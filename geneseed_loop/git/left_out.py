@@ -134,6 +134,9 @@ class LeftOut:
         """Whether this very file was here before the loop, and ignored."""
         return path in self._earlier and path in self._was_ignored
 
+    def is_the_users(self, path: str) -> bool:
+        return path in self._earlier
+
     def may_be_from_before(self, path: str) -> bool:
         """Whether the user may have had this file, if with another content."""
         return path in self._earlier or (path in self._was_ignored and not self._was_listed(path))

@@ -3,7 +3,7 @@
 import os
 
 from geneseed_loop.engine.errors import LoopError
-from geneseed_loop.git.names import LOOP_FILE, PREFIX
+from geneseed_loop.git.names import LOOP_FILE, PREFIX, REHEARSED_BRANCH
 
 # The file that git keeps while an operation waits to be finished, and the operation's command.
 OPERATIONS = {
@@ -43,7 +43,10 @@ class Checkout:
         return self.git_dir != self.common_dir
 
     def branch(self) -> str:
-        """The branch that is checked out, or nothing."""
+        """The branch that is checked out, or that a rehearsal stands in for, or nothing."""
+        return self._checked_out() or first_line(f"{self.git_dir}/{REHEARSED_BRANCH}")
+
+    def _checked_out(self) -> str:
         head = first_line(f"{self.git_dir}/HEAD")
         if head == "ref: refs/heads/.invalid":  # with reftable, only git knows
             from geneseed_loop.git.command import Git

@@ -1,6 +1,7 @@
 """Saving the worktree under a ref, and bringing back an earlier tree. It is safe to begin again at any point."""
 
 import os
+from collections.abc import Sequence
 
 from geneseed_loop import disk
 from geneseed_loop.engine.errors import LoopError
@@ -17,6 +18,10 @@ MOST_ROUNDS = 5
 COMMIT_TREE = ("-c", "user.name=loop", "-c", "user.email=", "commit-tree")
 
 
+class FilesKeepChanging(LoopError):
+    pass
+
+
 def restore(worktree: Worktree, branch: Branch, tree: str, ref: str, head: str | None) -> None:
     """With a `head`, the branch moves back to it."""
     # Putting back an ignore file can bring more files to light, and those are saved in turn.
@@ -28,7 +33,7 @@ def restore(worktree: Worktree, branch: Branch, tree: str, ref: str, head: str |
         _swap(worktree, snapshot, tree, ref)
         if head:
             branch.move_back(head)
-    raise LoopError(f"The work is saved under {ref}, but files keep changing. Stop what writes them.")
+    raise FilesKeepChanging(f"The work is saved under {ref}, but files keep changing. Stop what writes them.")
 
 
 def _swap(worktree: Worktree, snapshot: Snapshot, tree: str, ref: str) -> None:
@@ -42,7 +47,7 @@ def _swap(worktree: Worktree, snapshot: Snapshot, tree: str, ref: str) -> None:
     in_the_way = [file for path in coming for file in files_at(git.root, path)]
     git.update_index(index, "--add", "--replace", paths=in_the_way)
     work = git("write-tree", index=index)
-    _save(git, work, tree, snapshot.head, ref)
+    save(git, work, tree, (snapshot.head,), ref)
     _save_bytes(git, work, tree, ref, f"{index}.bytes")
 
     write_set = worktree.bounds().write_set
@@ -63,12 +68,21 @@ def _swap(worktree: Worktree, snapshot: Snapshot, tree: str, ref: str) -> None:
             _check_out_submodule(git, entry.path)
 
 
-def _save(git: Git, work: str, without: str, head: str, ref: str) -> None:
-    """Two commits on top of HEAD, so that the last one's diff is exactly what was set aside."""
+def save(git: Git, work: str, without: str, parents: Sequence[str], ref: str) -> None:
+    """Two commits on top of the parents, so that the last one's diff is exactly what was set aside."""
     free = _free_ref(git, ref, work)
     if free:
-        before = git(*COMMIT_TREE, without, "-p", head, "-m", "The files without the work set aside")
+        before = git(*COMMIT_TREE, without, *_as_parents(parents), "-m", "The files without the work set aside")
         git("update-ref", free, git(*COMMIT_TREE, work, "-p", before, "-m", "Work set aside"))
+
+
+def add_to_chain(git: Git, tree: str, ref: str) -> None:
+    """One ref keeps any number of trees from `git gc`."""
+    git("update-ref", ref, git(*COMMIT_TREE, tree, *_as_parents([git.resolve(ref)]), "-m", "Work ahead"))
+
+
+def _as_parents(commits: Sequence[str]) -> list[str]:
+    return [word for commit in commits if commit for word in ("-p", commit)]
 
 
 def _free_ref(git: Git, ref: str, tree: str) -> str | None:

@@ -3,8 +3,10 @@
 from geneseed_loop import protocol, replies
 from geneseed_loop.engine import risk
 from geneseed_loop.engine.graph import Ring
+from geneseed_loop.engine.outlook import Outlook
 from geneseed_loop.engine.standing import standing
 from geneseed_loop.engine.state import At, Awaiting, Note, State
+from geneseed_loop.store import behind
 from geneseed_loop.store.store import Store
 
 
@@ -24,11 +26,11 @@ def overview(store: Store) -> protocol.Overview:
     }
 
 
-def status(store: Store) -> protocol.LoopStatus:
+def status(store: Store, outlook: Outlook | None) -> protocol.LoopStatus:
     state = store.state
     awaiting = None
     if isinstance(state.at, Awaiting):
-        awaiting = replies.awaiting(state, state.at)
+        awaiting = behind.awaiting(store, state.at, outlook)
     return {
         **overview(store),
         "requirement": state.requirement,

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from geneseed_loop.engine.state import Awaiting
+from geneseed_loop.git.names import REHEARSAL_PREFIX
 from geneseed_loop.review import status
+from geneseed_loop.store import behind
 from geneseed_loop.store.store import Store
 
 if TYPE_CHECKING:
+    from geneseed_loop.engine.outlook import Outlook
     from geneseed_loop.execute.job import Job, Role
     from geneseed_loop.protocol import LoopStatus
     from geneseed_loop.review.patch import Patch
@@ -24,13 +28,23 @@ class LoopView:
         self.sandbox = store.local.sandbox
         self.settings_root = store.local.settings_root
 
+    @cached_property
+    def _outlook(self) -> Outlook | None:
+        """Read once, so that the diff that is shown is the one that the wait's id names."""
+        return behind.outlook_of(self._store)
+
     def status(self) -> LoopStatus:
-        return status.status(self._store)
+        return status.status(self._store, self._outlook)
 
     def has_moved_on(self) -> bool:
         """Whether the loop is at another step by now. This takes no lock, and does not look at LOOP.md."""
+        if behind.is_called_off(self._store):
+            return True
         now = Store(self._store.checkout, self._store.branch)
         return now.load() and now.state.step != self.state.step
+
+    def went_with_a_rehearsal(self, path: str) -> bool:
+        return f"/{REHEARSAL_PREFIX}" in path and not path.startswith(f"{self.root}/")
 
     def waiting_patch(self) -> Patch:
         """What the verdict is about: the stray change, or else the unit's diff."""
@@ -38,6 +52,7 @@ class LoopView:
 
         wait = self.state.at
         assert isinstance(wait, Awaiting)
+        wait = behind.with_its_diff(wait, self._outlook)
         old = self.state.unit.seen if wait.kind == "stray" else self._store.local.base
         return Patch(self.root, old, wait.tree, wait.findings)
 

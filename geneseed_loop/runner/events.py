@@ -38,5 +38,15 @@ class NotifyFailed(NamedTuple):
     output: str
 
 
-Event = Happening | NodeBegan | AnswerRefused | Outage | Paused | Stalled | NotifyFailed
+class WentAhead(NamedTuple):
+    """All that follows happens in a rehearsal, until `CameBack`."""
+
+    reason: str  # why the loop waits
+
+
+class CameBack(NamedTuple):
+    obstacle: str = ""  # why no work could go ahead
+
+
+Event = Happening | WentAhead | CameBack | NodeBegan | AnswerRefused | Outage | Paused | Stalled | NotifyFailed
 Tell = Callable[[Event], None]

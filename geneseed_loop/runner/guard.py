@@ -32,7 +32,8 @@ def changes(view: LoopView) -> list[str]:
         return []
     paths, before = json.loads(stored)
     now = _digests(paths)
-    return sorted(file for file in before.keys() | now.keys() if before.get(file) != now.get(file))
+    changed = (file for file in before.keys() | now.keys() if before.get(file) != now.get(file))
+    return sorted(file for file in changed if not view.went_with_a_rehearsal(file))
 
 
 def end(view: LoopView) -> None:

@@ -26,6 +26,8 @@ from geneseed_loop.runner.profiles import Choice, Profiles
 from geneseed_loop.runner.questions import question_for
 
 STALL = 3
+MOST_WAITS = 5
+VERDICT_SECONDS = 0.2  # between two looks for one
 ENDING_SECONDS = 3  # for the programs of a run that was killed
 NOTIFY_SECONDS = 30
 OUTCOMES: dict[Status, protocol.RunOutcome] = {
@@ -35,6 +37,18 @@ OUTCOMES: dict[Status, protocol.RunOutcome] = {
     "closed": "done",
     "running": "budget",
 }
+
+
+class Obstacle(Exception):
+    """Why no work can go ahead of a verdict."""
+
+
+@contextmanager
+def _as_obstacle() -> Iterator[None]:
+    try:
+        yield
+    except LoopError as error:
+        raise Obstacle(str(error)) from None
 
 
 def keep_for_later_runs(view: LoopView, choice: Choice, budgets: Mapping[str, float]) -> None:
@@ -66,7 +80,12 @@ class Runner:
         budgets: Mapping[str, float] | None = None,
         tell: events.Tell = lambda event: None,
         sandbox: bool = True,
+        ahead: int = MOST_WAITS,
+        stay: bool = False,
     ) -> None:
+        """Work goes on past a wait until `ahead` are open. With `stay`, the run then waits for the verdicts."""
+        self._most_waits = ahead
+        self.stay = stay
         self._in_sandbox = sandbox
         self._loop = Loop(path, listener=self._hear)
         self._tell = tell
@@ -88,9 +107,8 @@ class Runner:
             self.ledger = Ledger(view.files.ledger, self._budgets)
             try:
                 self._loop.use_sandbox(self._in_sandbox)
-                view = self._loop.view()
-                self._hold_changed_settings(view)
-                self._work(Caller(view, self.ledger, self._tell, lock))
+                self._loop.end_rehearsal()
+                self._work(lock)
             except OutOfBudget as budget:
                 reason = f"Out of budget: {budget}"
             except LoopError as error:
@@ -119,6 +137,7 @@ class Runner:
             "seconds": round(ledger.seconds, 3),
             "byNode": ledger.by_node,
             "byModel": ledger.by_model,
+            "ahead": status["awaiting"].get("ahead") if status["awaiting"] else None,
         }
 
     def _hear(self, happening: Happening) -> None:
@@ -126,25 +145,70 @@ class Runner:
             self._conclusions[happening] += 1
         self._tell(happening)
 
-    def _work(self, caller: Caller) -> None:
-        try:
-            self._walk(caller)
-        except UnreadableWorktree:
-            # In the sandbox an agent cannot mend this, as that writes the git directory.
-            self._loop.give_up("the work cannot be scored")
+    def _work(self, lock: int) -> None:
+        loop = self._loop
+        while True:
+            try:
+                self._walk(loop, lock)
+            except UnreadableWorktree:
+                # In the sandbox an agent cannot mend this, as that writes the git directory.
+                loop.give_up("the work cannot be scored")
+            view = loop.view()
+            if view.state.status == "awaiting" and self._most_waits:
+                self._work_ahead(lock)
+            if view.state.status == "running" or view.has_moved_on():
+                continue
+            if view.state.status != "awaiting" or not self._stays_for_verdict(view):
+                return
 
-    def _walk(self, caller: Caller) -> None:
-        step = self._loop.next(advance=True)
-        while "node" in step:
+    def _work_ahead(self, lock: int) -> None:
+        """An obstacle to that is no error, as the loop itself only waits."""
+        obstacle = ""
+        try:
+            with _as_obstacle():
+                copy = self._loop.begin_rehearsal(self._most_waits)
+            if copy:
+                self._tell(events.WentAhead(copy.status()["where"]))
+                self._walk(copy, lock)
+        except (Obstacle, UnreadableWorktree) as error:
+            obstacle = str(error)
+        finally:
+            self._loop.end_rehearsal()
+            self._tell(events.CameBack(obstacle))
+
+    def _stays_for_verdict(self, view: LoopView) -> bool:
+        """Returns whether one came. This time is not spent."""
+        if not self.stay:
+            return False
+        assert self.ledger
+        self._notify(view, self.report())
+        self.ledger.end_run()
+        while self.stay and not view.has_moved_on():
+            time.sleep(VERDICT_SECONDS)
+        self.ledger = Ledger(view.files.ledger, {})
+        return view.has_moved_on()
+
+    def _walk(self, loop: Loop, lock: int) -> None:
+        """Until no step is left for an agent."""
+        assert self.ledger
+        caller = Caller(loop.view(), self.ledger, self._tell, lock)
+        self._conclusions.clear()
+        step = self._next_step(loop)
+        while step and "node" in step:
             del step["events"]  # they have been heard, and are no part of what an agent is given
-            view = self._loop.view()
+            view = loop.view()
             if not view.state.unit.bricks:
                 self._conclusions.clear()
                 gc.collect()  # each turn leaves its copy of the state in a cycle, and Python would let many pile up
-            if self._is_stalled(view.state):
-                step = self._end_attempt()
-            else:
-                step = self._work_node(caller, view, step)
+            step = self._work_node(loop, caller, view, step)
+            if step is None or loop is not self._loop:
+                step = self._next_step(loop)
+
+    def _next_step(self, loop: Loop) -> protocol.Reply | None:
+        if loop is self._loop:
+            return loop.next(advance=True)
+        with _as_obstacle():
+            return loop.next_ahead(self._most_waits)
 
     def _is_stalled(self, state: State) -> bool:
         for concluded, times in self._conclusions.items():
@@ -154,42 +218,38 @@ class Runner:
                 return True
         return False
 
-    def _end_attempt(self) -> protocol.Reply:
+    def _end_attempt(self, loop: Loop) -> None:
         self._conclusions.clear()
         self._tell(events.Stalled())
-        self._loop.stall(f"the same failure came {STALL} times on the same files")
-        return self._loop.next(advance=True)
+        loop.stall(f"the same failure came {STALL} times on the same files")
 
-    def _work_node(self, caller: Caller, view: LoopView, step: protocol.Reply) -> protocol.Reply:
-        """Returns the step after it."""
+    def _work_node(self, loop: Loop, caller: Caller, view: LoopView, step: protocol.Reply) -> protocol.Reply | None:
+        """Returns the step after it, if that is known."""
+        if self._is_stalled(view.state):
+            self._end_attempt(loop)
+            return None
+        if self._holds_changed_settings(loop, view):  # of a call that was cut off
+            return None
         node = step["node"]
         self._tell(events.NodeBegan(step["iteration"], node, declares=step["validate"]))
         panel = self._profiles.panel(view.state.graph.bricks[node])
         guard.begin(view, panel)
-        with self._loop.agent_call():
+        with loop.agent_call():
             answer = judges.ask(caller, panel, question_for(step, view), view.has_moved_on)
-        self._hold_changed_settings(view)
-        if view.has_moved_on():
-            return self._loop.next(advance=True)
-        return self._submit(step, fence.explained(answer, view))
+        if view.has_moved_on() or self._holds_changed_settings(loop, view):
+            return None
+        return _submit(loop, step, fence.explained(answer, view))
 
-    def _hold_changed_settings(self, view: LoopView) -> None:
+    def _holds_changed_settings(self, loop: Loop, view: LoopView) -> bool:
+        """Only the real loop can wait for that, as a rehearsal may be thrown away."""
         changed = guard.changes(view)
         if changed:
-            if self._loop.view().state.status != "running":
-                return  # it is told once the loop goes on
-            what = first_few(changed)
-            self._loop.give_up(f"hooks or settings that run outside the sandbox changed during a call: {what}")
+            reason = f"hooks or settings that run outside the sandbox changed during a call: {first_few(changed)}"
+            if loop is not self._loop:
+                raise Obstacle(reason)
+            loop.give_up(reason)
         guard.end(view)
-
-    def _submit(self, step: protocol.Reply, answer: Answer | NoAnswer) -> protocol.Reply:
-        loop = self._loop
-        if isinstance(answer, NoAnswer):
-            loop.give_up(f"`{step['node']}` got no usable answer in {TRIES} tries: {answer.reason}")
-            return loop.next(advance=True)
-        if step["validate"] and answer.outcome != ERROR:
-            return loop.score_declared(answer.card, advance=True)
-        return loop.record(answer.outcome, step=step["step"], note=answer.note, card=answer.card, advance=True)
+        return bool(changed)
 
     def _notify(self, view: LoopView, report: protocol.RunReport) -> None:
         command = self._settings.notify
@@ -202,3 +262,12 @@ class Runner:
         ending = process.run(job._replace(stdin=message_file))
         if ending != 0:
             self._tell(events.NotifyFailed(excerpt(job.log, 300)))
+
+
+def _submit(loop: Loop, step: protocol.Reply, answer: Answer | NoAnswer) -> protocol.Reply | None:
+    if isinstance(answer, NoAnswer):
+        loop.give_up(f"`{step['node']}` got no usable answer in {TRIES} tries: {answer.reason}")
+        return None
+    if step["validate"] and answer.outcome != ERROR:
+        return loop.score_declared(answer.card, advance=True)
+    return loop.record(answer.outcome, step=step["step"], note=answer.note, card=answer.card, advance=True)

@@ -6,6 +6,7 @@ import os
 from typing import TYPE_CHECKING
 
 from geneseed_loop import disk, replies
+from geneseed_loop.engine.state import Awaiting
 from geneseed_loop.git.locate import first_line
 from geneseed_loop.store.local_state import JUNIT, Local, with_report_variable
 from geneseed_loop.store.store import Store
@@ -38,10 +39,21 @@ def note_handed(store: Store) -> None:
         disk.replace(store.files.handed, store.state.step.encode())
 
 
+def position(store: Store) -> Reply:
+    wait = store.state.at
+    if store.local.ahead and isinstance(wait, Awaiting):
+        from geneseed_loop.store import behind
+
+        return {"awaiting": behind.awaiting(store, wait, behind.outlook_of(store))}
+    return replies.position(store.state)
+
+
 def next_step(store: Store) -> Reply:
     state = store.state
     local = store.local
     reply = replies.next_step(state, local.base, store.files.notes)
+    if "awaiting" in reply:
+        reply.update(position(store))
     if local.feedback:
         _add_feedback(reply, local.feedback)
     if state.brick and state.brick.mutates and local.checks:

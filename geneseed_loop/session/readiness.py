@@ -30,6 +30,8 @@ def _install_is_stale(session: Session) -> bool:
     """With the unit's start back on disk, as after setting aside. Within a unit, the next check sees to it."""
     if not session.local.preparation or session.scene.snapshot.tree != session.state.unit.start:
         return False
+    if session.local.ahead and session.ahead.has_more:  # landing runs nothing
+        return False
     from geneseed_loop.evidence import preparation
 
     return preparation.is_stale(session.scene)

@@ -20,6 +20,7 @@ from geneseed_loop.session.loop_file_keeper import LoopFileKeeper
 from geneseed_loop.store.local_state import Local
 
 if TYPE_CHECKING:
+    from geneseed_loop.session.ahead import WorkAhead
     from geneseed_loop.session.effects import Effects
 
 Listener = Callable[[Happening], None]
@@ -41,6 +42,13 @@ class Session:
         from geneseed_loop.session.effects import Effects  # most turns have none
 
         return Effects(self.scene, self.keeper, self._tell)
+
+    @cached_property
+    def ahead(self) -> "WorkAhead":
+        """Only where `local.ahead` is set."""
+        from geneseed_loop.session.ahead import WorkAhead
+
+        return WorkAhead(self.scene, self.keeper, self.effects.branch)
 
     @property
     def state(self) -> State:
@@ -103,7 +111,7 @@ class Session:
         return self.apply(FailCommit(fault))
 
     def _step(self, event: Event) -> machine.Transition:
-        inquiry = Inquiry(self.scene)
+        inquiry = Inquiry(self.scene, self.ahead.recall) if self.local.ahead else Inquiry(self.scene)
         while True:
             try:
                 return machine.step(self.state, event, inquiry.facts)

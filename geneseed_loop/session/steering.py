@@ -10,11 +10,11 @@ from geneseed_loop.engine.state import Awaiting, Done, Stopped
 from geneseed_loop.engine.text import unique
 from geneseed_loop.evidence import git_watch
 from geneseed_loop.evidence.inquiry import find
-from geneseed_loop.session import turns
+from geneseed_loop.session import rehearsal, turns
 from geneseed_loop.session.readiness import get_ready
 from geneseed_loop.session.session import Session
 from geneseed_loop.session.terms import change_terms
-from geneseed_loop.session.walking import settle
+from geneseed_loop.session.walking import end_work_ahead, settle
 from geneseed_loop.signals.change import GITLINK
 
 MOST_LISTED = 20
@@ -49,7 +49,9 @@ def resume(session: Session, iterations: int, commands: Mapping[str, str]) -> No
 
 def rewind(session: Session, iteration: int) -> protocol.Rewound:
     git_watch.require_unchanged(session.scene)
+    built_on = session.state.unit.seen
     happened = session.apply(events.Rewind(iteration))
+    end_work_ahead(session, "the loop was rewound", built_on)
     session.local.feedback = ""
     state = session.state
     reply: protocol.Rewound = {
@@ -64,6 +66,9 @@ def rewind(session: Session, iteration: int) -> protocol.Rewound:
 
 
 def close(session: Session, skip_hooks: bool) -> protocol.Closed:
+    if session.state.status in ("done", "stopped"):
+        rehearsal.end(session)
+        end_work_ahead(session, "the loop was closed")
     happened = session.apply(events.Close(skip_hooks))
     reply: protocol.Closed = {
         "closed": True,

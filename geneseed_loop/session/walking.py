@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING
 
 from geneseed_loop import disk, replies
@@ -21,6 +22,7 @@ from geneseed_loop.session.session import Session
 
 if TYPE_CHECKING:
     from geneseed_loop import protocol
+    from geneseed_loop.store.record import Said
 
 ANSWERS_KEPT = 32
 
@@ -34,16 +36,39 @@ def send(session: Session, event: Event) -> list[Happening]:
 
 def give_up(session: Session, reason: str) -> None:
     try:
-        send(session, GiveUp(reason))
+        answer(session, GiveUp(reason))
     except UnreadableWorktree as refusal:
         way_out = one_line(f"{refusal} Then answer `ok`")
         session.apply(GiveUp(f"{reason}. {way_out}", has_tree=False))
 
 
+def answer(session: Session, said: Said) -> list[Happening]:
+    """What an agent says now. In the real loop, that ends any work ahead."""
+    if not _is_rehearsal(session):
+        end_work_ahead(session, "the loop has taken another way")
+    elif git_watch.is_unchanged(session.scene):
+        session.ahead.note_answer(said)
+    return send(session, said)
+
+
+def _is_rehearsal(session: Session) -> bool:
+    return session.local.ahead is not None and bool(session.local.ahead.rehearses)
+
+
+def end_work_ahead(session: Session, reason: str, built_on: str | None = None) -> list[Happening]:
+    if session.local.ahead is None:
+        return []
+    saved = session.ahead.end(reason, built_on or session.state.unit.seen)
+    return session.apply(saved) if saved else []
+
+
 def _score(session: Session, by_caller: bool = False) -> list[Happening]:
+    before = session.state
     with session.watching_git() as happened:
         get_ready(session)
         happened += session.score(by_caller)
+    if _is_rehearsal(session):
+        session.ahead.note_commit(before, happened)
     return happened
 
 
@@ -55,18 +80,18 @@ def settle(session: Session) -> None:
 
 def record(session: Session, step: str, report: Report) -> protocol.Event:
     local = session.local
-    answer = disk.checksum(repr(report).encode())
+    checksum = disk.checksum(repr(report).encode())
     if step != session.state.step:
-        if local.answers.get(step) != answer:
+        if local.answers.get(step) != checksum:
             raise LoopError(f"Step `{one_line(step)}` is not the open one. {standing(session.state)}")
         return {"repeated": True}
     # These are set first, so that any save that holds the new state holds them too.
     feedback = local.feedback
     answers = local.answers
     local.feedback = ""
-    local.answers = dict([*answers.items(), (step, answer)][-ANSWERS_KEPT:])
+    local.answers = dict([*answers.items(), (step, checksum)][-ANSWERS_KEPT:])
     try:
-        happened = send(session, report)
+        happened = answer(session, report)
     except LoopError:
         local.feedback = feedback
         local.answers = answers
@@ -86,7 +111,7 @@ def score_card(session: Session, card: Card | None) -> protocol.Event:
     card_waits = isinstance(state.at, Awaiting) and state.at.kind == "declared"
     if card_waits and state.card and card in (None, state.card):
         return {**replies.event([machine.score_card(state, state.card)]), "repeated": True}
-    return replies.event(send(session, Declare(card)))
+    return replies.event(answer(session, Declare(card)))
 
 
 def score_diff(session: Session, by_caller: bool, piped: Numstat) -> protocol.Event:
@@ -107,22 +132,57 @@ def decide(session: Session, verdict: Decide, wait_id: str | None, via: str) -> 
     wait = session.state.at
     if not isinstance(wait, Awaiting):
         raise out_of_order(session.state)
-    if wait_id not in (None, replies.wait_id(session.state, wait)):
-        raise LoopError("The loop has moved on since that was shown. Look again: `loop decide`.")
+    verdict = verdict._replace(diff=_diff_seen_with(session, wait, wait_id))
     if wait.kind == "git":
         happened = _decide_on_git_change(session, verdict, wait)
     else:
-        git_watch.accept(session.scene, by_a_person=True)
+        # While an agent can be at work ahead, a change to git's set-up need not be the person's.
+        if not os.path.exists(session.store.files.rehearsal):
+            git_watch.accept(session.scene, by_a_person=True)
         _take_in_settings(session)
         happened = send(session, verdict._replace(by=f"{session.local.approver} via {via}"))
+    is_stale = any(isinstance(happening, VerdictStale) for happening in happened)
+    if session.local.ahead and not is_stale:
+        happened += _follow_verdict(session, verdict, wait)
     _keep_whole(session, "person", verdict.note)
     if isinstance(wait.at, Verify) and isinstance(session.state.at, Verify):
         happened += _score(session)
     elif session.state.untried and session.state.brick:
         settle(session)
+    landed = _advance(session) if session.local.ahead else []
     if not session.state.brick:
         happened = [happening for happening in happened if not isinstance(happening, Resumed)]
-    return replies.event(happened)
+    told = replies.event(happened)
+    for event in landed:
+        if "committed" in event:
+            told["landed"] = [*told.get("landed", ()), event["committed"]]
+        for key in ("setAsideAhead", "pushed", "pushError"):
+            if key in event:
+                told[key] = event[key]
+    return told
+
+
+def _diff_seen_with(session: Session, wait: Awaiting, wait_id: str | None) -> str | None:
+    """A card may have been shown before its diff was there. The verdict is then on the card alone."""
+    shown = wait
+    if session.local.ahead and wait_id != replies.wait_id(session.state, wait):
+        from geneseed_loop.store import behind
+
+        shown = behind.with_its_diff(wait, behind.outlook_of(session.store))
+    if wait_id not in (None, replies.wait_id(session.state, shown)):
+        raise LoopError("The loop has moved on since that was shown. Look again: `loop decide`.")
+    return shown.tree if shown != wait and session.state.unit.start != shown.tree else None
+
+
+def _follow_verdict(session: Session, verdict: Decide, wait: Awaiting) -> list[Happening]:
+    ahead = session.local.ahead
+    assert ahead
+    if verdict.verdict != "ok":
+        return end_work_ahead(session, f"a person said `{verdict.verdict}` to the step that it was built on", wait.tree)
+    if wait.kind == "error" and not session.ahead.has_more:  # what failed is to be tried again, and not recalled
+        return end_work_ahead(session, "")
+    session.local.ahead = ahead._replace(verdicts=ahead.verdicts + 1)
+    return []
 
 
 def _take_in_settings(session: Session) -> None:
@@ -164,8 +224,30 @@ def _advance(session: Session) -> list[protocol.Event]:
             events.append(replies.event(send(session, Declare()), brief=True))
         elif state.engine_runs_node:
             events.append({"step": state.step, **replies.event(send(session, Report(None)))})
+        elif state.brick and session.local.ahead and session.ahead.has_more:
+            events.append(replies.event(_land_answer(session), brief=True))
+            if session.state is state:
+                return events
         else:
             return events
+
+
+def _land_answer(session: Session) -> list[Happening]:
+    from geneseed_loop.session.ahead import DoesNotFit
+
+    step = session.state.step
+    with session.watching_git() as happened:
+        git_watch.require_unchanged(session.scene)
+        try:
+            said = session.ahead.next_answer()
+        except DoesNotFit as reason:
+            return end_work_ahead(session, str(reason))
+        if isinstance(said, Report):
+            session.local.feedback = ""
+            _keep_whole(session, step, said.note)
+        if said:
+            happened += send(session, said)
+    return happened
 
 
 def hand_out(session: Session) -> protocol.Reply:
@@ -189,7 +271,7 @@ def reply(session: Session, told: protocol.Event, advance: bool, label: protocol
     if told.get("commit"):  # the commit is the caller's, and until it is made the loop is nowhere new
         return replies.as_reply(told)
     if not advance:
-        return {**replies.as_reply(told), **replies.position(session.state)}
+        return {**replies.as_reply(told), **handout.position(session.store)}
     step = go_on(session, {**(label or {}), **replies.abridged(told)})
     if "repeated" in told:
         step["repeated"] = True

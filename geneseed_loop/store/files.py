@@ -6,9 +6,17 @@ import os
 class LoopFiles:
     def __init__(self, folder: str) -> None:
         self.folder = folder
+        home = folder
+        # A rehearsal's logs are a link to the real loop's, with which it shares these.
+        if os.path.islink(f"{folder}/logs"):
+            home = os.path.dirname(os.readlink(f"{folder}/logs"))
+        self.lock = f"{home}/lock"
+        self.logs = f"{home}/logs"
+        self.ahead = f"{home}/ahead"  # the record of work that has gone ahead of a verdict
+        self.guarded = f"{home}/guarded.json"  # the agents' own settings before a call, until they are compared
+        # Each loop's own
         self.state = f"{folder}/state.json"
         self.open = f"{folder}/open"  # is there until the loop is closed, for those who cannot afford to read the state
-        self.lock = f"{folder}/lock"
         self.handed = f"{folder}/handed"  # the step that `next` last handed out
         self.notes = f"{folder}/notes.md"
         self.message = f"{folder}/message"
@@ -19,13 +27,12 @@ class LoopFiles:
         self.scratch = f"{folder}/scratch"  # the root of a clean checkout, for as long as there is one
         self.tests = f"{folder}/tests"
         self.assessment = f"{folder}/assessment.json"  # the newest, with all that it rests on
-        self.logs = f"{folder}/logs"
         # Those of `loop run`
         self.runner_lock = f"{folder}/runner"
         self.agent_call = f"{folder}/agent"  # locked during a call, and there until its changes are taken in
         self.ledger = f"{folder}/ledger.jsonl"
         self.chosen_agent = f"{folder}/chosen-agent.json"
-        self.guarded = f"{folder}/guarded.json"  # the agents' own settings before a call, until they are compared
+        self.rehearsal = f"{folder}/rehearsal"  # the root of the loop's copy, for as long as there is one
 
     def log(self, name: str) -> str:
         return f"{self.logs}/{name}"

@@ -47,6 +47,17 @@ class Journal(NamedTuple):
     by_caller: bool = False
 
 
+class Ahead(NamedTuple):
+    """How far a loop has come in the record of work that went ahead."""
+
+    record: str
+    loop: str  # the real one's id
+    landed: int = 0  # the answers that have been sent to the machine
+    sent_at: str = ""  # where the loop stood when the last one was
+    verdicts: int = 0
+    rehearses: str = ""  # in the copy that writes the record, the real loop's root
+
+
 class LastScore(TypedDict, total=False):
     """What `score --diff` answers again for as long as the state has this serial."""
 
@@ -83,3 +94,4 @@ class Local:
     loop_file: str = ""  # the checksum of LOOP.md as the engine wrote it
     prose: str = ""
     journal: Journal | None = None
+    ahead: Ahead | None = None

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from geneseed_loop.catalog.catalog import Catalog
-from geneseed_loop.cli import decide, options
+from geneseed_loop.cli import attending, decide, options, terminal
 from geneseed_loop.cli.base import answer, command, wants_json
 from geneseed_loop.cli.progress import Progress, spent
 from geneseed_loop.engine.errors import LoopError
@@ -18,7 +18,7 @@ from geneseed_loop.loop import Loop
 from geneseed_loop.protocol import RunEnding, RunReport, Started
 from geneseed_loop.runner.ledger import Budgets
 from geneseed_loop.runner.profiles import Choice, Profiles
-from geneseed_loop.runner.runner import Runner, keep_for_later_runs
+from geneseed_loop.runner.runner import MOST_WAITS, Runner, keep_for_later_runs
 
 EXITS = {"done": 0, "waiting": 3, "stopped": 4, "budget": 4}
 NEXT = {
@@ -45,6 +45,10 @@ POSITIVE = click.FloatRange(0, min_open=True)
 @click.option("--max-minutes", type=POSITIVE, metavar="N", help=f"Time in all.  [{Budgets().max_minutes}]")
 @click.option("--max-cost", type=POSITIVE, metavar="USD", help="Cost in all.")
 @click.option("--node-timeout", type=POSITIVE, metavar="SECONDS", help=f"For one call.  [{Budgets().node_timeout}]")
+@click.option(
+    "--ahead", type=click.IntRange(0), default=MOST_WAITS, metavar="N", help="Work on until N waits are open.  [5]"
+)
+@click.option("--stay", is_flag=True, help="At a wait, stay for the verdict and then go on.")
 @click.option("--no-sandbox", is_flag=True, help="Give agents all your rights. For a machine that you can throw away.")
 @click.option("--report", "report_file", type=FILE, help="Write what happened, as JSON.")
 def run_command(
@@ -58,6 +62,8 @@ def run_command(
     agent: str | None,
     agent_command: str | None,
     model: str | None,
+    ahead: int,
+    stay: bool,
     no_sandbox: bool,
     report_file: Path | None,
     **limits: float | None,
@@ -94,7 +100,7 @@ def run_command(
     else:
         loop = Loop()
         go_there = ""
-    runner = Runner(loop.root, choice, budgets, progress.tell, sandbox=not no_sandbox)
+    runner = Runner(loop.root, choice, budgets, progress.tell, sandbox=not no_sandbox, ahead=ahead, stay=stay)
     for permission in runner.permissions:
         progress.line(permission, "dim")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -128,15 +134,10 @@ def _budgets_among(limits: dict[str, float | None]) -> dict[str, float]:
 
 
 def _drive(runner: Runner, loop: Loop, progress: Progress) -> RunReport:
-    """A person at the terminal is asked for each verdict, and then the run goes on."""
-    can_ask = decide.at_terminal() and not wants_json()
-    while True:
-        with progress.live(lambda: runner.ledger):
-            report = runner.run()
-        if report["outcome"] != "waiting" or not can_ask:
-            return report
-        if not decide.ask(loop):
-            return report
+    with progress.live(lambda: runner.ledger):
+        if decide.at_terminal() and not wants_json():
+            return attending.run(runner, loop, progress)
+        return runner.run()
 
 
 def _report_of_error(runner: Runner, reason: str) -> RunEnding:
@@ -167,4 +168,9 @@ def _show_report(report: RunReport, progress: Progress, go_there: str) -> None:
     commits = plural(len(report["commits"]), "commit")
     progress.line(f"{report['reason']}.", "bold")
     progress.line(f"{commits} on {report['branch']} ({spent(report['seconds'], report)})")
+    ahead = report["ahead"]
+    if ahead:
+        waits = plural(ahead["of"] - ahead["number"] + 1, "verdict")
+        progress.line(f"{waits} to give. What was done ahead of them:", "bold yellow")
+        progress.line(terminal.resting(ahead).plain)
     progress.line(f"Next: {go_there}{NEXT[report['outcome']]}")

@@ -39,6 +39,8 @@ def _fields(status: LoopStatus) -> Iterator[Field]:
     yield "Card", terminal.card(status)
     if wait:
         yield from terminal.risk_fields(wait, status)
+    if wait and "ahead" in wait:
+        yield "Rests on it", terminal.resting(wait["ahead"])
     if is_open:
         yield "Checks", terminal.checks(status)
     if status["status"] == "stopped" or waits_on_error:
