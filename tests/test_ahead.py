@@ -66,6 +66,7 @@ def test_a_card_comes_with_its_diff_and_one_verdict_answers_both(tmp_path):
     assert night.wait["kind"] == "declared"
     assert night.wait["ahead"]["of"] == 1
     assert "other.txt" in night.wait["reasons"][0]
+    assert night.repo.loop("status", "--json")["checks"] == {"test": "pass"}
     assert "+changed" in Loop(night.repo.path).view().waiting_patch().text(1000)
     assert night.repo.decide("ok")["done"]
     assert night.repo.trailers()["Loop-Approved"] == "Tester via script"

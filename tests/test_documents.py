@@ -108,8 +108,12 @@ def test_the_demo_shows_its_whole_story_and_can_be_kept(tmp_path):
         "`test`: fail\n",
         "`test`: pass",
         "soft",
+        "Working ahead",
+        "The morning",
+        "1 of 2",
         "public-api",
-        "verdict ok",
+        "2 of 2",
+        "done ahead",
         "Loop-Approved",
     ]
     rest = shown
@@ -117,7 +121,7 @@ def test_the_demo_shows_its_whole_story_and_can_be_kept(tmp_path):
         assert part in rest
         rest = rest.partition(part)[2]
     kept = next(tmp_path.glob("loop-demo-*/shop"))
-    assert cli("audit", "--json", cwd=kept)["commits"] == 3
+    assert cli("audit", "--json", cwd=kept)["commits"] == 4
 
 
 def without_id(text):

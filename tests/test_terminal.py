@@ -10,7 +10,8 @@ import pytest
 
 from geneseed_loop.cli.root import COMMANDS
 from geneseed_loop.review.patch import Patch
-from tests.support import NO_CHECKS, TOKEN, Repo, cli
+from tests.night import Night, blocking, iteration
+from tests.support import NO_CHECKS, TOKEN, Repo, cli, eventually
 
 
 def terminal(repo, *args, **env):
@@ -95,6 +96,41 @@ def test_run_asks_for_the_verdict_there_and_then(repo):
     child.sendline("ok\n")
     assert finish(child) == 0
     assert "The loop is done" in child.before
+
+
+def test_the_question_is_shown_while_the_work_goes_on_and_goes_once_it_is_answered_elsewhere(tmp_path):
+    night = Night(tmp_path, blocking("a"), iteration("b"))
+    child = terminal(night.repo, "run", *night.flags)
+    child.expect("Verdict")
+    eventually(lambda: "done" in str(night.wait.get("ahead")), 60)
+    night.repo.decide("ok")
+    assert finish(child) == 0
+    assert len(night.commits) == 2
+
+
+@pytest.mark.parametrize(("keys", "status"), [("later\n", 3), ("\x04", 3), ("\x03", 1)])
+def test_a_run_whose_question_is_left_open_ends_and_removes_its_copy(tmp_path, keys, status):
+    night = Night(tmp_path, blocking("a"), iteration("b"))
+    (tmp_path / "hold-2").touch()
+    child = terminal(night.repo, "run", *night.flags)
+    child.expect("Verdict")
+    eventually((tmp_path / "holding").exists, 60)
+    child.send(keys)
+    (tmp_path / "hold-2").unlink()
+    assert finish(child) == status
+    assert len(night.repo.git("worktree", "list").splitlines()) == 1
+
+
+def test_decide_all_walks_every_wait_of_every_loop(tmp_path):
+    nights = [Night(tmp_path / name, blocking("a"), blocking("b")) for name in ("one", "two")]
+    for night in nights:
+        night.run()
+    child = terminal(Repo(tmp_path), "decide", "--all")
+    for place in ("1 of 2", "2 of 2") * 2:
+        child.expect(f"Waiting: {place}")
+        child.sendline("ok\n")
+    assert finish(child) == 0
+    assert [len(night.commits) for night in nights] == [2, 2]
 
 
 @pytest.mark.parametrize("command", ["status", "log", "list"])

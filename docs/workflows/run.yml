@@ -66,7 +66,7 @@ jobs:
       - name: Work
         run: |
           status=0
-          loop run --no-sandbox --max-minutes 120 || status=$?
+          loop run --no-sandbox --ahead 0 --max-minutes 120 || status=$?
           { loop log --format markdown; echo; loop status | sed 's/^/    /'; } >> "$GITHUB_STEP_SUMMARY"
           tar -cf "$RUNNER_TEMP/loop.tar" .
           [ "$status" != 1 ]

@@ -120,7 +120,8 @@ def _findings(wait: Awaiting) -> Text:
     for reason, finding in zip(reasons, findings, strict=True):
         line = one_line(reason, 400)
         if finding["covered"]:
-            lines.append(plain(f"{line} (approved with the card)", "dim"))
+            how = "covered by" if wait["kind"] == "declared" else "approved with"
+            lines.append(plain(f"{line} ({how} the card)", "dim"))
         else:
             lines.append(plain(line))
     return Text("\n").join(lines)

@@ -10,7 +10,9 @@ WRONG = "return int(sum(prices) * 100)"
 RIGHT = "return sum(round(price * 100) for price in prices)"
 UNUSED = "\n\ndef total_dollars(prices):\n    return total_cents(prices) / 100\n"
 EDITS = {BUGGY: WRONG, WRONG: RIGHT, UNUSED: ""}  # one for each `apply`, in this order
+OLD_PRICES = "old_prices.txt"
 PROJECT = {
+    OLD_PRICES: "tea 19.99\n",
     "shop.py": f"def total_cents(prices):\n    {BUGGY}\n{UNUSED}",
     "test_shop.py": """\
 import unittest
@@ -29,8 +31,8 @@ REPRODUCTION = """
 """
 
 
-def card(intent: str, file: str) -> dict[str, Any]:
-    return {"card": {"intent": intent, "actions": ["logic"], "writeSet": [file]}}
+def card(intent: str, file: str, action: str = "logic") -> dict[str, Any]:
+    return {"card": {"intent": intent, "actions": [action], "writeSet": [file]}}
 
 
 def work(step: dict[str, Any]) -> dict[str, Any]:
@@ -47,8 +49,12 @@ def work(step: dict[str, Any]) -> dict[str, Any]:
             return {"outcome": "more", **card("Round prices instead of truncating them", shop.name)}
         case "identify" if UNUSED in source:
             return {"outcome": "more", **card("Tidy up the module", shop.name)}
+        case "identify" if os.path.exists(OLD_PRICES):
+            return {"outcome": "more", **card("Remove the old price list", OLD_PRICES, "delete")}
         case "identify":
             return {"outcome": "done"}
+        case "apply" if OLD_PRICES in step["card"]["writeSet"]:
+            os.remove(OLD_PRICES)
         case "apply":
             old = next(text for text in EDITS if text in source)
             shop.write_text(source.replace(old, EDITS[old]))

@@ -1,4 +1,4 @@
-"""What the demo shows, from the bug to the closed loop."""
+"""What the demo shows, from the bug through a night and its morning to the closed loop."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 REQUIREMENT = "An order for $19.99 is charged 1998 cents. Totals must keep every cent."
 OPENING = "A script stands in for the agent and for you. The bug, the tests, git and the engine are real."
+MORNING = "The morning: the work is all done, and two verdicts land it. No agent is called, and no test is run again."
 NARRATOR = "cyan"
 PLAIN = ""
 
@@ -29,6 +30,7 @@ class Display(NamedTuple):
     line: Callable[[str, str], None]  # a text and its style
     tell: Tell
     show_wait: Callable[[LoopView], None] | None
+    show_outcome: Callable[[protocol.Reply], None]
 
 
 def play(repository: git.Repo, display: Display) -> protocol.Log:
@@ -41,17 +43,19 @@ def play(repository: git.Repo, display: Display) -> protocol.Log:
     script = shlex.join([sys.executable, "-I", stand_in.__file__])
     # The agent and the project are our own, and the demo must work on any machine.
     runner = Runner(root, Choice(command=script), tell=display.tell, sandbox=False)
+    display.line("The night: $ loop run", NARRATOR)
     report = runner.run()
     if report["outcome"] != "waiting":
         raise LoopError(f"The demo took a wrong turn. {report['reason']}.")
 
-    loop = Loop(root, listener=display.tell)
-    if display.show_wait:
-        display.line("\nThe card said `logic`, but the diff does more. This is what `loop decide` shows:\n", NARRATOR)
-        display.show_wait(loop.view())
-    display.line("$ loop decide --verdict ok", NARRATOR)
-    loop.decide("ok")
-    runner.run()
+    loop = Loop(root)
+    display.line(f"\n{MORNING}", NARRATOR)
+    while loop.status()["awaiting"]:
+        display.line("\n$ loop decide", NARRATOR)
+        if display.show_wait:
+            display.show_wait(loop.view())
+        display.line("Verdict: ok", NARRATOR)
+        display.show_outcome(loop.decide("ok"))
 
     loop.close()
     display.line("\n$ loop close && git log --reverse main..", NARRATOR)

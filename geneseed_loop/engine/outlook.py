@@ -22,6 +22,7 @@ class Milestone(NamedTuple):
     text: str  # a commit's intent, or where the loop then stands
     score: float = 0.0
     findings: tuple[Finding, ...] = ()
+    verified: tuple[str, ...] = ()  # the checks that passed on its tree
     can_be_passed: bool = False
 
     @property
@@ -46,6 +47,7 @@ def of_wait(state: State, wait: Awaiting, answers: int) -> Milestone:
         text=wait.reason,
         score=wait.score or 0.0,
         findings=wait.findings,
+        verified=tuple(check for check, proof in state.unit.proofs.items() if proof.passed and proof.tree == wait.tree),
         can_be_passed=wait.kind in ("declared", "actual") and set(blocking).isdisjoint(NEVER_PASSED),
     )
 
@@ -85,7 +87,7 @@ class Outlook:
     def has_room(self, most_waits: int) -> bool:
         """Whether work may go on from the newest milestone. The last card that fits still gets its diff."""
         newest = [self.wait, *self.later][-1]
-        if newest.kind != "commit" and not newest.can_be_passed:
+        if not self.wait.can_be_passed or not (newest.kind == "commit" or newest.can_be_passed):
             return False
         if newest.kind == "declared":
             return len(self.waits) <= most_waits

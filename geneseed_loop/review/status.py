@@ -41,7 +41,7 @@ def status(store: Store, outlook: Outlook | None) -> protocol.LoopStatus:
         "budgets": _budgets(state),
         "card": replies.card(state.card),
         "declared": state.declared,
-        "checks": {name: _result(state, name) for name in state.checks},
+        "checks": _checks(state, outlook),
         "output": store.local.feedback,
         "notes": [_note(note) for note in state.notes if note.iteration == state.iteration],
         "awaiting": awaiting,
@@ -68,6 +68,13 @@ def _note(note: Note) -> protocol.Note:
 def _budgets(state: State) -> dict[str, protocol.Budget]:
     used = state.unit.entries
     return {node: {"used": used.get(node, 0), "of": budget} for node, budget in state.graph.budgets().items()}
+
+
+def _checks(state: State, outlook: Outlook | None) -> dict[str, str]:
+    diff = outlook and outlook.diff
+    if not diff:
+        return {name: _result(state, name) for name in state.checks}
+    return dict.fromkeys(state.checks, "has not passed on its diff") | dict.fromkeys(diff.verified, "pass")
 
 
 def _result(state: State, check: str) -> str:

@@ -9,6 +9,7 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from geneseed_loop.engine import trailers
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.events import SetAsideAhead
 from geneseed_loop.engine.facts import (
@@ -86,8 +87,10 @@ class WorkAhead:
         )
 
     def note_commit(self, before: State, happened: Sequence[Happening]) -> None:
-        if not any(isinstance(happening, Committed) for happening in happened):
+        made = next((happening for happening in happened if isinstance(happening, Committed)), None)
+        if made is None:
             return
+        verified = trailers.parse(f"\n{made.trailers}").get(trailers.VERIFIED, "")
         state = self._scene.state
         passed = next(happening for happening in reversed(happened) if isinstance(happening, DiffPassed))
         commit = Milestone(
@@ -99,6 +102,7 @@ class WorkAhead:
             text=state.history[-1].intent,
             score=passed.score,
             findings=passed.findings,
+            verified=tuple(filter(None, verified.split(","))),
         )
         self.record.add(commit)
 

@@ -128,6 +128,8 @@ def go_on(session: Session, most_waits: int) -> protocol.Reply | None:
         return None
     while True:
         step = walking.go_on(session)
+        if not git_watch.is_unchanged(session.scene):  # that is for the real loop to ask about
+            return None
         if "node" not in step:
             session.ahead.record.add(_milestone(session))
         is_catching_up = session.ahead.has_more and real.state.status == "awaiting"

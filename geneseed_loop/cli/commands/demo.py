@@ -6,6 +6,7 @@ import click
 
 from geneseed_loop.cli import terminal
 from geneseed_loop.cli.base import answer, command, wants_json
+from geneseed_loop.cli.decide import say_outcome
 from geneseed_loop.cli.progress import Progress
 from geneseed_loop.demo import scratch, story
 from geneseed_loop.review.view import LoopView
@@ -15,9 +16,9 @@ from geneseed_loop.review.view import LoopView
 @click.option("--keep", is_flag=True, help="Leave the repository to explore.")
 def demo_command(keep: bool) -> None:
     progress = Progress(quiet=wants_json())
-    display = story.Display(progress.line, progress.tell, show_wait=_show_wait)
+    display = story.Display(progress.line, progress.tell, _show_wait, say_outcome)
     if wants_json():
-        display = display._replace(show_wait=None)
+        display = display._replace(show_wait=None, show_outcome=lambda reply: None)
     with scratch.shop(keep) as repository:
         log = story.play(repository, display)
     kept = None
