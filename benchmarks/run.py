@@ -266,6 +266,21 @@ def runner():
     show("its memory at iteration 200, against iteration 20", resident[1] / resident[0], "times", 1.1)
 
 
+def landing():
+    """Twenty iterations, of which the first and every fifth change a file that their card does not name."""
+    root = start(repository(), worktree=True)
+    agent = """case $LOOP_STEP_FILE in
+    *identify*) echo '{"outcome": "more", "card": {"intent": "Go on", "actions": ["logic"], "writeSet": ["src"]}}';;
+    *apply*) echo "# a line" >> src/part0/note.py; [ $(($(wc -l < src/part0/note.py) % 5)) != 1 ] || echo x >> stray
+        echo '{"outcome": "pass"}';;
+    *) echo '{"outcome": "pass"}';; esac"""
+    Runner(root, Choice(command=agent), budgets={"max_calls": 60}).run()
+    verdicts = [timed(LOOP, "decide", "--verdict", "ok", cwd=root)() for _ in range(4)]
+    commits = int(run("git", "rev-list", "--count", "main..", cwd=root))
+    assert commits == 20
+    show("landing work that went ahead, for each commit", sum(verdicts) / commits, "s", 1)
+
+
 def sandbox():
     root = start(repository(), worktree=True)
     loop = Loop(root)
@@ -325,7 +340,7 @@ def catalogue():
     show("`loop check` on a chain of 5,000 bricks", timed(LOOP, "check", cwd=folder.parent.parent)(), "s", 10)
 
 
-PARTS = (iteration, hook, scoring, long_loop, runner, sandbox, many_loops, catalogue, large_repository, large_diff)
+PARTS = (iteration, hook, scoring, long_loop, runner, landing, sandbox, many_loops, catalogue, large_repository, large_diff)
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
