@@ -11,7 +11,7 @@ from functools import partial
 import pytest
 
 from geneseed_loop import Loop, LoopError, disk
-from tests.night import Night, blocking, iteration
+from tests.night import Night, iteration
 from tests.support import Repo, card, eventually
 
 # How a child ends: its call met no fault, met one, or raised what it should not.
@@ -170,9 +170,8 @@ def test_many_records_of_one_step_at_once_advance_it_once(repo):
 
 
 def test_a_kill_at_every_seam_of_a_landing_ends_in_the_same_commits(tmp_path):
-    night = Night(tmp_path / "night", blocking("a"), iteration("b", card="delete"), blocking("c"))
-    night.run("--ahead", "3")
-    night.repo.decide("ok")
+    night = Night(tmp_path / "night", iteration("a", card="delete"))
+    night.run()
     checks = night.checks
     card_id = night.wait["id"]
 

@@ -175,6 +175,8 @@ class WorkAhead:
         except set_aside.FilesKeepChanging:
             self._put_in_worktree(scene.state.unit.seen)
             raise DoesNotFit("its files cannot be checked out here") from None
+        if was_cut_off:  # perhaps between the files and the index
+            self._branch.reset_index()
         self.record.give_files(answer.files, scene.git.root)
         scene.worktree.forget()
         return answer.event
