@@ -1,6 +1,8 @@
 """When a red run is excused, and when a run is neither a pass nor a reproduction."""
 
+import json
 import os
+import re
 import subprocess
 import sys
 
@@ -94,6 +96,99 @@ def test_a_known_failure_does_not_hide_its_passing_subtests(suite):
     assert "failed in test_b.T::test_rows" in apply(suite, {"app.txt": "broken\n"})["notes"][-1]
 
 
+ROWS = """import unittest
+class T(unittest.TestCase):
+    def test_rows(self):
+        for word in ("one", "two"):
+            with self.subTest({label}):
+                self.assertFalse(word in open("app.txt").read(), {message})
+"""
+FIXTURE_ROWS = """def test_rows(subtests):
+    for word in ("one", "two"):
+        with subtests.test("row", word=word):
+            if word in open("app.txt").read():
+                raise ValueError
+"""
+TEARDOWN = """import pytest
+@pytest.fixture
+def tidy():
+    yield
+    assert "two" not in open("app.txt").read()
+def test_rows(tidy):
+    assert "one" not in open("app.txt").read()
+"""
+
+
+@pytest.mark.parametrize(
+    ("rows", "options"),
+    [
+        (ROWS.format(label="word=word", message="'x'"), ""),
+        (ROWS.format(label="word", message="'x'"), "--tb=no"),
+        (ROWS.format(label="word", message="word"), "--tb=no -rN"),
+        (ROWS.format(label="", message="word"), ""),
+        (FIXTURE_ROWS, "-rs"),
+        (TEARDOWN, ""),
+    ],
+    ids=["headings", "short summary", "silent log", "no label", "fixture", "teardown"],
+)
+def test_a_part_that_breaks_is_seen_while_another_is_mended(repo, rows, options):
+    repo.commit({"test_a.py": GREEN, "test_b.py": rows})
+    repo.init("--test", f"{PYTEST} {options}")
+    assert repo.iterate({"app.txt": "one more\n"})["iteration"] == 2
+    assert "::test_rows" in apply(repo, {"app.txt": "two\n"})["notes"][-1]
+
+
+def test_a_subtest_may_be_mended_or_fail_in_other_words(repo):
+    rows = ROWS.format(label="word", message="open('app.txt').read()")
+    repo.commit({"test_a.py": GREEN, "test_b.py": rows, "app.txt": "one two\n"})
+    repo.init("--test", PYTEST)
+    repo.iterate({"app.txt": "two\n"})
+    assert repo.trailers()["Loop-Tests"] == "pass (1 known failure)"
+
+
+def test_a_start_that_was_stored_without_subtests_still_excuses(suite):
+    suite.init("--test", PYTEST)
+    (stored,) = suite.path.glob(".git/**/test * start.json")
+    start = json.loads(stored.read_text())
+    del start["parts"]
+    stored.write_text(json.dumps(start))
+    suite.iterate()
+    assert suite.trailers()["Loop-Tests"] == "pass (1 known failure)"
+
+
+def test_a_known_failure_stays_known_under_a_new_name(suite):
+    suite.init("--test", PYTEST)
+    suite.iterate({"test_a.py": GREEN + KNOWN.replace("test_known", "test_legacy")})
+    assert suite.iterate()["iteration"] == 3
+    assert suite.trailers()["Loop-Known-Failures"] == "test_a::test_legacy"
+
+
+def test_a_known_failure_that_cannot_be_followed_is_pointed_out(suite):
+    suite.init("--test", PYTEST)
+    step = apply(suite, {"test_a.py": GREEN, "test_b.py": KNOWN.replace("test_known", "test_legacy")})
+    assert "If that is test_a::test_known, which failed before" in step["notes"][-1]
+
+
+def test_a_known_failure_does_not_excuse_a_suite_whose_report_was_replaced(suite):
+    script = f"{PLAIN} b.py --junitxml=$1\n{PLAIN} --junitxml=$1\necho done\n"
+    suite.commit({"b.py": GREEN.replace("broken", "bad"), "run.sh": script})
+    suite.init("--test", "sh run.sh {junit}")
+    assert "more failures than the report holds" in apply(suite, {"app.txt": "bad\n"})["notes"][-1]
+
+
+@pytest.mark.parametrize("test_file", ["", "import pytest\n@pytest.mark.skip\n" + RED], ids=["deleted", "skipped"])
+def test_a_reproduction_that_is_gone_comes_with_the_way_back(suite, test_file):
+    suite.init("--test", PYTEST, graph="bugfix")
+    suite.declare("test_b.py")
+    suite.write({"test_b.py": RED})
+    suite.answer("pass")
+    suite.iterate({"test_b.py": test_file})
+    suite.decide("ok")
+    suite.record("done")
+    advice = re.search(r"missing or skipped.*`git show (\w+):FILE`", suite.loop("next")["notes"][-1])
+    assert suite.git("show", f"{advice[1]}:test_b.py") == RED.strip()
+
+
 def test_a_known_failure_stays_known_in_the_units_after_its_id_changed(suite):
     rows = "import pytest\n@pytest.mark.parametrize('row', {})\ndef test_row(row): assert row[0]\n"
     suite.commit({"test_b.py": rows.format([[1], [0]])})
@@ -169,10 +264,10 @@ def test_exit_0_is_no_pass_if_the_summary_counts_failures(repo, command):
     assert "its summary counts failures (`1 failed in" in apply(repo, {"app.txt": "broken\n"})["notes"][-1]
 
 
-@pytest.mark.parametrize("command", [f"{PLAIN} -s", f"{PLAIN} -s | cat", "sh run.sh"])
+@pytest.mark.parametrize("command", [f"{PLAIN} -s", f"{PLAIN} -s | cat"])
 def test_the_summary_of_an_inner_run_fails_nothing(repo, command):
     quoting = "def test_quote():\n    print('\\n2 failed in 0.1s\\nRan 1 test in 0.1s\\n\\nFAILED (errors=1)')\n"
-    repo.commit({"test_a.py": quoting, "run.sh": f"{PLAIN} -s\n"})
+    repo.commit({"test_a.py": quoting})
     repo.init("--test", command)
     repo.iterate()
     assert repo.trailers()["Loop-Verified"] == "test"

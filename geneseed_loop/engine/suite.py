@@ -16,6 +16,7 @@ RED = ("failed", "broken")
 class Failure(NamedTuple):
     gist: str  # the first line of its cause
     times: int  # a test may fail once for each subtest
+    parts: Sequence[str] | None = None  # which subtests, if that is known
 
 
 Failures = Mapping[str, Failure]
@@ -37,6 +38,7 @@ class Comparison(NamedTuple):
     newly_red: tuple[str, ...]
     regressed: tuple[str, ...]
     unpaid: tuple[str, ...]
+    gone: tuple[str, ...]  # those of them that are missing or skipped
     mended: tuple[str, ...]
     weakened: tuple[Finding, ...]
 
@@ -48,7 +50,7 @@ def compare(past: Past, now: Tests, text_of: Callable[[str], str], failures: Fai
     ran: dict[str, Status] = {debt: "failed" for debt in open_debts if not stands_for_many(debt)}
     ran.update(past.base)
     heirs = _heirs(past, now, failures)
-    renamed = _renamed(ran, now, heirs)
+    renamed = _renamed(ran, now, heirs.values())
     payers = {debt: _payers(debt, past, now, renamed, text_of) for debt in open_debts}
     paid = [debt for debt, tests in payers.items() if tests and all(now[test] == "passed" for test in tests)]
 
@@ -57,15 +59,16 @@ def compare(past: Past, now: Tests, text_of: Callable[[str], str], failures: Fai
         if not stands_for_many(debt) and debt not in past.mended:
             excused.update(tests)
     excused.difference_update(past.mended, _grown(past, failures))
-    excused.update(heirs)
+    excused.update(heirs.values())
     failing = [test for test, status in now.items() if status in RED]
     unexcused = [test for test in failing if test not in excused]
     # A test that was only ever skipped has never passed.
     old = {test for tests in (past.start, past.base) for test, status in tests.items() if status != "skipped"}
 
     lost = [test for test in ran if test not in renamed and not payers.get(test)]
-    for debt, tests in payers.items():
-        if all(now[test] == "skipped" for test in tests) and debt not in lost:
+    gone = [debt for debt, tests in payers.items() if all(now[test] == "skipped" for test in tests)]
+    for debt in gone:
+        if debt not in lost:
             ran[debt] = "failed"
             lost.append(debt)
     return Comparison(
@@ -74,6 +77,7 @@ def compare(past: Past, now: Tests, text_of: Callable[[str], str], failures: Fai
         newly_red=tuple(test for test in unexcused if test not in old or now[test] == "broken"),
         regressed=tuple(test for test in unexcused if test in old and now[test] == "failed"),
         unpaid=tuple(debt for debt in open_debts if debt not in paid),
+        gone=tuple(gone),
         mended=tuple({*past.mended, *paid, *(test for test in past.known if _has_passed(test, now))}),
         weakened=abridge(_weakened(lost, ran, now)),
     )
@@ -98,37 +102,59 @@ def _stem(test: str) -> str:
 
 
 def _grown(past: Past, failures: Failures) -> list[str]:
-    """Known failures in which more subtests fail than at the start."""
+    """Known failures in which a subtest fails that did not at the start."""
     shared = [test for test in past.known if test in past.failures and test in failures]
-    return [test for test in shared if failures[test].times > past.failures[test].times]
+    return [test for test in shared if not _is_within(failures[test], past.failures[test])]
 
 
-def _heirs(past: Past, now: Tests, failures: Failures) -> list[str]:
-    """Known failures under new ids: as many came as went, with the same name and cause, and no namesake is worse."""
-    went = Counter(
-        (_stem(test), past.failures[test])
-        for test in past.known
-        if test in past.failures and now.get(test, "passed") == "passed"
-    )
+def _is_within(failure: Failure, earlier: Failure) -> bool:
+    if failure.times > earlier.times:
+        return False
+    if failure.parts is None or earlier.parts is None:
+        return True
+    return Counter(failure.parts) <= Counter(earlier.parts)
+
+
+def _heirs(past: Past, now: Tests, failures: Failures) -> dict[str, str]:
+    """The new id of each known failure that has one. It keeps its name, or else its group."""
+    went = [test for test in past.known if test in past.failures and now.get(test, "passed") == "passed"]
     if not went:
-        return []
-    came: dict[tuple[str, Failure], list[str]] = {}
+        return {}
+    came = {}
     for test, failure in failures.items():
         is_new = test not in past.start and past.base.get(test, "failed") == "failed" and test not in past.due
         if is_new and failure.gist:
-            came.setdefault((_stem(test), failure), []).append(test)
-    before = _tally(past.base)
-    after = _tally(now)
-    heirs = []
-    for (stem, failure), tests in came.items():
-        is_worse = after[stem, "passed"] < before[stem, "passed"] or after[stem, "failed"] > before[stem, "failed"]
-        if len(tests) == went[stem, failure] and not is_worse:
-            heirs += tests
-    return heirs
+            came[test] = failure
+    heirs = _paired_by(_stem, went, came, past, now)
+    # Under another name, a new failure could take the place of one that was mended.
+    vanished = [test for test in went if test not in heirs and test not in now and test not in past.mended]
+    unclaimed = {test: failure for test, failure in came.items() if test not in heirs.values()}
+    return heirs | _paired_by(_group, vanished, unclaimed, past, now)
 
 
-def _tally(tests: Tests) -> Counter[tuple[str, Status]]:
-    return Counter((_stem(test), status) for test, status in tests.items())
+def _paired_by(key: Callable[[str], str], went: list[str], came: Failures, past: Past, now: Tests) -> dict[str, str]:
+    """Where as many came as went, with the same key and cause, and the tests of that key are no worse."""
+    departures = _by_cause(key, {test: past.failures[test] for test in went})
+    before = _tally(key, past.base)
+    after = _tally(key, now)
+    pairs: dict[str, str] = {}
+    for (kind, gist), new_ids in _by_cause(key, came).items():
+        old_ids = departures.get((kind, gist), [])
+        is_worse = after[kind, "passed"] < before[kind, "passed"] or after[kind, "failed"] > before[kind, "failed"]
+        if len(old_ids) == len(new_ids) and not is_worse:
+            pairs.update(zip(old_ids, new_ids, strict=True))
+    return {old: new for old, new in pairs.items() if _is_within(came[new], past.failures[old])}
+
+
+def _by_cause(key: Callable[[str], str], failures: Failures) -> dict[tuple[str, str], list[str]]:
+    tests: dict[tuple[str, str], list[str]] = {}
+    for test, failure in failures.items():
+        tests.setdefault((key(test), failure.gist), []).append(test)
+    return tests
+
+
+def _tally(key: Callable[[str], str], tests: Tests) -> Counter[tuple[str, Status]]:
+    return Counter((key(test), status) for test, status in tests.items())
 
 
 def _has_passed(test: str, now: Tests) -> bool:
@@ -175,27 +201,29 @@ def is_same_file(path: str, name: str) -> bool:
     return f"/{path}".endswith(f"/{name}") or f".{module}".endswith(f".{name}")
 
 
-def _renamed(before: Tests, now: Tests, heirs: Sequence[str]) -> dict[str, str]:
+def _renamed(before: Tests, now: Tests, heirs: Collection[str]) -> dict[str, str]:
     """Pair each missing test with a new one that is no worse: of the same name, or else in the same group."""
     pairs: dict[str, str] = {}
     missing = [test for test, status in before.items() if test not in now and status in ("passed", "failed")]
-    unpaired: dict[str, list[str]] = {}
-    for heir in heirs:
-        if heir not in before:
-            unpaired.setdefault(_stem(heir), []).append(heir)
-    for test in missing:
-        if before[test] == "failed" and unpaired.get(_stem(test)):
-            pairs[test] = unpaired[_stem(test)].pop()
+    missing_red = [test for test in missing if before[test] == "failed"]
+    new_red = [heir for heir in heirs if heir not in before]
+    new_green = [test for test, status in now.items() if test not in before and status == "passed"]
+    for key in (_stem, _group):
+        _pair(pairs, key, missing_red, new_red)
     for key in (_name, _group):
-        taken = set(pairs.values())
-        arrivals: dict[str, list[str]] = {}
-        for test, status in now.items():
-            if test not in before and test not in taken and status == "passed":
-                arrivals.setdefault(key(test), []).append(test)
-        for test in missing:
-            if test not in pairs and arrivals.get(key(test)):
-                pairs[test] = arrivals[key(test)].pop()
+        _pair(pairs, key, missing, new_green)
     return pairs
+
+
+def _pair(pairs: dict[str, str], key: Callable[[str], str], missing: list[str], new: list[str]) -> None:
+    taken = set(pairs.values())
+    arrivals: dict[str, list[str]] = {}
+    for test in new:
+        if test not in taken:
+            arrivals.setdefault(key(test), []).append(test)
+    for test in missing:
+        if test not in pairs and arrivals.get(key(test)):
+            pairs[test] = arrivals[key(test)].pop()
 
 
 def _weakened(suspects: Sequence[str], ran: Tests, now: Tests) -> list[Finding]:

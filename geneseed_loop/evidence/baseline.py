@@ -27,6 +27,7 @@ class Start:
     shapes: list[str] = field(default_factory=list)  # of failing tests whose names differ at each run
     is_sound: bool = False
     failures: dict[str, tuple[str, int]] = field(default_factory=dict)  # how each red test failed
+    parts: dict[str, list[str]] = field(default_factory=dict)  # its failed subtests, if they were the same twice
 
 
 @dataclass(eq=False, repr=False)
@@ -90,7 +91,7 @@ class Baseline:
         due = [test for debt in debts if debt.check == self._check for test in debt.tests]
         if self._check in state.graph.goals():
             return Past(start.tests, base.tests, set(), mended, due, failures={})
-        failures = {test: Failure(gist, times) for test, (gist, times) in start.failures.items()}
+        failures = {test: Failure(gist, times, start.parts.get(test)) for test, (gist, times) in start.failures.items()}
         return Past(start.tests, base.tests, set(start.known), mended, due, failures)
 
     def read(self, run: programs.Run) -> Reading:
@@ -227,7 +228,9 @@ def _start(first: Reading, last: Reading) -> Start:
     _steady(last, shapes)
     failed_first = set(first.failing)
     known = [test for test in last.failing if test in failed_first]
-    return Start(last.tests, known, shapes, is_sound=True, failures=dict(last.how_they_fail()))
+    failures = {test: (failure.gist, failure.times) for test, failure in last.how_they_fail().items()}
+    parts = {test: failed for test, failed in last.parts.items() if failed == first.parts.get(test)}
+    return Start(last.tests, known, shapes, is_sound=True, failures=failures, parts=parts)
 
 
 def _steady(seen: Reading, shapes: list[str]) -> None:
@@ -236,6 +239,7 @@ def _steady(seen: Reading, shapes: list[str]) -> None:
         seen.tests = {names.get(test, test): status for test, status in seen.tests.items()}
         seen.causes = {names.get(test, test): cause for test, cause in seen.causes.items()}
         seen.failures = {names.get(test, test): times for test, times in seen.failures.items()}
+        seen.parts = {names.get(test, test): failed for test, failed in seen.parts.items()}
 
 
 def _results(tree: str, seen: Reading, base: Results, mended: list[str]) -> Results:
@@ -243,4 +247,4 @@ def _results(tree: str, seen: Reading, base: Results, mended: list[str]) -> Resu
         return Results(tree, seen.tests, mended, seen.count or 0, seen.passes)
     # Such a run says nothing of the tests that it lacks, so the base's carry over.
     ran = {test: status for test, status in seen.tests.items() if status in ("passed", "failed")}
-    return Results(tree, base.tests | ran, mended, base.count, base.passes)
+    return Results(tree, base.tests | ran, mended, max(base.count, seen.count or 0), max(base.passes, seen.passes))

@@ -1,12 +1,15 @@
 """A run of a check on the worktree. What the next node should know of a failure goes to `Local.feedback`."""
 
 from geneseed_loop.engine.facts import NeedCheck, Result
-from geneseed_loop.evidence import failure_text, programs
+from geneseed_loop.engine.risk import Finding
+from geneseed_loop.engine.state import State
+from geneseed_loop.evidence import failure_text, programs, red_start
 from geneseed_loop.evidence.baseline import Baseline
 from geneseed_loop.evidence.judgement import Judgement
 from geneseed_loop.evidence.programs import Run
 from geneseed_loop.evidence.reading import Reading
 from geneseed_loop.evidence.scene import Scene
+from geneseed_loop.signals import judges
 from geneseed_loop.store.local_state import JUNIT, Program
 
 
@@ -19,6 +22,8 @@ def find(need: NeedCheck, scene: Scene) -> Result:
     seen = baseline.pass_at(tree) or _run_once(scene, check, baseline)
     judgement = Judgement(scene, check, baseline, seen)
     result = judgement.result
+    if result.outcome == "pass" and seen.counts_tests and not seen.has_report:
+        result = result._replace(weakened=result.weakened + _lost_tests(scene, check, tree, baseline, seen))
     baseline.keep(tree, seen, judgement.mended)
     scene.local.just_passed.pop(check, None)
     if result.outcome == "pass":
@@ -26,7 +31,26 @@ def find(need: NeedCheck, scene: Scene) -> Result:
     if baseline.is_to_be_red and not seen.has_report:
         baseline.owe(judgement.tests_to_run)
     _tell(scene, check, seen, result)
+    if result.outcome == "fail" and _began_red(scene.state, check):
+        return red_start.follow(scene, seen, result, baseline.is_to_be_red)
     return result
+
+
+def _began_red(state: State, check: str) -> bool:
+    return check == state.main_check and not state.started_green and state.graph.may_start_red()
+
+
+def _lost_tests(scene: Scene, check: str, tree: str, baseline: Baseline, seen: Reading) -> tuple[Finding, ...]:
+    if scene.state.untried or tree == scene.state.unit.start:
+        return ()
+    base = baseline.base()
+    line = scene.local.checks[check].line
+    changed = scene.git.changed(scene.state.unit.start, tree)
+    if base.tree and not any(judges.may_judge(path, line) for path in changed):
+        return ()
+    from geneseed_loop.evidence import lost_tests
+
+    return lost_tests.find(scene, check, tree, base, seen)
 
 
 def judge(scene: Scene, check: str, program: Program, run: Run) -> Result:

@@ -21,6 +21,7 @@ WRAPPER = (
     rf"|(?:python[\d.]*|coverage run){OPTIONS}? -m "
 )
 PACKAGE_SCRIPT = r"(npm|pnpm|yarn)(?: -\S+)*(?: run(?:-script)?)?(?: -\S+)* (\S+)(.*)"
+RUNS_NO_TESTS = r"(?:true|:|echo|printf|cat|tee|head|tail|grep|sed|cp|mv|rm|mkdir|export|set)(?!\S)"
 ANOTHER_WAY = "End the command with the runner itself, and give each other step a check of its own"
 
 
@@ -32,6 +33,18 @@ class Command(NamedTuple):
     def runner(self) -> Runner | None:
         return next((runner for runner in RUNNERS if re.match(runner.called, self.text)), None)
 
+    def stops_early(self) -> str:
+        """The option, given or lacking, by which a failure ends its run."""
+        runner = self.runner
+        if runner is None:
+            return ""
+        option = re.search(runner.stop_options, self.text)
+        if option:
+            return f"`{option[0].strip()}`"
+        if runner.go_on_option not in self.text:
+            return f"no `{runner.go_on_option}`"
+        return ""
+
 
 class Line(NamedTuple):
     commands: tuple[Command, ...]
@@ -40,6 +53,12 @@ class Line(NamedTuple):
     @property
     def runners(self) -> list[Runner]:
         return [command.runner for command in self.commands if command.runner]
+
+    @property
+    def shows_every_runner(self) -> bool:
+        """Whether no other command on it can have run tests."""
+        others = [command for command in self.commands if not command.runner]
+        return bool(self.runners) and all(re.match(RUNS_NO_TESTS, command.text) for command in others)
 
     @property
     def deciding_runner(self) -> Runner | None:

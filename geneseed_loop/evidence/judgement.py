@@ -8,7 +8,7 @@ from geneseed_loop.engine.facts import NeedChangedFiles, Result
 from geneseed_loop.engine.risk import Finding
 from geneseed_loop.engine.test_names import name_tests
 from geneseed_loop.engine.text import plural
-from geneseed_loop.evidence import changed_files
+from geneseed_loop.evidence import changed_files, red_start
 from geneseed_loop.evidence.baseline import Baseline
 from geneseed_loop.evidence.reading import Reading
 from geneseed_loop.evidence.scene import Scene
@@ -24,7 +24,8 @@ class Judgement:
         self._seen = seen
         self._past = baseline.past()
         debts = scene.state.debts + scene.state.unit.debts
-        self._is_owed_whole = any(debt.check == check and not debt.tests for debt in debts)
+        self._debts = [debt for debt in debts if debt.check == check]
+        self._is_owed_whole = any(not debt.tests for debt in self._debts)
 
     @cached_property
     def _compared(self) -> suite.Comparison:
@@ -65,7 +66,7 @@ class Judgement:
         owed = self._baseline.owed()
         if self._is_owed_whole and seen.count is not None and seen.count < owed:
             detail = f"ran {plural(seen.count, 'test')}, and {owed} with the reproduction, which must run and pass"
-            return Result("fail", detail, still_red=True)
+            return Result("fail", f"{detail}. {self._way_back()}", still_red=True)
         return Result("pass", weakened=self._fewer_passes())
 
     def _fewer_passes(self) -> tuple[Finding, ...]:
@@ -82,7 +83,10 @@ class Judgement:
         seen = self._seen
         if seen.cannot_start:
             return Result("error", f"the check `{self._check}` {seen.fault}")
-        return Result("fail", seen.fault, trouble=seen.trouble, still_red=True)
+        detail = seen.fault
+        if self._scene.state.untried and seen.passes and not seen.trouble and not seen.wants_report:
+            detail += f". To begin beside tests that fail, {red_start.WITH_A_REPORT}"
+        return Result("fail", detail, trouble=seen.trouble, still_red=True)
 
     def _of_load_failure(self) -> Result:
         """A test that was just written may fail to load for want of its code. Nothing else may."""
@@ -125,17 +129,44 @@ class Judgement:
         objection = self._objection()
         detail = objection
         if not objection and compared.unpaid:
-            detail = f"{name_tests(compared.unpaid)} must still pass"
+            detail = self._what_is_due()
         return Result(
             outcome="fail" if objection else "pass",
             detail=detail,
-            still_red=bool(objection or compared.unpaid or (self._is_owed_whole and compared.known)),
+            still_red=bool(objection or compared.unpaid or self._owes_known_failures()),
             weakened=compared.weakened if self._seen.is_whole else (),
             known=compared.known,
             newly_red=compared.newly_red,
             regressed=compared.regressed,
             unpaid=compared.unpaid,
         )
+
+    def _owes_known_failures(self) -> bool:
+        """A reproduction that had no report may have been one of them, unless it brought failures of its own."""
+        if not self._is_owed_whole or not self._compared.known:
+            return False
+        return self._check != self._scene.state.main_check or not red_start.load(self._scene).is_another_bug
+
+    def _what_is_due(self) -> str:
+        compared = self._compared
+        if compared.gone:
+            return f"{name_tests(compared.gone)} must still pass, but is missing or skipped. {self._way_back()}"
+        return f"{name_tests(compared.unpaid)} must still pass"
+
+    def _way_back(self) -> str:
+        """To a reproduction that no longer runs."""
+        debt = self._debts[0]
+        advice = "Nothing else can stand for the reproduction, so put it back"
+        if debt.tree and self._scene.git.has_object(debt.tree):
+            advice += f" (`git show {debt.tree[:12]}:FILE` prints a file as it was then)"
+        return f"{advice}. If it was wrong, a person can end the loop with `loop stop` and `loop close`"
+
+    def _renaming_advice(self) -> str:
+        compared = self._compared
+        vanished = [test for test in self._past.known if test in self._past.base and test not in self._seen.tests]
+        if not vanished or not compared.newly_red or not self._seen.is_whole:
+            return ""
+        return f". If that is {name_tests(vanished)}, which failed before, give it back its old name and place"
 
     def _objection(self) -> str:
         """Why the run is no pass."""
@@ -145,7 +176,7 @@ class Judgement:
         if unexcused and self._scene.state.untried and not seen.is_whole:
             return f"failed in {name_tests(unexcused)}, with no excuse: {seen.doubt}"
         if unexcused:
-            return f"failed in {name_tests(unexcused)}"
+            return f"failed in {name_tests(unexcused)}{self._renaming_advice()}"
         if not compared.known:
             return "" if seen.exited_clean else f"{seen.fault}, though its report holds no failure"
         doubt = seen.doubt if seen.some_passed else "no test passed"

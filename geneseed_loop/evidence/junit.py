@@ -50,7 +50,7 @@ class NotJUnit(Unreadable):
 class Report:
     tests: dict[str, Status] = field(default_factory=dict)
     causes: dict[str, str] = field(default_factory=dict)  # what it says of each failure
-    failures: dict[str, int] = field(default_factory=dict)  # how many each failing test has
+    failures: dict[str, list[str]] = field(default_factory=dict)  # the first line of each that a test has
     retried: set[str] = field(default_factory=set)  # tests that both failed and passed
     interrupted: bool = False
     written: float | None = None  # the newest time in it that names its zone
@@ -208,7 +208,7 @@ class _Reader:
                 test = f"{name} ({self._namesakes[name] + 1})"
         tests[test] = status
         if status == "failed":
-            self.report.failures[test] = max(case.failures, 1)
+            self.report.failures[test] = [scrub(message, self._root) for message in case.failures]
         if case.cause and len(self.report.causes) < MOST_CAUSES:
             self.report.causes.setdefault(test, scrub(case.cause, self._root))
 

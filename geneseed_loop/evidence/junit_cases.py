@@ -19,7 +19,7 @@ class Case:
     group: str
     file: str
     took_no_time: bool
-    failures: int = 0  # pytest writes one for each subtest
+    failures: list[str] = field(default_factory=list)  # the first line of each; pytest writes one for each subtest
     skipped: bool = False
     is_todo: bool = False
     is_hook: bool = False
@@ -41,11 +41,11 @@ class Case:
         return case
 
     def fail(self, attributes: Mapping[str, str]) -> None:
-        self.failures += 1
         message = attributes.get("message", "")
         if len(message) > LONGEST_MESSAGE:
             message = message[:LONGEST_MESSAGE].rpartition(" ")[0]  # half a secret would escape the mask
         self.message = self.message or message
+        self.failures.append(message.partition("\n")[0])
 
     def skip(self, attributes: Mapping[str, str]) -> None:
         self.skipped = True

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,10 +10,10 @@ from geneseed_loop import disk
 from geneseed_loop.engine.facts import Trouble
 from geneseed_loop.engine.suite import RED, Failure, Status
 from geneseed_loop.engine.text import one_line
-from geneseed_loop.evidence import check_line
+from geneseed_loop.evidence import check_line, subtests
 from geneseed_loop.evidence.check_line import ANOTHER_WAY, Line
 from geneseed_loop.evidence.programs import CANNOT_START, Run
-from geneseed_loop.evidence.test_runners import RUNNERS, Runner, Summary
+from geneseed_loop.evidence.test_runners import PYTEST, RUNNERS, Runner, Summary
 from geneseed_loop.execute.logs import COLOURS
 from geneseed_loop.store.local_state import JUNIT, Program
 from geneseed_loop.store.scrub import scrub
@@ -34,6 +35,7 @@ MOST_LOAD_ERRORS = 3
 MALFORMED = (
     r"\b(?:Syntax|Indentation|Tab)Error\b(?!.*(?:requested module|Named export))|syntax error|invalid JS syntax"
     r"|Parse failure|Transform failed|' expected$|\.go:\d+:\d+: expected |reached end of file|illegal start of"
+    r"|: error CS1\d+: .*\bexpected\b"
 )
 
 
@@ -51,8 +53,11 @@ class Reading:
     tests: dict[str, Status] = field(default_factory=dict)  # without a report, only the files that could not load
     causes: dict[str, str] = field(default_factory=dict)
     failures: dict[str, int] = field(default_factory=dict)
+    parts: dict[str, list[str]] = field(default_factory=dict)  # the subtests that those failures are of
     count: int | None = None  # of the tests that ran, by the runner's summary
     passes: int = 0  # how many of those passed
+    fails: int = 0
+    counts_tests: bool = False  # and not only packages
     is_whole: bool = True  # nothing kept a test from running
     load_errors: list[str] = field(default_factory=list)  # from the log, whose tail may lack them
     is_malformed: bool = False  # something failed for its syntax
@@ -71,17 +76,25 @@ class Reading:
         return [test for test, status in self.tests.items() if status == "broken"]
 
     def how_they_fail(self) -> dict[str, Failure]:
-        return {test: Failure(self._gist(test), times) for test, times in self.failures.items()}
+        return {test: Failure(self._gist(test), times, self.parts.get(test)) for test, times in self.failures.items()}
 
     def _gist(self, test: str) -> str:
         first_line = self.causes.get(test, "").partition("\n")[0]
-        return re.sub(r"\b0x[0-9a-f]{8,}", "0x", first_line)  # an address differs at each run
+        return _without_addresses(first_line)
+
+    def plain_log(self) -> str:
+        return re.sub(COLOURS, "", disk.tail(self.log, LONGEST_LOG))
 
     def troubled(self, trouble: Trouble, fault: str) -> "Reading":
         self.trouble = trouble
         self.fault = fault
         self.is_whole = False
         return self
+
+
+def _without_addresses(text: str) -> str:
+    """They differ at each run."""
+    return re.sub(r"\b0x[0-9a-f]{8,}", "0x", text)
 
 
 def read(program: Program, run: Run, report_path: str) -> Reading:
@@ -101,7 +114,7 @@ class _Reader:
         self._run = run
         self._status = status
         self._reading = reading
-        self._log = re.sub(COLOURS, "", disk.tail(run.log, LONGEST_LOG))
+        self._log = reading.plain_log()
         self._summaries = {runner.name: runner.summaries(self._log) for runner in RUNNERS}
 
     @cached_property
@@ -134,7 +147,7 @@ class _Reader:
             reading.cannot_start = True
             return reading.troubled("crashed", "could not start; see its output in `loop status`")
         report_fault = self._take_report(report_path) if reading.wants_report else ""
-        if not reading.exited_clean or report_fault or reading.failing:
+        if not reading.exited_clean or report_fault or reading.failing or self._hides_a_crash():
             self._take_load_failures()
             crash = self._crash()
             if crash:
@@ -152,33 +165,46 @@ class _Reader:
         if runner and not runner.in_parts:
             summaries = self._last_summaries() or summaries
         self._reading.count = sum(summary.ran for summary in summaries)
+        self._reading.fails = sum(summary.failures for summary in summaries)
+        self._reading.counts_tests = not all(
+            re.match(summary.runner.of_packages, summary.text) for summary in summaries
+        )
         for summary in summaries:
             if summary.runner.sums_up_a_pass:
                 self._reading.passes += max(summary.ran - summary.failures, 0)
 
     def _last_summaries(self) -> list[Summary]:
         """One for each call of a runner. A test may print the summary of an inner run, but that comes earlier."""
-        called = self._line.runners
-        if called:
-            return [summary for runner in called for summary in self._summaries[runner.name][-called.count(runner) :]]
+        summaries = []
+        for runner, calls in Counter(self._line.runners).items():
+            found = self._summaries[runner.name]
+            summaries += found if runner.in_parts else found[-calls:]
+        return summaries
+
+    def _red_summaries(self) -> list[Summary]:
+        """Behind `make` or a script, nothing tells an inner run from a suite whose status was dropped."""
         summaries = [summary for found in self._summaries.values() for summary in found]
-        return sorted(summaries, key=lambda summary: summary.place)[-1:]
+        red = [summary for summary in summaries if summary.failures]
+        if red and self._line.shows_every_runner:
+            return [summary for summary in self._last_summaries() if summary.failures]
+        return red
 
     def _take_hidden_failure(self) -> None:
         """A pipe, `|| true` or a script may lose the runner's status."""
-        if not any(self._summaries.values()):
+        red = self._red_summaries()
+        if not red or ("--rerun-fails" in self._program.line and self._line.deciding_runner):
             return
-        if "--rerun-fails" in self._program.line and self._line.deciding_runner:
-            return
-        for last in self._last_summaries():
-            parts = [last]
-            if last.runner.in_parts and not self._line.deciding_runner:
-                parts = self._summaries[last.runner.name]
-            red = [part.text for part in parts if part.failures]
-            if red:
-                said = one_line(scrub(red[0], self._run.root)).strip("= ")
-                self._reading.exited_clean = False
-                self._reading.fault = f"ended with exit 0, but its summary counts failures (`{said}`)"
+        said = one_line(scrub(red[0].text, self._run.root)).strip("= ")
+        self._reading.exited_clean = False
+        self._reading.fault = f"ended with exit 0, but its summary counts failures (`{said}`)"
+        if not self._line.shows_every_runner:
+            self._reading.fault += "; if a test only prints that, name the runner itself in the command"
+
+    def _hides_a_crash(self) -> bool:
+        """A script may go on after a runner that never came to its summary."""
+        if not any(self._summaries.values()) or self._line.deciding_runner:
+            return False
+        return bool(self._crash())
 
     def _with_trouble(self, report_fault: str) -> Reading:
         reading = self._reading
@@ -225,7 +251,10 @@ class _Reader:
         reading.has_report = True
         reading.tests = report.tests
         reading.causes = report.causes
-        reading.failures = report.failures
+        reading.failures = {test: max(len(messages), 1) for test, messages in report.failures.items()}
+        if report.failures and PYTEST in self._runners:
+            for test, parts in subtests.failed_parts(self._log, report.failures).items():
+                reading.parts[test] = sorted(_without_addresses(scrub(part, self._run.root)) for part in parts)
         if not self._status or "--rerun-fails" in self._program.line:
             reading.tests.update(dict.fromkeys(report.retried, "passed"))
         return ""
@@ -266,17 +295,14 @@ class _Reader:
         return self._first([runner.crashed for runner in self._runners])
 
     def _early_stop(self) -> str:
-        sign = self._first([runner.stopped for runner in self._runners])
+        logged = self._first([runner.stopped for runner in self._runners]).strip("! ")
+        sign = f"`{logged}`" if logged else ""
         for command in self._line.commands:
-            option = command.runner and re.search(command.runner.stop_options, command.text)
-            if option:
-                sign = option[0].strip()
+            sign = command.stops_early() or sign
         if not sign:
             return ""
         self._reading.is_whole = False
-        return (
-            f"the run stops at a failure (`{sign.strip('! ')}`), so other tests may not have run. Let it run them all"
-        )
+        return f"the run stops at a failure ({sign}), so other tests may not have run. Let it run them all"
 
     def _other_cause(self) -> str:
         cause = self._first([runner.other_cause for runner in self._runners])
@@ -294,7 +320,7 @@ class _Reader:
 
     def _unexplained_status(self) -> str:
         if not self._status:
-            return ""
+            return self._unreported_failures()
         runner = self._line.deciding_runner
         if runner is None:
             return f"its status may come from something other than a test runner that loop knows. {ANOTHER_WAY}"
@@ -304,3 +330,12 @@ class _Reader:
         if runner.console and not self._summaries[runner.name]:
             return f"{runner.name} tells some faults only to its console reporter. Add `{runner.console}`"
         return ""
+
+    def _unreported_failures(self) -> str:
+        """Another suite may have written no report, or one that the next replaced."""
+        reading = self._reading
+        counted = sum(summary.failures for summary in self._red_summaries())
+        reported = sum(reading.failures.values()) + len(reading.broken)
+        if counted <= reported or self._line.deciding_runner:
+            return ""
+        return f"the log counts more failures than the report holds. {ANOTHER_WAY}"

@@ -20,6 +20,7 @@ class Runner(NamedTuple):
     left_out: str = NEVER  # and each number that `ran` includes, of tests that did not
     red: str = r"(\d+) failed"  # and each number of failures
     in_parts: bool = False  # one run has a summary for each package
+    of_packages: str = NEVER  # matches a summary that counts no tests
     sums_up_a_pass: bool = True
     reached: str = NEVER  # other signs that tests ran
     failed: Container[int] = (1,)  # its statuses for "tests failed"
@@ -27,6 +28,7 @@ class Runner(NamedTuple):
     unloaded: str = NEVER  # names a file that could not load
     compiles: bool = False  # a file that cannot load keeps others from running
     stop_options: str = NEVER  # those that end a run at a failure
+    go_on_option: str = ""  # without it, the targets after the one that failed do not run
     stopped: str = NEVER  # it ended before the last test
     crashed: str = NEVER
     other_cause: str = NEVER  # of a non-zero status, besides failed tests
@@ -38,17 +40,15 @@ class Runner(NamedTuple):
     def summaries(self, log: str) -> list["Summary"]:
         if not any(mark in log for mark in self.marks):
             return []
-        return [self._read(found) for found in re.finditer(self.summary, log, re.MULTILINE)]
+        return [self._read(found[0]) for found in re.finditer(self.summary, log, re.MULTILINE)]
 
-    def _read(self, found: re.Match[str]) -> "Summary":
-        text = found[0]
+    def _read(self, text: str) -> "Summary":
         ran = _total(self.ran, text) - _total(self.left_out, text)
-        return Summary(self, found.start(), text, ran, _total(self.red, text))
+        return Summary(self, text, ran, _total(self.red, text))
 
 
 class Summary(NamedTuple):
     runner: Runner
-    place: int  # in the log
     text: str
     ran: int
     failures: int
@@ -72,7 +72,8 @@ PYTEST = Runner(
     unloaded=r"^_+ ERROR collecting (.+?) _+$",
     stop_options=r" (?:-[qvsl]*x[qvsl]*|--exitfirst|--maxfail\S*|--sw|--stepwise)(?!\S)",
     stopped=r"^!+ .*(?:stopping after|Interrupted)",
-    crashed=r"^INTERNALERROR>|^!+ (?:KeyboardInterrupt|_pytest\.outcomes\.Exit)|^Fatal Python error",
+    crashed=r"^INTERNALERROR>|^!+ (?:KeyboardInterrupt|_pytest\.outcomes\.Exit)|^Fatal Python error"
+    r"|^ImportError while loading conftest",
     other_cause=r"^(?:FAIL Required test coverage|ERROR: Coverage failure).*",
 )
 UNITTEST = Runner(
@@ -146,6 +147,7 @@ GO = Runner(
     left_out=r"(\d+) skipped",
     red=r"(^FAIL|\d+(?= failure| error))",
     in_parts=True,
+    of_packages=r"(?!DONE )",
     unloaded=r"^(?:vet: )?(\S+\.go):\d+:\d+: ",
     compiles=True,
     stop_options=r" --?(?:failfast|max-fails)\b",
@@ -162,6 +164,7 @@ CARGO = Runner(
     failed=(101,),
     unloaded=r"^error\[E\d+\]: .*\n +--> (\S+\.rs):",
     compiles=True,
+    go_on_option="--no-fail-fast",
     crashed=r"process didn't exit successfully: .*\(signal: ",
 )
 NEXTEST = Runner(
@@ -195,15 +198,17 @@ SUREFIRE = Runner(
 GRADLE = Runner(
     name="Gradle",
     called=r"gradlew?\b.*[ :]test\b",
-    summary=r"^\d+ tests? completed, \d+ failed.*",
-    marks=(" completed, ",),
+    # A project with no tests counts only if no other has any.
+    summary=r"^\d+ tests? completed, \d+ failed.*"
+    r"|\A(?![\s\S]*^> Task \S*[tT]est(?: (?!NO-SOURCE).*)?$)[\s\S]*^> Task \S*:test NO-SOURCE",
+    marks=(" completed, ", ":test NO-SOURCE"),
     ran=r"(\d+) tests? completed",
     sums_up_a_pass=False,
     left_out=r"(\d+) skipped",
     unloaded=r"^(\S+\.java):\d+: error: ",
     compiles=True,
-    # Without `--continue`, the tasks after the one that failed do not run.
-    stop_options=r" --fail-fast\b|^(?!.* --continue\b)\S+",
+    stop_options=r" --fail-fast\b",
+    go_on_option="--continue",
     other_cause=r"^Execution failed for task (?!.*\n> There were failing tests).*",
 )
 RSPEC = Runner(
@@ -214,7 +219,7 @@ RSPEC = Runner(
     ran=r"(\d+) example",
     left_out=r"(\d+) pending",
     red=r"(\d+) (?:failure|error)",
-    unloaded=r"^An error occurred while loading (\S+)\.$",
+    unloaded=r"^An error occurred while loading (\S+)\.(?: - Did you mean\?)?$",
     compiles=True,
     stop_options=r" --fail-fast\b",
     other_cause=r"^.*errors? occurred outside of examples|^SimpleCov failed.*",
@@ -222,30 +227,37 @@ RSPEC = Runner(
 CTEST = Runner(
     name="CTest",
     called=r"ctest\b",
-    summary=r"^\d+% tests passed, \d+ tests failed out of \d+|^No tests were found.*",
+    # Its count includes the skipped tests, which it lists further down.
+    summary=r"^\d+% tests passed(?:, \d+ tests failed)? out of \d+"
+    r"(?:(?:\n(?!\d+% tests).*)*?\nThe following tests did not run:(?:\n\t.*)+)?|^No tests were found.*",
     marks=("% tests passed", "No tests were found"),
     ran=r"out of (\d+)",
+    left_out=r"^\t +\d+ - .* \(Skipped\)",
     red=r"(\d+) tests failed",
     failed=(8,),
     stop_options=r" --stop-on-failure\b",
 )
+PHP_LACKS_CODE = r"Uncaught Error: (?:Failed opening required|\w+ \S+ not found)"
 PHPUNIT = Runner(
     name="PHPUnit",
     called=r"phpunit\b",
     summary=r"^OK \(\d+ tests?,.*|^Tests: \d+, Assertions.*|^No tests executed!",
     marks=("OK (", ", Assertions", "No tests executed"),
     ran=r"(?:OK \(|Tests: )(\d+)",
-    left_out=r"Skipped: (\d+)",
+    left_out=r"(?:Skipped|Incomplete): (\d+)",
     red=r"(?:Failures|Errors): (\d+)",
     failed=(1, 2),
+    unloaded=rf"^(?:PHP )?Fatal error: +{PHP_LACKS_CODE}.* in (\S+\.php):\d+$",
+    compiles=True,
     stop_options=r" --stop-on-\w+",
-    crashed=r"^(?:PHP )?Fatal error",
+    crashed=rf"^(?:PHP )?Fatal error(?!: +{PHP_LACKS_CODE})",
 )
 DOTNET = Runner(
     name="dotnet test",
     called=r"dotnet test\b",
-    summary=r"^(?:Passed|Failed|Skipped)! +- Failed: .*",
-    marks=("- Failed: ",),
+    summary=r"^(?:Passed|Failed|Skipped)! +- Failed: .*|^Total tests: \d+(?:\n +\w+: \d+)+"
+    r"|^No test (?:is available in|matches the given testcase filter) .*",
+    marks=("- Failed: ", "Total tests: ", "No test "),
     ran=r"(?:Failed|Passed): +(\d+)",
     red=r"Failed: +(\d+)",
     in_parts=True,

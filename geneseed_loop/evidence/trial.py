@@ -1,16 +1,14 @@
 """One run of a check on a tree that is not the worktree's. What it shows is kept, so no tree is tried twice."""
 
 import json
-import re
 from dataclasses import dataclass, field
 
 from geneseed_loop import disk
 from geneseed_loop.engine.text import one_line
 from geneseed_loop.evidence import failed_tests, programs, scratch
 from geneseed_loop.evidence.baseline import Baseline
-from geneseed_loop.evidence.reading import LONGEST_LOG, Reading
+from geneseed_loop.evidence.reading import Reading
 from geneseed_loop.evidence.scene import Scene
-from geneseed_loop.execute.logs import COLOURS
 from geneseed_loop.store.scrub import scrub
 
 WHOLE_RUN = ""  # stands for the tests of a run that names none
@@ -21,6 +19,7 @@ class Trial:
     failed: dict[str, str] = field(default_factory=dict)  # the tests that ran and failed, each with its cause
     obstacle: str = ""  # why some tests, or all, could not judge
     unloaded: list[str] = field(default_factory=list)  # the files that could not load, as the runner names them
+    ran: int | None = None  # how many tests, if all could
 
     @property
     def passed(self) -> bool:
@@ -37,7 +36,10 @@ def of(scene: Scene, check: str, tree: str) -> Trial:
         with scratch.clean_checkout(scene, scratch.commit_of(scene, tree)) as root:
             scratch.lend_packages(scene, root)
             run = programs.run(scene, "check", program, f"{scene.state.serial}-trial-{tree[:8]}-{check}", root)
-            trial = _read(Baseline(scene, check, program).read(run), root)
+            seen = Baseline(scene, check, program).read(run)
+            trial = _read(seen, root)
+            if seen.trouble == "empty" or (seen.is_whole and not seen.broken):
+                trial.ran = seen.count
     except scratch.CannotPrepare:
         trial = Trial(obstacle="`prepare` fails")
     disk.replace(kept, json.dumps(vars(trial)).encode())
@@ -53,7 +55,7 @@ def failed_before(scene: Scene, check: str) -> set[str]:
 def _read(seen: Reading, root: str) -> Trial:
     if seen.exited_clean and not seen.failing and not seen.trouble:
         return Trial()
-    log = scrub(re.sub(COLOURS, "", disk.tail(seen.log, LONGEST_LOG)), root) + "\n"
+    log = scrub(seen.plain_log(), root) + "\n"
     trial = Trial(unloaded=[test.removesuffix("::") for test in seen.broken])
     for test, cause in failed_tests.in_run(seen, log).items():
         trial.failed[test] = one_line(scrub(cause, root))

@@ -62,6 +62,8 @@ def test_a_known_failure_that_has_passed_loses_its_excuse():
         ("-a::x=p", "-b::x=p", "-c::x=p", "c::x"),
         ("-a::x[0]=p", None, "+a::x[0] -a::x[1]=p", "a::x[1]"),
         ("-a::x[0]=p -a::x[1]=p", None, "-b::x[0]=p -b::x[1]=p", "b::x[0] b::x[1]"),
+        ("-a::x=p +a::z", None, "-a::y=p +a::z", "a::y"),
+        ("-a::x=p", "-a::y=p", "-a::z=p", "a::z"),
     ],
 )
 def test_a_known_failure_is_followed_to_its_new_id(start, base, now, known):
@@ -84,6 +86,9 @@ def test_a_known_failure_is_followed_to_its_new_id(start, base, now, known):
         pytest.param("-a::x=p", "-a::x=p +b::x", "+a::x -b::x=p", id="it passed at the base"),
         pytest.param("-a::x=p +c::x", None, "-b::x=p", id="a namesake that passed is gone"),
         pytest.param("-a::x=p", "+a::x", "+a::x -b::x=p", id="it was mended"),
+        pytest.param("-b::x=p", None, "-b::y=q", id="renamed, with another cause"),
+        pytest.param("-b::x=p", None, "+b::x -b::y=p", id="a neighbour of one that is mended"),
+        pytest.param("-b::x=p +b::z", None, "-b::y=p", id="a neighbour that passed is gone"),
     ],
 )
 def test_in_doubt_a_known_failure_is_not_followed(start, base, now):
@@ -155,3 +160,19 @@ def test_tests_of_an_unsteady_shape_are_numbered():
 )
 def test_a_file_is_named_by_its_path_or_as_a_module(name, is_same):
     assert suite.is_same_file("sub/tests/a.py", name) is is_same
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "is_known"),
+    [("pq", "q", True), ("p", "q", False), ("pq", "pp", False), (None, "q", True), ("p", None, True)],
+)
+def test_a_known_failure_holds_only_for_the_subtests_that_failed(before, now, is_known):
+    red = statuses("-a::x")
+    past = Past(red, red, known=red, mended=(), due=(), failures={"a::x": Failure("", 2, before)})
+    compared = suite.compare(past, red, lambda file: "", {"a::x": Failure("", 2, now)})
+    assert bool(compared.known) == is_known
+
+
+@pytest.mark.parametrize(("now", "gone"), [("-a::x", ()), ("~a::x", ("a::x",)), ("+c::y", ("a::x",))])
+def test_a_debt_whose_test_does_not_run_is_gone(now, gone):
+    assert compare("+c::y", now, "-a::x", due="a::x").gone == gone
