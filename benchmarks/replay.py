@@ -1,6 +1,6 @@
-"""Real commits that change both source and tests, each as the one iteration of a `feature` loop.
+"""The newest real commits that change code, each as the one iteration of a `feature` loop: runs of the suite, and flags.
 
-usage: python benchmarks/replay.py CLONE COMMAND [--commits 20]
+usage: python benchmarks/replay.py CLONE COMMAND [--commits 40]
 """
 
 import argparse
@@ -10,12 +10,18 @@ import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 
 from geneseed_loop.git.command import Git
 from geneseed_loop.signals.judges import is_test_material
 from geneseed_loop.signals.paths import is_code
 
 GIST = "Do what the commit did"
+
+
+class Iteration(NamedTuple):
+    runs: int
+    told: list  # to the reviewing agent
 
 
 def loop(root, *args):
@@ -27,16 +33,23 @@ def answer(root, outcome, *flags):
     return loop(root, "record", "--step", loop(root, "next")["step"], "--outcome", outcome, "--advance", *flags)
 
 
-def commits_with_both(git):
-    for commit in git("rev-list", "--no-merges", "--min-parents=1", "HEAD").split():
-        paths = git.changed(f"{commit}^", commit)
-        source = [path for path in paths if is_code(path) and not is_test_material(path)]
-        if source and any(map(is_test_material, paths)):
-            yield commit, paths
+def runs_so_far(root):
+    """Each leaves a log, in the worktree or out of it."""
+    return len(list(Path(root).glob(".git/loop/*/logs/*-test.log")))
+
+
+def kind_of(paths):
+    has_tests = any(map(is_test_material, paths))
+    has_source = any(is_code(path) and not is_test_material(path) for path in paths)
+    if has_source and has_tests:
+        return "both"
+    if has_source:
+        return "source"
+    return "tests" if has_tests else None
 
 
 def walk(root, command, commit, paths):
-    """What the reviewer is told, or None where the tests fail before or after the commit."""
+    """None where the tests fail before or after the commit."""
     git = Git(root)
     git("checkout", "-q", "-B", "before", f"{commit}^")
     git("config", "user.name", "Benchmark")
@@ -45,38 +58,49 @@ def walk(root, command, commit, paths):
     if started["status"] != "running":
         return None
     answer(root, "pass")
+    at_start = runs_so_far(root)
     answer(root, "more", "--card", json.dumps({"intent": GIST, "actions": ["logic"], "writeSet": paths}))
     git("apply", feed=git.raw("diff", "--binary", f"{commit}^", commit))
     step = answer(root, "pass")
     if step.get("node") != "review":
         return None
-    return step.get("lookAt", [])
+    answer(root, "pass")
+    return Iteration(runs_so_far(root) - at_start, step.get("lookAt", []))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clone", type=Path)
     parser.add_argument("command")
-    parser.add_argument("--commits", type=int, default=20)
+    parser.add_argument("--commits", type=int, default=40)
     args = parser.parse_args()
     origin = Git(str(args.clone))
-    counts = Counter()
-    for commit, paths in commits_with_both(origin):
-        with tempfile.TemporaryDirectory() as root:
-            origin("clone", "-q", "--shared", ".", root)
-            told = walk(root, args.command, commit, paths)
-            trials = len(list(Path(root).glob(".git/loop/*/logs/*-trial-*")))
-        if told is None:
-            counts["passed over"] += 1
+    commits = Counter()
+    runs = Counter()
+    for commit in origin("rev-list", "--no-merges", "--min-parents=1", "HEAD").split():
+        paths = origin.changed(f"{commit}^", commit)
+        kind = kind_of(paths)
+        if not kind:
             continue
-        flagged = any(line.startswith("old-test-fails") for line in told)
-        counts.update(commits=1, flagged=int(flagged), runs=1 + trials)
-        print(commit[:10], f"{1 + trials} runs", origin("log", "-1", "--format=%s", commit))
-        for line in told:
+        with tempfile.TemporaryDirectory() as root:
+            origin("clone", "-q", "--shared", "--no-checkout", ".", root)
+            iteration = walk(root, args.command, commit, paths)
+        if iteration is None:
+            commits["passed over"] += 1
+            print(commit[:10], "passed over", flush=True)
+            continue
+        commits.update(["all", kind])
+        runs.update({"all": iteration.runs, kind: iteration.runs})
+        if any(line.startswith("old-test-fails") for line in iteration.told):
+            commits["flagged"] += 1
+        print(commit[:10], kind, f"{iteration.runs} runs", origin("log", "-1", "--format=%s", commit))
+        for line in iteration.told:
             print("   ", line, flush=True)
-        if counts["commits"] == args.commits:
+        if commits["all"] == args.commits:
             break
-    print(dict(counts))
+    print("commits:", dict(commits))
+    for kind, total in runs.items():
+        print(f"{kind}: {total} runs, {total / commits[kind]:.2f} an iteration")
 
 
 if __name__ == "__main__":
