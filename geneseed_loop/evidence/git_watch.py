@@ -1,7 +1,6 @@
 """Noticing a change to git's hooks or settings before git gets to run any of it."""
 
 import json
-import os
 
 from geneseed_loop import disk
 from geneseed_loop.engine.errors import LoopError
@@ -40,12 +39,6 @@ def is_untouched(scene: Scene) -> bool:
 def require_unchanged(scene: Scene) -> None:
     if is_untouched(scene):
         return
-    if os.path.exists(scene.files.scratch):
-        from geneseed_loop.git.kept_hooks import KeptHooks
-        from geneseed_loop.git.names import CLEAN_CHECKOUT_PREFIX
-
-        # A killed call can leave hooks that name its checkout.
-        KeptHooks(scene.git, scene.files.folder).put_back(naming=CLEAN_CHECKOUT_PREFIX)
     accepted = _accepted(scene)
     now = _read(scene)
     changes = accepted.differences(now) if accepted else []

@@ -43,7 +43,6 @@ def commit_of(scene: Scene, tree: str) -> str:
 @contextmanager
 def clean_checkout(scene: Scene, commit: str) -> Iterator[str]:
     """Yields its root. It is a worktree of the repository, as a check may look for the first checkout through git."""
-    _remove_last(scene)
     holder = os.path.realpath(tempfile.mkdtemp(prefix=CLEAN_CHECKOUT_PREFIX))
     root = f"{holder}/{os.path.basename(scene.git.root)}"
     disk.replace(scene.files.scratch, os.fsencode(root))
@@ -53,7 +52,7 @@ def clean_checkout(scene: Scene, commit: str) -> Iterator[str]:
         if not failure:
             yield root
     finally:
-        _remove_last(scene)
+        _remove(scene)
     if scene.local.preparation:
         # What checkouts share, such as an editable install in an outside venv, now names a folder that is gone.
         preparation.prepare(scene, _hooks(scene).keeping())
@@ -98,8 +97,13 @@ def _make_ready(scene: Scene, root: str, commit: str) -> CannotPrepare | None:
     return None
 
 
-def _remove_last(scene: Scene) -> None:
-    """Also one that a killed call has left."""
+def clear_after_a_kill(scene: Scene) -> None:
+    """A killed call leaves its checkout, and maybe hooks that name it."""
+    _hooks(scene).put_back(naming=CLEAN_CHECKOUT_PREFIX)
+    _remove(scene)
+
+
+def _remove(scene: Scene) -> None:
     root = first_line(scene.files.scratch)
     holder = os.path.dirname(root)
     if not os.path.basename(holder).startswith(CLEAN_CHECKOUT_PREFIX):

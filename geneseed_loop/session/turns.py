@@ -53,6 +53,10 @@ def _locked_scene(store: Store, look_ahead: bool) -> Iterator[Scene]:
     with disk.lock(store.files.lock) as lock:
         store.checkout.require_quiet()
         scene = Scene(store, lock)
+        if os.path.exists(store.files.scratch):
+            from geneseed_loop.evidence import scratch
+
+            scratch.clear_after_a_kill(scene)
         # `git status` may run a program that a setting names.
         if look_ahead and git_watch.is_untouched(scene):
             scene.worktree.look_ahead()
