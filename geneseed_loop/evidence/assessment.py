@@ -8,7 +8,6 @@ from geneseed_loop import disk
 from geneseed_loop.engine.facts import Assessment, NeedAssessment
 from geneseed_loop.engine.globs import PathSet
 from geneseed_loop.engine.risk import EDITION, Finding
-from geneseed_loop.evidence.foreign_commits import secrets_since
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.git.by_products import is_by_product
 from geneseed_loop.git.command import Git, GitError, nul_joined
@@ -16,11 +15,9 @@ from geneseed_loop.store import codec
 
 
 def find(need: NeedAssessment, scene: Scene) -> Assessment:
-    base = scene.local.base
-    paths = set(scene.git.changed(base, scene.snapshot.tree))
+    paths = set(scene.git.changed(scene.local.base, scene.snapshot.tree))
     beyond_the_diff = [
         *need.from_checks,
-        *secrets_since(scene.git, base, scene.snapshot.head, scene.state.base_branch),
         *_left_out_but_committed(scene),
         *_earlier_files_gone(scene, paths),
         *_users_own_content(scene, paths),
@@ -33,15 +30,17 @@ def find(need: NeedAssessment, scene: Scene) -> Assessment:
 def _scanned_once(scene: Scene, beyond_the_diff: list[Finding], old_tests_pass: bool) -> Assessment:
     """What was found for the reviewer holds for the score, if nothing that it rests on has changed."""
     state = scene.state
-    diff = (scene.local.base, scene.snapshot.tree, scene.piped)
+    diff = (scene.local.base, scene.snapshot.head, scene.snapshot.tree, scene.piped)
     terms = (EDITION, state.policy, state.contracts, state.unit.claims, scene.local.checks)
     inputs = repr((diff, terms, beyond_the_diff, old_tests_pass))
     kept = json.loads(disk.read(scene.files.assessment) or "{}")
     if kept.get("inputs") == inputs:
         return codec.decode(Assessment, kept["assessment"])
     from geneseed_loop.evidence import diff_scan
+    from geneseed_loop.evidence.foreign_commits import secrets_since
 
-    assessment = diff_scan.of_unit(scene, beyond_the_diff, old_tests_pass)
+    secrets = secrets_since(scene.git, scene.local.base, scene.snapshot.head, state.base_branch)
+    assessment = diff_scan.of_unit(scene, [*secrets, *beyond_the_diff], old_tests_pass)
     kept = {"inputs": inputs, "assessment": codec.encode(assessment)}
     disk.replace(scene.files.assessment, json.dumps(kept).encode())
     return assessment

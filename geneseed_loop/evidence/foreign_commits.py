@@ -1,6 +1,7 @@
 """What anyone but the engine has committed since the unit's base."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain
 
 from geneseed_loop.engine.facts import ForeignCommits, NeedForeignCommits
@@ -45,14 +46,17 @@ def secrets_in_commits(git: Git, base: str, head: str, trusted: Sequence[str]) -
     ]
 
 
-def _secrets_in(git: Git, commit: str) -> Iterator[Finding]:
+@lru_cache(maxsize=1024)  # one turn may ask for the verdict, and again before it pushes
+def _secrets_in(git: Git, commit: str) -> tuple[Finding, ...]:
+    findings = []
     stored = git("cat-file", "commit", commit)
     what = first_in(stored)
     if what:
-        yield Finding(secret.RULE.name, f"its message holds {what}; reword it and revoke that", ())
+        findings.append(Finding(secret.RULE.name, f"its message holds {what}; reword it and revoke that", ()))
     header = stored.partition("\n\n")[0]
     if header.count("\nparent ") > 1:
-        return
+        return tuple(findings)
     parent = f"{commit}^"
     for change in chain(Diff(git, parent, commit), Diff(git, parent, commit, only=[LOOP_FILE])):
-        yield from secret.findings(change)
+        findings += secret.findings(change)
+    return tuple(findings)
