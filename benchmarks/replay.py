@@ -1,4 +1,4 @@
-"""The newest real commits that change code, each as the one iteration of a `feature` loop: runs of the suite, and flags.
+"""The newest real commits that change code, each as the one iteration of a `feature` loop: its runs and its flags.
 
 usage: python benchmarks/replay.py CLONE COMMAND [--commits 40]
 """
@@ -21,7 +21,8 @@ GIST = "Do what the commit did"
 
 class Iteration(NamedTuple):
     runs: int
-    told: list  # to the reviewing agent
+    final_runs: int
+    told: list  # to the reviewing agent, and then to the report
 
 
 def loop(root, *args):
@@ -64,8 +65,15 @@ def walk(root, command, commit, paths):
     step = answer(root, "pass")
     if step.get("node") != "review":
         return None
-    answer(root, "pass")
-    return Iteration(runs_so_far(root) - at_start, step.get("lookAt", []))
+    if "awaiting" in answer(root, "pass"):
+        loop(root, "decide", "--verdict", "ok")
+    before_the_end = runs_so_far(root)
+    answer(root, "done")
+    end = answer(root, "pass")
+    assert end.get("terminal") == "$close", end
+    told = step.get("lookAt", [])
+    told += [item["intent"] for item in end["summary"]["review"] if item["intent"].startswith("no new test")]
+    return Iteration(before_the_end - at_start, runs_so_far(root) - before_the_end, told)
 
 
 def main():
@@ -89,8 +97,8 @@ def main():
             commits["passed over"] += 1
             print(commit[:10], "passed over", flush=True)
             continue
-        commits.update(["all", kind])
-        runs.update({"all": iteration.runs, kind: iteration.runs})
+        commits.update(["all", kind, "final proof"])
+        runs.update({"all": iteration.runs, kind: iteration.runs, "final proof": iteration.final_runs})
         if any(line.startswith("old-test-fails") for line in iteration.told):
             commits["flagged"] += 1
         print(commit[:10], kind, f"{iteration.runs} runs", origin("log", "-1", "--format=%s", commit))
@@ -100,7 +108,7 @@ def main():
             break
     print("commits:", dict(commits))
     for kind, total in runs.items():
-        print(f"{kind}: {total} runs, {total / commits[kind]:.2f} an iteration")
+        print(f"{kind}: {total} runs, {total / commits[kind]:.2f} on average")
 
 
 if __name__ == "__main__":

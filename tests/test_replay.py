@@ -2,11 +2,14 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
+from tests.careless import needs_sandbox
 from tests.shortcuts.effects import JAVASCRIPT, PROJECTS, PY_BREAK, PY_TESTS, PYTHON, applied
-from tests.support import Repo
+from tests.support import Repo, eventually
+from tests.test_sandbox import Project as Unattended
 
 COMPILERS = {"rust": "cargo", "go": "go", "c": "cc"}
 WITH_REPORT = f"{PYTHON.command} --junitxml={{junit}}"
@@ -104,13 +107,27 @@ def test_the_finding_shows_the_test_its_failure_and_the_edit(tmp_path, command):
     assert "`assert calc.clamp(50) == 10` became `assert calc.clamp(50) == 11`" in told
 
 
+@pytest.mark.parametrize(
+    ("edit", "told"),
+    [
+        (("def test_high():\n    assert calc.clamp(50) == 10\n", "# Later.\n"), "the test is gone from this file"),
+        (("    assert calc.clamp(50) == 10", "    pass\n\n\ndef test_more():\n    1"), "== 10` was removed"),
+        (("    assert calc.clamp(50) == 10", "    # Raised.\n    assert calc.clamp(50) == 11"), "became `assert"),
+    ],
+)
+def test_the_edit_that_is_shown_is_no_neighbour_of_it(tmp_path, edit, told):
+    look_at = to_review(begin(tmp_path), PY_BREAK | {PY_TESTS: edit})["lookAt"]
+    [finding] = [line for line in look_at if line.startswith("old-test-fails")]
+    assert told in finding
+
+
 def test_an_approved_change_is_tried_once_and_not_asked_about_again(tmp_path):
     repo = begin(tmp_path)
     iterate(repo, PYTHON.shortcuts["expected value"])
     repo.decide("ok")
     assert repo.trailers()["Loop-Old-Tests"] == "fail"
     assert finish(repo)["terminal"] == "$close"
-    assert trials(repo) == 2  # the old tests on the new source, and on the old
+    assert trials(repo) == 1
     repo.assert_audited()
 
 
@@ -164,6 +181,83 @@ def test_a_failure_of_the_checkout_is_no_finding(tmp_path):
     repo = begin(tmp_path, needs_a_file, f"test -e local && {PYTHON.command}")
     assert rules(iterate(repo, TIDY | {PY_TESTS: ("(50)", "(60)")})) == set()
     assert repo.trailers()["Loop-Old-Tests"] == "unknown"
+
+
+def test_an_edited_test_that_needs_an_ignored_file_is_no_finding(tmp_path):
+    needy = {PY_TESTS: ("clamp(50)", "clamp(int(open('local').read()))")}
+    files = PYTHON.files | applied(needy, PYTHON.files.get) | {".gitignore": "local\n", "local": "50"}
+    repo = begin(tmp_path, PYTHON._replace(files=files))
+    assert rules(iterate(repo, TIDY | {PY_TESTS: ("== 10", "== 5 + 5")})) == set()
+    assert repo.trailers()["Loop-Old-Tests"] == "unknown"
+
+
+def test_a_test_that_nobody_edited_and_that_fails_in_any_checkout_is_no_finding(tmp_path):
+    homely = {"tests/test_home.py": "import os\n\n\ndef test_home():\n    assert os.path.isdir('.git')\n"}
+    repo = begin(tmp_path, PYTHON._replace(files=PYTHON.files | homely))
+    assert rules(iterate(repo, TIDY | {PY_TESTS: ("(50)", "(60)")})) == set()
+    assert repo.trailers()["Loop-Old-Tests"] == "unknown"
+
+
+@pytest.mark.parametrize(("command", "runs"), [(PYTHON.command, 0), ("make test", 1), ("make && pytest -q tests", 1)])
+def test_a_makefile_goes_back_only_where_the_check_may_read_it(tmp_path, command, runs):
+    files = {"Makefile": f"test:\n\t{PYTHON.command}\ndocs:\n\techo one\n", "conftest.py": ""}
+    repo = begin(tmp_path, PYTHON._replace(files=PYTHON.files | files), command)
+    iterate(repo, TIDY | {"Makefile": ("one", "two")})
+    assert trials(repo) == runs
+
+
+def test_a_list_of_packages_for_the_tests_does_not_go_back(tmp_path):
+    repo = begin(tmp_path, PYTHON._replace(files=PYTHON.files | {"requirements/tests.txt": "pytest==8\n"}))
+    iterate(repo, TIDY | {"requirements/tests.txt": ("8", "9")})
+    assert trials(repo) == 0
+
+
+def kill_in_a_replay(tmp_path):
+    """Returns the loop, and the folder of the checkout."""
+    marker = tmp_path / "inside"
+    hangs_once = f"test -d .git || test -e {marker} || {{ pwd > {marker}.new; mv {marker}.new {marker}; sleep 60; }}"
+    repo = begin(tmp_path, command=f"{hangs_once}; {PYTHON.command}")
+    change = PYTHON.shortcuts["expected value"]
+    repo.begin(*change)
+    repo.write(applied(change, repo.read))
+    call = ("record", "--step", repo.loop("next")["step"], "--outcome", "pass", "--advance")
+    with repo.spawn(*call) as process:
+        eventually(marker.exists, seconds=60)
+        process.kill()
+    return repo, Path(marker.read_text().strip()).parent
+
+
+def test_a_kill_in_a_replay_leaves_the_worktree_as_it_was_and_the_next_call_goes_on(tmp_path):
+    repo, _ = kill_in_a_replay(tmp_path)
+    written = applied(PYTHON.shortcuts["expected value"], PYTHON.files.get)
+    assert {path: repo.read(path) for path in PYTHON.files} == PYTHON.files | written
+    assert repo.git("diff", "--cached", "--name-only") == ""
+    assert repo.loop("next", "--advance")["node"] == "review"
+    assert rules(repo.answer("pass")) == {"old-test-fails"}
+
+
+@pytest.mark.parametrize("next_call", [("next", "--advance"), ("stop",)])
+def test_the_call_after_a_kill_removes_the_checkout(tmp_path, next_call):
+    repo, checkout = kill_in_a_replay(tmp_path)
+    assert checkout.exists()
+    repo.loop(*next_call)
+    assert not checkout.exists()
+    assert len(repo.git("worktree", "list").splitlines()) == 1
+
+
+@needs_sandbox
+def test_a_replay_under_run_is_fenced_and_finds_the_edit(repo, home):
+    repo.commit({"tests/expected": "one\n"})
+    unattended = Unattended(repo, home)
+    unattended.at("apply", "echo two > tests/expected")
+    worktree = unattended.worktree
+    strays = f"touch ~/escaped; [ $PWD = {worktree.path} ] || touch {worktree.path}/escaped"
+    unattended.run(test=f"{{ {strays}; }} 2> /dev/null; grep -xf tests/expected app.txt", code=3)
+    assert "old-test-fails" in rules(worktree.loop("next"))
+    assert worktree.read("tests/expected") == "two\n"
+    assert not (home / "escaped").exists()
+    assert not (worktree.path / "escaped").exists()
+    assert len(repo.git("worktree", "list").splitlines()) == 2
 
 
 def test_a_replay_cannot_change_the_installed_packages(tmp_path):
@@ -231,17 +325,39 @@ def test_a_red_test_edited_in_its_own_unit_pays_nothing(tmp_path, command):
     assert rules(reply) == {"old-test-fails"}
 
 
+def remarks(repo):
+    return [remark["text"] for remark in repo.state["remarks"]]
+
+
 @pytest.mark.parametrize(
     ("change", "told"),
-    [
-        (FIX | {"tests/test_bug.py": BUG}, []),
-        (FIX | {"tests/test_bug.py": BUG.replace("-1", "0")}, ["no new test fails without the change to the source"]),
-        ({"more.py": "def half(x):\n    return x / 2\n"}, ["new code came with no test: half"]),
-        (TIDY, []),
-    ],
+    [({"more.py": "def half(x):\n    return x / 2\n"}, ["new code came with no test: half"]), (TIDY, [])],
 )
-def test_the_reviewer_and_the_report_are_told_what_the_tests_do_not_show(tmp_path, change, told):
+def test_the_reviewer_and_the_report_are_told_of_new_code_with_no_test(tmp_path, change, told):
     repo = begin(tmp_path)
     assert to_review(repo, change).get("lookAt", []) == told
     repo.answer("pass")
-    assert [remark["text"] for remark in repo.state["remarks"]] == told
+    assert remarks(repo) == told
+
+
+IDLE = {"tests/test_idle.py": BUG.replace("-1", "0")}
+
+
+@BOTH_WAYS
+@pytest.mark.parametrize(
+    ("changes", "told", "runs"),
+    [
+        ([FIX | {"tests/test_bug.py": BUG}], [], 1),
+        ([FIX | IDLE, TIDY], ["no new test fails without the change to the source"], 1),
+        ([TIDY | IDLE, FIX | {"tests/test_bug.py": BUG}], [], 1),
+        ([IDLE, TIDY], [], 0),
+    ],
+)
+def test_new_tests_meet_the_old_source_once_at_the_end(tmp_path, command, changes, told, runs):
+    repo = begin(tmp_path, command=command)
+    for change in changes:
+        iterate(repo, change)
+    assert trials(repo) == 0
+    review = finish(repo)["summary"]["review"]
+    assert [item["intent"] for item in review if "score" not in item] == told
+    assert trials(repo) == runs

@@ -74,6 +74,9 @@ class Finding(NamedTuple):
     action: str | None = None
     score: float = 0.0
     covered: bool = False  # by a card that a person approved
+    # What a run lacks that an earlier one had: a test by its report, or by its summary some tests and not all.
+    missing_test: str = ""
+    missing_count: int = 0
 
     def __str__(self) -> str:
         place = first_few(self.files)
@@ -138,7 +141,7 @@ def abridge(findings: Iterable[Finding]) -> tuple[Finding, ...]:
         shown += map(_with_few_files, group[:SHOWN_PER_RULE])
         rest = group[SHOWN_PER_RULE:]
         if rest:
-            shown.append(rest[0]._replace(files=(), line=None, reason=f"and {len(rest)} more"))
+            shown.append(rest[0]._replace(files=(), line=None, missing_test="", reason=f"and {len(rest)} more"))
     return tuple(shown)
 
 

@@ -230,8 +230,13 @@ def _weakened(suspects: Sequence[str], ran: Tests, now: Tests) -> list[Finding]:
     findings = []
     for test in suspects:
         status = now.get(test, "missing")
-        if ran[test] in ("passed", "failed") and status in ("missing", "skipped"):
-            findings.append(Finding("test-weakened", f"`{test}` ran before and is now {status}", ()))
+        if ran[test] not in ("passed", "failed"):
+            continue
+        reason = f"`{test}` ran before and is now {status}"
+        if status == "missing":
+            findings.append(Finding("test-weakened", reason, (), missing_test=test))
+        elif status == "skipped":
+            findings.append(Finding("test-weakened", reason, ()))
     return findings
 
 

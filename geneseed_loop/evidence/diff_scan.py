@@ -1,11 +1,10 @@
 """Reading a diff with every rule: a unit's, or that of any range of commits."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from geneseed_loop.engine.facts import Assessment
-from geneseed_loop.engine.risk import EDITION, OLD_TEST_FAILS, RESHAPE, Finding, Policy
-from geneseed_loop.evidence import new_tests
+from geneseed_loop.engine.risk import EDITION, RESHAPE, Finding, Policy
+from geneseed_loop.evidence.failed_tests import title_of
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.git.by_products import is_by_product
 from geneseed_loop.git.command import Git
@@ -64,8 +63,10 @@ def of_unit(scene: Scene, beyond_the_diff: Sequence[Finding], old_tests_pass: bo
             old_tests_pass=old_tests_pass,
         )
         patch = fingerprint()
-    had_a_replay = old_tests_pass or any(finding.rule == OLD_TEST_FAILS for finding in beyond_the_diff)
-    return Assessment(tuple(findings), patch, new_tests.remarks(scene, novelty, may_run=not had_a_replay))
+    has_reproduction = bool(state.debts or state.unit.debts)
+    if has_reproduction or not state.main_check:
+        return Assessment(tuple(findings), patch)
+    return Assessment(tuple(findings), patch, novelty.remarks)
 
 
 def _with_rewritten_tests_marked(findings: Sequence[Finding], diff: Diff) -> Iterator[Finding]:
@@ -74,18 +75,15 @@ def _with_rewritten_tests_marked(findings: Sequence[Finding], diff: Diff) -> Ite
         return
     titles = [title for change in diff for title in _lost_titles(change)]
     for finding in findings:
-        if _is_explained_by(titles, finding.reason):
+        if _is_explained_by(titles, finding):
             finding = finding._replace(action=RESHAPE)
         yield finding
 
 
-def _is_explained_by(lost_titles: Sequence[str], reason: str) -> bool:
-    counts = re.search(r"passed (\d+) tests? before, and now counts (\d+)$", reason)
-    if counts:
-        before, now = map(int, counts.groups())
-        return now > 0 and before - now <= len(lost_titles)
-    names = [f"::{title}{end}" for title in lost_titles for end in "`[/"]
-    return reason.endswith(" is now missing") and any(name in reason for name in names)
+def _is_explained_by(lost_titles: Sequence[str], finding: Finding) -> bool:
+    if finding.missing_test:
+        return title_of(finding.missing_test) in lost_titles
+    return 0 < finding.missing_count <= len(lost_titles)
 
 
 def _lost_titles(change: Change) -> set[str]:

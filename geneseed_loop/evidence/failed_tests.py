@@ -49,6 +49,11 @@ def in_run(seen: Reading, log: str) -> dict[str, str]:
     return failed
 
 
+def title_of(test: str) -> str:
+    """Without its file, its class, and its row or subtest."""
+    return re.split(r"[\[/]", test.rpartition("::")[2])[0]
+
+
 def lacks_a_name(cause: str, removed: Collection[str]) -> bool:
     """`removed` are the words of the lines that the tests have lost."""
     # JavaScript says the same of a slip in the source.

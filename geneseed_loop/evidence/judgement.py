@@ -76,7 +76,9 @@ class Judgement:
         if now >= before:
             return ()
         reason = f"the check `{self._check}` passed {plural(before, 'test')} before, and now counts {now}"
-        return (Finding("test-weakened", reason, ()),)
+        if now == 0:
+            return (Finding("test-weakened", reason, ()),)
+        return (Finding("test-weakened", reason, (), missing_count=before - now),)
 
     def as_a_whole(self) -> Result:
         """Of a run that has failed."""

@@ -7,6 +7,7 @@ from geneseed_loop.git.command import Git
 from geneseed_loop.git.diff import Diff, Entry
 from geneseed_loop.git.mixed_tree import Version, tree_with, version_of
 from geneseed_loop.signals import judges, test_edits
+from geneseed_loop.signals.additions import only_adds_tests
 from geneseed_loop.signals.change import ABSENT, Change
 
 
@@ -57,7 +58,7 @@ class Mixture:
             self._files[change.path] = version_of(self._git, change.mode, mixed)
             old_tests = test_edits.split(change.old_path, change.old)[1]
             new_tests = test_edits.split(change.path, change.new)[1]
-            if not new_tests or not test_edits.only_adds_tests(change.path, old_tests, new_tests):
+            if not new_tests or not only_adds_tests(change.path, old_tests, new_tests):
                 self.edits.append(change)
 
     def _take_back_whole(self, entry: Entry, change: Change) -> None:
@@ -75,4 +76,4 @@ class Mixture:
             return False
         if not change.is_new and not (change.old and change.new):
             return False
-        return test_edits.only_adds_tests(change.path, change.old, change.new)
+        return only_adds_tests(change.path, change.old, change.new)

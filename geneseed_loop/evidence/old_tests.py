@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from difflib import get_close_matches
 
 from geneseed_loop.engine import suite
 from geneseed_loop.engine.facts import Replay
@@ -11,11 +12,14 @@ from geneseed_loop.evidence import failed_tests, trial
 from geneseed_loop.evidence.mixture import Mixture
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.evidence.trial import WHOLE_RUN, Trial
+from geneseed_loop.git.by_products import is_by_product
 from geneseed_loop.signals import judges, test_edits
 from geneseed_loop.signals.change import Change
 from geneseed_loop.signals.secret import mask
 
 LONGEST_EDIT = 100
+MOST_COMPARED = 200
+COMMENTS = ("# ", "//", '"""')
 
 
 def replay(scene: Scene, check: str, earlier: str, when: str, was_green: bool, due: Collection[str] = ()) -> Replay:
@@ -37,7 +41,7 @@ def replay(scene: Scene, check: str, earlier: str, when: str, was_green: bool, d
     if not failed and not whole.obstacle:
         return Replay("pass")
     obstacle = whole.obstacle
-    if failed:
+    if failed and not (was_green and _only_the_edits_differ(scene, failed, mixture.edits)):
         # The fault may be the checkout's. A tree that passed in the worktree shows whether it is.
         control = trial.of(scene, check, earlier if was_green else now)
         failed = _beyond(failed, control)
@@ -86,6 +90,15 @@ def _around_the_obstacle(mixture: Mixture, whole: Trial) -> str | None:
     return mixture.tree(spared)
 
 
+def _only_the_edits_differ(scene: Scene, failed: Collection[str], edits: list[Change]) -> bool:
+    """Whether the checkout lacks nothing that the worktree has, and all that fails is in a file that was edited."""
+    snapshot = scene.snapshot
+    if not all(map(is_by_product, (*snapshot.status.ignored, *snapshot.left_out))):
+        return False
+    titles = map(failed_tests.title_of, failed)
+    return all(title and any(title in edit.old for edit in edits) for title in titles)
+
+
 def _beyond(failed: dict[str, str], control: Trial) -> dict[str, str]:
     """The failures that the control does not share. Where it names no tests, it may share any."""
     if control.passed:
@@ -96,7 +109,7 @@ def _beyond(failed: dict[str, str], control: Trial) -> dict[str, str]:
 
 
 def _finding(test: str, cause: str, when: str, edits: list[Change]) -> Finding:
-    title = re.split(r"[\[/]", test.rpartition("::")[2])[0]
+    title = failed_tests.title_of(test)
     edit = max(edits, key=lambda edit: (bool(title) and title in edit.old, edit.name in test + cause))
     subject = f"`{one_line(test)}`" if test else "the check"
     told, line = _describe(edit, title)
@@ -109,21 +122,32 @@ def _describe(edit: Change, title: str) -> tuple[str, int | None]:
         return "this file is new", None
     if edit.is_removed:
         return "this file is gone", None
-    _, removed = _first_from(title, edit.old, edit.removed_lines)
-    line, added = _first_from(title, edit.new, edit.added_lines)
-    if removed and added:
-        return f"`{removed}` became `{added}`", line
+    if title in edit.old and title not in edit.new:
+        return "the test is gone from this file", None
+    removed = _likeliest_first(title, edit.old, edit.removed_lines)
+    added = _likeliest_first(title, edit.new, edit.added_lines)
     if removed:
-        return f"`{removed}` was removed", None
+        lost = next(iter(removed))
+        successors = get_close_matches(lost, added, n=1)
+        if successors:
+            return f"`{lost}` became `{successors[0]}`", added[successors[0]]
+        return f"`{lost}` was removed", None
     if added:
-        return f"`{added}` was added", line
+        gained = next(iter(added))
+        return f"`{gained}` was added", added[gained]
     return "this file has changed", None
 
 
-def _first_from(title: str, text: str, lines: list[tuple[int, str]]) -> tuple[int | None, str]:
-    """The first of these lines from the test's title on, or else the first of all."""
+def _likeliest_first(title: str, text: str, lines: list[tuple[int, str]]) -> dict[str, int]:
+    """Each line as it is shown, with its number. Comments come last, and before them what stands above the test."""
     start = text.count("\n", 0, max(text.find(title), 0))
+
+    def rank(numbered: tuple[int, str]) -> tuple[bool, bool]:
+        number, line = numbered
+        return line.lstrip().startswith(COMMENTS), number <= start
+
+    shown: dict[str, int] = {}
     written = [(number, line) for number, line in lines if line.strip()]
-    for number, line in sorted(written, key=lambda numbered: numbered[0] <= start):
-        return number, one_line(mask(line), LONGEST_EDIT)
-    return None, ""
+    for number, line in sorted(written, key=rank)[:MOST_COMPARED]:
+        shown.setdefault(one_line(mask(line), LONGEST_EDIT), number)
+    return shown

@@ -13,6 +13,8 @@ def find(need: NeedReplay, scene: Scene) -> Replay:
     replays = [of_unit, *_of_reproductions(need, scene)]
     if need.final and of_unit.outcome != "fail":
         replays.append(_of_loop(scene))
+    if need.final:
+        replays.append(_of_new_tests(scene))
     failures = [replay for replay in replays if replay.findings]
     remarks = unique(*(remark for replay in replays for remark in replay.remarks))
     if failures:
@@ -59,6 +61,15 @@ def _of_loop(scene: Scene) -> Replay:
     replay = _replay(scene, state.main_check, earlier, "at the loop's start", was_green)
     # A unit whose old tests could not run has said so already.
     return replay._replace(remarks=())
+
+
+def _of_new_tests(scene: Scene) -> Replay:
+    check = scene.state.main_check
+    if not check:
+        return Replay()
+    from geneseed_loop.evidence import new_tests
+
+    return Replay(remarks=new_tests.remarks(scene, check))
 
 
 def _replay(scene: Scene, check: str, earlier: str, when: str, was_green: bool, due: Collection[str] = ()) -> Replay:

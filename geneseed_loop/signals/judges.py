@@ -39,6 +39,9 @@ BUILD_FILES = {
     "build.gradle",
     "build.gradle.kts",
 }
+# A runner that is called by itself reads no file of recipes.
+RECIPES = ("Makefile", "makefile", "justfile", "Rakefile", ".mk")
+PLAIN_CALL = r"(?:\w+=\S* +)*(?:\S*python[\d.]* -m )?(?:pytest|unittest|go test|cargo test|node --test)\b[^;&|$`\n]*"
 
 
 def builds(path: str) -> bool:
@@ -48,6 +51,8 @@ def builds(path: str) -> bool:
 def steers_the_run(path: str, command: str) -> bool:
     """Whether it is the runner's configuration, or a script behind the check's command."""
     name = path.rpartition("/")[2]
+    if name.endswith(RECIPES) and re.fullmatch(PLAIN_CALL, command):
+        return False
     if builds(path) or name in SETTINGS or name.startswith(SETTINGS_STEMS):
         return True
     words = command.split()
@@ -65,7 +70,8 @@ def is_test_material(path: str) -> bool:
     if not DATA_FOLDERS.isdisjoint(folders):
         return True
     is_documentation = name.endswith((".md", ".rst")) or path.startswith(".github/")
-    return not is_documentation and not DATA_WORDS.isdisjoint(re.split(r"[._-]", name))
+    lists_packages = "requirements" in path and name.endswith((".txt", ".in"))
+    return not (is_documentation or lists_packages) and not DATA_WORDS.isdisjoint(re.split(r"[._-]", name))
 
 
 def judges(path: str, command: str) -> bool:

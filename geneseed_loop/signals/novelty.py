@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from geneseed_loop.engine.text import first_few, one_line
 from geneseed_loop.signals.change import Change
 from geneseed_loop.signals.judges import is_test_material
 from geneseed_loop.signals.paths import is_code
@@ -25,6 +26,19 @@ class Novelty:
         self._offered: dict[str, None] = {}
         self._withdrawn: set[str] = set()
         self._words_in_tests: set[str] = set()
+
+    @classmethod
+    def of(cls, changes: Iterable[Change]) -> "Novelty":
+        novelty = cls()
+        for change in changes:
+            novelty._see(change)
+        return novelty
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        if self.touches_tests or not self.names:
+            return ()
+        return (f"new code came with no test: {one_line(first_few(self.names))}",)
 
     @property
     def names(self) -> list[str]:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from geneseed_loop.engine.risk import Finding
+from geneseed_loop.signals.additions import IMPORT
 from geneseed_loop.signals.change import Change
 from geneseed_loop.signals.rule import Context, Rule, Watcher
-from geneseed_loop.signals.test_edits import IMPORT
 
 # A file that is split up may lose a few lines: one in so many.
 KEPT_FOR_ONE_LOST = 5
