@@ -40,18 +40,22 @@ def replay(scene: Scene, check: str, earlier: str, when: str, was_green: bool, d
             failed = _judging(trial.of(scene, check, second), mixture, excused).failed
     if not failed and not whole.obstacle:
         return Replay("pass")
-    obstacle = whole.obstacle
-    if failed and not (was_green and _only_the_edits_differ(scene, failed, mixture.edits)):
+    if not failed:
+        return _unknown(when, whole.obstacle)
+    is_the_edits_doing = was_green and _only_the_edits_differ(scene, failed, mixture.edits)
+    if not is_the_edits_doing:
         # The fault may be the checkout's. A tree that passed in the worktree shows whether it is.
         control = trial.of(scene, check, earlier if was_green else now)
         failed = _beyond(failed, control)
-        obstacle = "they fail in a clean checkout with or without the change"
     if not failed:
-        return Replay(
-            "unknown", remarks=(f"the tests {when} were edited, and could not be run as they were: {obstacle}",)
-        )
-    findings = [_finding(test, cause, when, mixture.edits) for test, cause in list(failed.items())[:SHOWN_PER_RULE]]
-    return Replay("fail", tuple(findings))
+        return _unknown(when, "they fail in a clean checkout with or without the change")
+    shown = list(failed)[:SHOWN_PER_RULE]
+    return Replay("fail", tuple(_finding(test, failed[test], when, mixture.edits) for test in shown))
+
+
+def _unknown(when: str, obstacle: str) -> Replay:
+    remark = f"the tests {when} were edited, and could not be run as they were: {obstacle}"
+    return Replay("unknown", remarks=(remark,))
 
 
 def _without(failed: dict[str, str], excused: Collection[str]) -> dict[str, str]:
