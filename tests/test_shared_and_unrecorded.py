@@ -277,3 +277,20 @@ def test_the_settings_can_name_all_that_prepare_reads(repo, tmp_path):
 def test_only_a_plain_install_is_known_not_to_read_the_source(repo, line, changed, is_due):
     repo.commit({"package.json": {"scripts": {"prepare": "husky"}}})
     assert installers.may_read(line, [changed], Git(str(repo.path))) is is_due
+
+
+@pytest.mark.parametrize(("attributes", "written"), [("* text=auto", "a\r\n"), ("*.csv eol=crlf", "a\n")])
+def test_a_pass_that_rests_on_bytes_that_git_converts_is_no_pass(repo, attributes, written):
+    repo.commit({".gitattributes": f"{attributes}\n"})
+    repo.init("--test", needing(f"test $(wc -c < row.csv) = {len(written)}"))
+    step = work(repo, lambda: repo.write({"row.csv": written}), "row.csv")
+    assert "(row.csv)" in "".join(step["notes"])
+
+
+@pytest.mark.parametrize("written", ["a\n", "a\r\n"])
+def test_autocrlf_alone_costs_no_clean_checkout(repo, tmp_path, written):
+    repo.git("config", "core.autocrlf", "true")
+    repo.init("--test", f"pwd >> {tmp_path}/runs")
+    repo.iterate({"app.txt": written})
+    assert repo.trailers()["Loop-Verified"] == "test"
+    assert "loop-clean-" not in (tmp_path / "runs").read_text()

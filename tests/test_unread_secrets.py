@@ -91,3 +91,10 @@ def test_a_secret_in_a_loop_file_that_the_agent_commits_waits(repo):
     repo.commit({"app.txt": "two\n"})
     repo.answer("pass")
     assert repo.answer("pass")["awaiting"]["findings"][0]["rule"] == "secret"
+
+
+def test_a_secret_in_the_name_of_a_file_waits_and_is_not_repeated(repo):
+    repo.init()
+    reply = repo.iterate({f"cache/{TOKEN}.json": "{}"}, "cache")
+    assert "its name holds" in reply["awaiting"]["reasons"][0]
+    assert TOKEN not in str(reply)

@@ -10,6 +10,7 @@ from rich.text import Text
 from geneseed_loop.engine.text import clip, one_line, printable
 from geneseed_loop.protocol import Awaiting, LoopStatus
 from geneseed_loop.review.patch import File, Line, Patch
+from geneseed_loop.signals.secret import mask
 
 # By decision, and by a loop's status.
 STYLES = {
@@ -166,7 +167,7 @@ def _file_heading(file: File) -> Text:
     if file.old_path != file.path:
         name = f"{file.old_path} → {file.path}"
     counts = f"  +{file.added} -{file.deleted}\n"
-    return Text.assemble("\n", plain(one_line(name, 400), "bold"), (counts, "dim"))
+    return Text.assemble("\n", plain(one_line(mask(name), 400), "bold"), (counts, "dim"))
 
 
 def _flags_by_line(patch: Patch, file: File, lines: list[Line]) -> dict[int | None, str]:

@@ -71,7 +71,7 @@ from geneseed_loop.engine.text import first_few, one_line, unique
 MOST_IDLE = 2
 INTO_GIT = (
     "Name in the card each file that it needs. A package belongs in the manifest, an empty folder needs a file, "
-    "and a program `git add --chmod=+x`."
+    "a program `git add --chmod=+x`, and a file whose bytes git converts `-text` in .gitattributes."
 )
 NO_SANDBOX = "agents and checks ran with no sandbox (`loop run --no-sandbox`)"
 # For each result of a check, the outcomes that can stand for it. A brick has at least one of each row.

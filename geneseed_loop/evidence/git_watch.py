@@ -54,6 +54,12 @@ def require_unchanged(scene: Scene) -> None:
     _keep(scene, now)
 
 
+def may_convert_files(scene: Scene) -> bool:
+    """By a setting, or by attributes from outside the worktree."""
+    accepted = _accepted(scene)
+    return accepted is None or any(name == "core.autocrlf" or "attributes" in name for name in accepted.parts)
+
+
 def accept(scene: Scene, by_a_person: bool = False) -> None:
     """Take the set-up as it is now. Only where a person made the change does the approver's name follow it."""
     accepted = _accepted(scene)

@@ -1,4 +1,4 @@
-"""What a check could rest on, and no commit would hold: ignored files, packages, empty folders and executable bits.
+"""What a check could rest on, and no commit would hold: ignored files, packages, empty folders, modes and bytes.
 
 It is sought before each of our programs starts, among all that has changed since the last one ended. It counts for
 as long as it is there, as a later unit may come to need it, or until a clean checkout turns out to have it too.
@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 
 from geneseed_loop.engine.facts import NeedHiddenFiles
 from geneseed_loop.engine.text import unique
+from geneseed_loop.evidence import git_watch
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.git.by_products import INSTALLS, comes_and_goes, is_never_needed
 from geneseed_loop.signals.languages import language_of
@@ -34,7 +35,7 @@ def look(scene: Scene) -> None:
         found = [path for path in snapshot.left_out if language_of(path) and not comes_and_goes(path)]
     else:
         search = _Search(scene)
-        found = [*search.below(""), *_executable_only_here(search.executables, scene)]
+        found = [*search.below(""), *_executable_only_here(search.written, scene), *_converted(search, scene)]
     scene.local.hidden = unique(*find(NeedHiddenFiles(), scene), *found)[:MOST_REMEMBERED]
 
 
@@ -47,7 +48,8 @@ class _Search:
         self._outside = {*snapshot.status.ignored, *snapshot.left_out}
         self._changed = set(snapshot.changed)
         self._removed_stems = {_stem(path) for path in snapshot.changed if not os.path.lexists(f"{self._root}/{path}")}
-        self.executables: list[str] = []  # of the tree's own files, those that have changed
+        self.written: list[str] = []  # of the tree's own files, those that have changed
+        self.has_attributes = False
 
     def below(self, folder: str, is_outside: bool = False) -> Iterator[str]:
         entries = [entry for entry in _entries(f"{self._root}/{folder}") if not is_never_needed(entry.name)]
@@ -61,8 +63,10 @@ class _Search:
             elif is_hidden:
                 if self._is_new(entry.path) or _stem(path) in self._removed_stems:
                     yield path
-            elif self._is_new(entry.path) and os.access(entry.path, os.X_OK):
-                self.executables.append(path)
+            elif self._is_new(entry.path):
+                self.written.append(path)
+            if entry.name == ".gitattributes":
+                self.has_attributes = True
 
     def _in_folder(self, folder: str, is_outside: bool) -> Iterable[str]:
         if os.path.basename(folder) in INSTALLS:
@@ -105,8 +109,17 @@ def _entries(folder: str) -> list[os.DirEntry[str]]:
         return []
 
 
-def _executable_only_here(executables: list[str], scene: Scene) -> list[str]:
+def _converted(search: _Search, scene: Scene) -> list[str]:
+    if not search.written or not (search.has_attributes or git_watch.may_convert_files(scene)):
+        return []
+    from geneseed_loop.git import conversions
+
+    return conversions.checked_out_otherwise(scene.git, scene.snapshot.tree, search.written)
+
+
+def _executable_only_here(paths: list[str], scene: Scene) -> list[str]:
     """Under `core.fileMode=false`, git records the bit only when it is told to."""
+    executables = [path for path in paths if os.access(f"{scene.git.root}/{path}", os.X_OK)]
     if not executables or scene.git.maybe("config", "--type=bool", "core.fileMode") != "false":
         return []
     entries = scene.git.fields("ls-tree", "-r", "-z", scene.snapshot.tree)

@@ -25,9 +25,10 @@ class Loan(NamedTuple):
 
 
 def _link(original: str, link: str) -> None:
-    """The checkout's own files stay, and take only the mode."""
+    """A file that the checkout has too takes the worktree's mode and bytes."""
     if os.path.isfile(link) and not os.path.islink(link) and os.path.isfile(original):
-        shutil.copymode(original, link)
+        with suppress(shutil.SameFileError):  # it lies in a folder that is lent
+            shutil.copy(original, link)
     with suppress(FileExistsError, NotADirectoryError):
         os.makedirs(os.path.dirname(link), exist_ok=True)
         os.symlink(original, link)

@@ -129,7 +129,7 @@ class Patch:
             if size <= 0 or shown == MOST_FILES:
                 parts.append(f"... and {len(files) - shown} more files")
                 break
-            heading = printable(f"--- {file.old_path}\n+++ {file.path}\n")
+            heading = printable(secret.mask(f"--- {file.old_path}\n+++ {file.path}\n"))
             body = "".join(f"{line}\n" for line in self.lines(file))
             parts.append(clip(heading + body, max(size, SHORTEST_PART)))
             size -= len(parts[-1])

@@ -8,6 +8,7 @@ from geneseed_loop.signals.change import Change, Read
 from geneseed_loop.signals.rule import Context
 from geneseed_loop.signals.rules import all_rules
 from geneseed_loop.signals.scope import Scope
+from geneseed_loop.signals.secret import mask
 from geneseed_loop.signals.surroundings import Surroundings
 from geneseed_loop.signals.weights import weigh
 
@@ -41,9 +42,11 @@ def scan(
     if old_tests_pass:
         found = list(map(_as_logic_if_reshaped, found))
     weighed = weigh(found, policy)
-    if scope is None:
-        return weighed
-    return [finding._replace(covered=scope.covers(finding)) for finding in weighed]
+    if scope:
+        weighed = [finding._replace(covered=scope.covers(finding)) for finding in weighed]
+    if any(finding.rule == "secret" for finding in found):
+        return [finding._replace(files=tuple(map(mask, finding.files))) for finding in weighed]
+    return weighed
 
 
 def _as_logic_if_reshaped(finding: Finding) -> Finding:

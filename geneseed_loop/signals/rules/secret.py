@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from geneseed_loop.engine.risk import Finding
 from geneseed_loop.signals.change import Change
-from geneseed_loop.signals.rule import Rule
-from geneseed_loop.signals.secret import REGISTRY_FILES, is_credentials_file, matches, values_in
+from geneseed_loop.signals.rule import Context, Rule
+from geneseed_loop.signals.secret import REGISTRY_FILES, first_in, is_credentials_file, matches, values_in
 
 REGISTRY_LOGIN = r"(_authToken|_auth|password)\s*[=:]\s*[^\s$]"
 
@@ -36,8 +36,14 @@ def findings(change: Change) -> Iterator[Finding]:
             return
 
 
+def in_its_name(path: str, context: Context) -> Iterator[Finding]:
+    what = first_in(path)
+    if what and context.edition >= 3 and context.read(path) is not None:
+        yield Finding(RULE.name, f"its name holds {what}; rename the file and revoke that", (path,))
+
+
 def _added(change: Change, what: str, line: int | None = None) -> Finding:
     return change.finding(RULE.name, f"{what} was added; remove it and revoke it", line)
 
 
-RULE = Rule("secret", score=1.0, rank=30, of_change=findings)
+RULE = Rule("secret", score=1.0, rank=30, of_change=findings, of_path=in_its_name)
