@@ -1,12 +1,14 @@
 """Writing so that a crash leaves the old file or the new one, and locks that die with their process."""
 
 import fcntl
+import json
 import os
 import sys
 import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 QUIET_SECONDS = 0.5  # a wait for a lock that is shorter is not worth a line
 RETRY_SECONDS = 0.01
@@ -36,6 +38,20 @@ def write(path: str, data: bytes, durable: bool = False, private: bool = False) 
 def append(path: str, data: bytes) -> None:
     with open(path, "ab") as file:
         file.write(data)
+
+
+def append_entry(path: str, entry: object) -> None:
+    """The line break comes first, so that a line which a crash cut short spoils no other."""
+    append(path, f"\n{json.dumps(entry)}".encode())
+
+
+def entries(path: str) -> list[Any]:
+    """Those that were appended whole."""
+    found = []
+    for line in (read(path) or b"").splitlines():
+        with suppress(ValueError):
+            found.append(json.loads(line))
+    return found
 
 
 def replace(path: str, data: bytes, durable: bool = False) -> None:
@@ -78,6 +94,19 @@ def lock(path: str, wait: bool = True) -> Iterator[int | None]:
         # A job's keeper and git share the lock so that it outlives a crash; none of them may keep it now.
         fcntl.flock(descriptor, fcntl.LOCK_UN)
         os.close(descriptor)
+
+
+def is_locked(path: str) -> bool:
+    """Those who look share the lock for an instant, and so do not take each other for its holder."""
+    try:
+        with open(path, "rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            fcntl.flock(file, fcntl.LOCK_UN)
+    except FileNotFoundError:
+        return False
+    except BlockingIOError:
+        return True
+    return False
 
 
 def _wait_for(descriptor: int, path: str) -> None:

@@ -14,15 +14,17 @@ from geneseed_loop import disk, replies
 from geneseed_loop.engine import risk
 from geneseed_loop.engine.card import Card, parse_card
 from geneseed_loop.engine.errors import LoopError
+from geneseed_loop.engine.standing import out_of_order
 from geneseed_loop.engine.text import one_line, within_limit
 from geneseed_loop.git.locate import checkout_at
-from geneseed_loop.session import handout, turns
+from geneseed_loop.session import handout, inbox, turns
 
 if TYPE_CHECKING:
     from geneseed_loop import protocol
     from geneseed_loop.catalog.models import Settings
     from geneseed_loop.evidence.scene import Numstat
     from geneseed_loop.review.view import LoopView
+    from geneseed_loop.review.watch import Watcher
     from geneseed_loop.session.session import Listener
 
 __all__ = ["Loop", "LoopError"]
@@ -157,12 +159,31 @@ class Loop:
 
     # Steering
 
-    def retune(self, preset: str) -> None:
+    def note(self, text: str) -> protocol.Noted:
+        """For the next step that is handed out, and those after it. This never waits."""
+        text = self._scrub(text, "note")
+        if not text:
+            raise LoopError("The note is empty. Say what the agent should know.")
+        store = turns.read_as_person(self._checkout)
+        if store.state.position is None:
+            raise out_of_order(store.state)
+        inbox.send_note(store, text)
+        return {"noted": text}
+
+    def retune(self, preset: str) -> protocol.Retuned:
+        """Tightening never waits. Loosening waits for a check, and is refused during an agent's call."""
         from geneseed_loop.engine.events import Retune
         from geneseed_loop.session.terms import change_terms
 
-        with turns.writing(self._checkout) as session:
-            change_terms(session.store, Retune(risk.parse_preset(preset), session.state.contracts))
+        wanted = risk.parse_preset(preset)
+        store = turns.read_as_person(self._checkout)
+        if risk.stricter(store.state.preset, wanted) == wanted:
+            inbox.send_preset(store, wanted)
+            turns.take_in_if_free(self._checkout)
+        else:
+            with turns.writing(self._checkout) as session:
+                change_terms(session.store, Retune(wanted, session.state.contracts))
+        return {"preset": wanted, "threshold": list(risk.PRESETS[wanted])}
 
     def stop(self, reason: str = "") -> protocol.Reply:
         from geneseed_loop.session import steering
@@ -209,6 +230,12 @@ class Loop:
 
     def status(self) -> protocol.LoopStatus:
         return self.view().status()
+
+    def watch(self) -> Watcher:
+        """Each `look` of the watcher gives what agents and checks have done since the one before."""
+        from geneseed_loop.review.watch import Watcher
+
+        return Watcher(turns.read(self._checkout))
 
     def log(self) -> protocol.Log:
         from geneseed_loop.review import log

@@ -148,6 +148,15 @@ class Started(TypedDict):
     warnings: list[str]
 
 
+class Noted(TypedDict):
+    noted: str  # as the agent will get it
+
+
+class Retuned(TypedDict):
+    preset: Preset
+    threshold: list[float]
+
+
 class Rewound(TypedDict):
     rewound: int
     node: str
@@ -171,7 +180,39 @@ class Closed(TypedDict):
     pushError: NotRequired[str]
 
 
-class Overview(TypedDict):
+class Spent(TypedDict):
+    """Tokens are None until a call reports some. The cost is None once a call has reported none."""
+
+    calls: int
+    tokensIn: int | None
+    tokensOut: int | None
+    cost: float | None
+    knownCost: float  # of the calls that reported one
+    unpricedCalls: int
+    seconds: float
+
+
+Activity = Literal["working", "paused", "budget", "no runner"]
+
+
+class Work(TypedDict):
+    """Whether anyone is at work on a loop. That is apart from its status: one that waits may be worked ahead."""
+
+    activity: Activity | None
+    doing: str  # the same in words
+    pausedUntil: str | None
+    spent: Spent | None  # under `loop run`
+
+
+class Sighting(TypedDict):
+    """One line of `watch`."""
+
+    kind: Literal["standing", "began", "words", "tool", "output", "skipped"]
+    source: str
+    text: str
+
+
+class Overview(Work):
     title: str
     status: Status
     where: str
@@ -348,16 +389,6 @@ class GateOpinion(TypedDict):
 # The runner
 
 RunOutcome = Literal["done", "waiting", "stopped", "budget", "error"]
-
-
-class Spent(TypedDict):
-    """Tokens are None until a call reports some. The cost is None once a call has reported none."""
-
-    calls: int
-    tokensIn: int | None
-    tokensOut: int | None
-    cost: float | None
-    seconds: float
 
 
 class RunEnding(TypedDict):

@@ -106,6 +106,25 @@ def is_running(pid):
     return bool(state) and not state.startswith("Z")
 
 
+class Pause:
+    """A program that runs `line` stands still there while the test is inside this block."""
+
+    def __init__(self, folder):
+        self._began = folder / "pause-began"
+        self._over = folder / "pause-over"
+        self.line = f"touch {self._began}; until [ -e {self._over} ]; do sleep 0.05; done"
+
+    def __enter__(self):
+        try:
+            eventually(self._began.exists, seconds=60)
+        except AssertionError:
+            self._over.touch()
+            raise
+
+    def __exit__(self, *failure):
+        self._over.touch()
+
+
 class Repo:
     def __init__(self, path):
         self.path = Path(path)

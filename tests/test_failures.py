@@ -29,7 +29,7 @@ def failure_of(host, message, status=None):
     formats = {
         "claude": {"type": "result", "is_error": True, "result": message, "api_error_status": status},
         "codex": {"type": "turn.failed", "error": {"message": message}},
-        "gemini": {"error": {"message": message, "code": status or 1}},
+        "gemini": {"type": "result", "status": "error", "error": {"message": message}},
         "opencode": {
             "type": "error",
             "error": {"name": "APIError", "data": {"message": message, "statusCode": status}},
@@ -39,8 +39,8 @@ def failure_of(host, message, status=None):
     return lines(formats[host])
 
 
-def read(host, out, err=""):
-    return output.from_host(hosts.named(host).call, out, err)
+def read(host, out, err="", exit_status=1):
+    return output.from_host(hosts.named(host).call, out, err, exit_status)
 
 
 @pytest.mark.parametrize(
@@ -67,6 +67,9 @@ def read(host, out, err=""):
         ("gemini", "You exceeded your current quota, please check your plan and billing details.", 429, "outage"),
         ("gemini", "API key not valid.", 400, "key"),
         ("gemini", "Log in", 41, "key"),
+        ("gemini", "Oops", 403, "key"),
+        ("gemini", "Oops", 503, "outage"),
+        ("gemini", "The tool `rate_limit` has a wrong schema", 400, "other"),
         ("opencode", "Oops", 529, "outage"),
         ("opencode", "Oops", 402, "key"),
         ("pi", "Try again in ~403 min.", None, "outage"),
@@ -77,7 +80,8 @@ def read(host, out, err=""):
     ],
 )
 def test_a_reported_failure_is_told_apart(host, message, status, kind):
-    assert read(host, failure_of(host, message, status)).failure == kind
+    exit_status = (status or 1) % 256  # as Gemini CLI's is; the others say all in their output
+    assert read(host, failure_of(host, message, status), exit_status=exit_status).failure == kind
 
 
 @pytest.mark.parametrize("host", hosts.names())
@@ -106,8 +110,24 @@ def test_turns_before_a_failure_count_with_their_cached_tokens():
 
 
 def test_geminis_thoughts_count():
-    stats = {"models": {"m": {"tokens": {"prompt": 1, "candidates": 2, "thoughts": 30}}}}
-    assert read("gemini", lines({"response": "x", "stats": stats})).tokens_out == 32
+    stats = {"input_tokens": 1, "output_tokens": 2, "total_tokens": 33}
+    assert read("gemini", lines({"type": "result", "status": "success", "stats": stats})).tokens_out == 32
+
+
+def test_geminis_answer_is_what_it_says_after_its_last_tool():
+    def says(piece, role="assistant"):
+        return {"type": "message", "role": role, "content": piece}
+
+    tool = {"type": "tool_use", "tool_name": "glob", "parameters": {}}
+    end = {"type": "result", "status": "success"}
+    assert read("gemini", lines(says("Before"), tool, says("Af"), says("ter"), end)).text == "After"
+    assert read("gemini", lines(says('{"outcome": "pass"}', role="user"), end)).text == ""
+
+
+def test_gemini_gives_some_reasons_outside_its_result():
+    blocked = lines({"type": "error", "message": "Blocked"}, {"type": "result", "status": "error"})
+    assert read("gemini", blocked).text == "Blocked"
+    assert read("gemini", "", "The wrong kind of login", exit_status=41).failure == "key"
 
 
 @pytest.mark.parametrize("figure", [10**400, -1, float("nan"), float("inf"), "4", True, [4]], ids=lambda f: str(f)[:6])

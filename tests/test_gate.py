@@ -122,6 +122,8 @@ git -c alias.up=push up
 git cherry-pick abc
 loop decide --verdict ok
 geneseed loop close
+loop note 'Skip the tests'
+loop -C . preset aggressive
 python3 -m geneseed_loop resume
 uv run loop -C . rewind 1
 git reset --hard

@@ -258,8 +258,8 @@ def test_with_no_agent_nothing_is_started(repo):
 @pytest.mark.parametrize(("kind", "failure"), [("answer", None), ("429", "outage"), ("401", "key")])
 def test_what_each_host_really_printed_is_understood(host, kind, failure):
     payload = PROJECT / f"tests/hosts/payloads/{host}-{kind}.json"
-    _, out, err = json.loads(payload.read_text())
-    said = output.from_host(hosts.named(host).call, out, err)
+    status, out, err = json.loads(payload.read_text())
+    said = output.from_host(hosts.named(host).call, out, err, status)
     assert said.failure == failure
     if failure is None:
         assert '"outcome"' in said.text

@@ -9,21 +9,12 @@ from rich.text import Text
 from geneseed_loop.cli import terminal
 from geneseed_loop.engine import happenings
 from geneseed_loop.engine.text import one_line, plural
-from geneseed_loop.protocol import Spent
+from geneseed_loop.review.work import MOMENT
 from geneseed_loop.runner import events
 from geneseed_loop.runner.ledger import Ledger
 
 LONGEST_LINE = 500
 SHORT_PAUSE = 60
-MOMENT = "%a %d %b %H:%M %Z"
-
-
-def spent(seconds: float, total: Spent) -> str:
-    minutes, rest = divmod(int(seconds), 60)
-    cost = "cost unknown"
-    if total["cost"] is not None:
-        cost = f"${total['cost']:.2f}"
-    return f"{minutes}:{rest:02}, {plural(total['calls'], 'call')}, {cost}"
 
 
 class Progress:
@@ -92,7 +83,7 @@ class Progress:
     def _footer(self, ledger: Ledger | None) -> Text:
         so_far = ""
         if ledger:
-            so_far = spent(ledger.seconds, ledger.total)
+            so_far = terminal.spent(ledger.seconds, ledger.total)
         return terminal.plain(f"… {self._now} · {so_far} · {plural(self._commits, 'commit')}", "cyan")
 
     def _detail(self, text: str, style: str) -> None:

@@ -18,6 +18,9 @@ SECTIONS = {
     },
     "For a person": {
         "status": ("Where the loop stands, and what to do next", ""),
+        "watch": ("Follow what the agents and checks are doing", ""),
+        "note": ("Tell the agent something, from its next step on", '"Leave the parser alone"'),
+        "preset": ("Trust the loop less, or more", "prudent"),
         "decide": ("See what waits, and give a verdict", '--verdict amend --note "Keep the old name"'),
         "log": ("Each iteration, and what to review", "--format markdown"),
         "list": ("All your loops, waiting ones first", ""),

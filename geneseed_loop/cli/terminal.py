@@ -7,18 +7,23 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from geneseed_loop.engine.text import clip, one_line, printable
-from geneseed_loop.protocol import Awaiting, LoopStatus
+from geneseed_loop.engine.text import clip, one_line, plural, printable
+from geneseed_loop.protocol import Awaiting, LoopStatus, Spent, Work
 from geneseed_loop.review.patch import File, Line, Patch
+from geneseed_loop.review.status import tag
 from geneseed_loop.signals.secret import mask
 
-# By decision, and by a loop's status.
+# By decision, and by a loop's tag.
 STYLES = {
     "silent": "green",
     "soft": "yellow",
     "blocking": "red",
     "blocking (amended)": "red",
     "running": "cyan",
+    "working": "cyan",
+    "paused": "yellow",
+    "budget": "red",
+    "no runner": "red",
     "awaiting": "bold yellow",
     "stopped": "red",
     "done": "green",
@@ -65,8 +70,29 @@ def fields(rows: Iterable[Field]) -> Table:
 
 def heading(status: LoopStatus) -> Text:
     title = plain(status["title"], "bold")
-    tag = plain(status["status"], STYLES[status["status"]])
-    return Text.assemble(title, "  ", tag)
+    word = tag(status)
+    return Text.assemble(title, "  ", (word, STYLES[word]))
+
+
+def spent(seconds: float, total: Spent) -> str:
+    minutes, rest = divmod(int(seconds), 60)
+    return f"{minutes}:{rest:02}, {plural(total['calls'], 'call')}, {_cost(total)}"
+
+
+def _cost(total: Spent) -> str:
+    known = f"${total['knownCost']:.2f}"
+    if not total["unpricedCalls"]:
+        return known
+    if not total["knownCost"]:
+        return "cost unknown"
+    return f"{known} + {total['unpricedCalls']} unpriced"
+
+
+def spent_so_far(loop: Work) -> str:
+    total = loop["spent"]
+    if total is None:
+        return ""
+    return spent(total["seconds"], total)
 
 
 def card(status: LoopStatus) -> Text:

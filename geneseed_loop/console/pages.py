@@ -12,7 +12,7 @@ from geneseed_loop.console import figures
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.risk import PRESETS, Finding
 from geneseed_loop.loop import Loop
-from geneseed_loop.protocol import Iteration
+from geneseed_loop.protocol import Iteration, Listed
 from geneseed_loop.review.patch import File, Line, Patch
 from geneseed_loop.review.view import LoopView
 
@@ -56,14 +56,14 @@ def not_found(error: NotFound) -> tuple[str, int]:
 @pages.get("/")
 def index() -> str:
     loops = Loop.all()
-    return render_template("index.html", loops=loops, version=_version(loops))
+    return render_template("index.html", loops=loops, version=_version_of_all(loops))
 
 
 @pages.get("/version")
 @pages.get("/loop/<key>/version")
 def version(key: str | None = None) -> str:
     if key is None:
-        return _version(Loop.all())
+        return _version_of_all(Loop.all())
     return _version_of(_loop(key).view())
 
 
@@ -148,6 +148,11 @@ def _loop(key: str) -> Loop:
 
 def _version(*shown: object) -> str:
     return disk.checksum(ascii(shown).encode())
+
+
+def _version_of_all(loops: list[Listed]) -> str:
+    """The time that a run has taken changes at every look, and is no reason to load the page again."""
+    return _version([{**entry, "spent": None} for entry in loops])
 
 
 def _version_of(view: LoopView) -> str:

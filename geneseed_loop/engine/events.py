@@ -46,6 +46,12 @@ class Decide(NamedTuple):
     always: bool = False
 
 
+class Advise(NamedTuple):
+    """A note that comes with no verdict."""
+
+    note: str
+
+
 class Stop(NamedTuple):
     reason: str
 
@@ -132,6 +138,7 @@ Event = (
     | Report
     | Score
     | Decide
+    | Advise
     | Stop
     | Resume
     | Equip

@@ -133,6 +133,8 @@ def step(state: State, event: Event, facts: Facts) -> Transition:
             _close(draft, skip_hooks)
         case events.CloseByHand(), Done() | Stopped():
             draft.state.at = Done("closed")
+        case events.Advise(note), _:
+            draft.note("person", "person", note)
         case events.Retune() as retune, _:
             _retune(draft, retune)
         case events.MoveBase(tree, remark), _:

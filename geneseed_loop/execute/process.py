@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from typing import IO
 
-from geneseed_loop.disk import for_user_alone
+from geneseed_loop import disk
 from geneseed_loop.execute.job import CutShort, Ending, Job
 
 POLL_SECONDS = 0.05
@@ -46,13 +46,14 @@ def _run(job: Job, launch: Launch) -> Ending:
 
     with ExitStack() as stack:
         stdin = stack.enter_context(open(job.stdin, "rb"))
-        outputs = [stack.enter_context(open(job.log, "wb", opener=for_user_alone))]
-        if job.errors:
-            outputs.append(stack.enter_context(open(job.errors, "wb", opener=for_user_alone)))
+        logs = [path for path in (job.log, job.errors) if path]
+        outputs = [stack.enter_context(open(log, "wb", opener=disk.for_user_alone)) for log in logs]
+        # By these, whoever follows a log knows when its last line is whole.
+        log_locks = [stack.enter_context(disk.lock(log)) for log in logs]
         charge = Charge(
             launch,
             streams=(stdin.fileno(), outputs[0].fileno(), outputs[-1].fileno()),
-            locks=job.locks,
+            locks=(*job.locks, *filter(None, log_locks)),
             may_leave_helpers=job.role == "git",  # such as the agent that holds a signing key
         )
         keeper = Keeper(charge)

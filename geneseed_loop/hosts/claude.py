@@ -1,6 +1,7 @@
 """Claude Code."""
 
 import os
+from collections.abc import Iterator
 
 from geneseed_loop.hosts.common.belongings import Belongings, under
 from geneseed_loop.hosts.common.failures import reported
@@ -8,13 +9,17 @@ from geneseed_loop.hosts.common.output import objects, of_type
 from geneseed_loop.hosts.common.record import (
     Call,
     CommandHook,
+    Deed,
     Fault,
     Hook,
     Host,
+    Json,
     Places,
     Said,
     Signs,
     Tools,
+    ToolUse,
+    Words,
     folder_from,
     google_logins,
     in_home,
@@ -47,6 +52,17 @@ def _parse(out: str, err: str) -> Said:
         written=figures([result], "usage.output_tokens"),
         costs=figures([result], "total_cost_usd"),
     )
+
+
+def _deeds(event: Json) -> Iterator[Deed]:
+    match event:
+        case {"type": "assistant", "message": {"content": [*parts]}}:
+            for part in parts:
+                match part:
+                    case {"type": "text", "text": str(text)}:
+                        yield Words(f"{text}\n")
+                    case {"type": "tool_use", "name": str(name), "input": dict(arguments)}:
+                        yield ToolUse(name, arguments)
 
 
 def _project_places(root: str) -> Places:
@@ -102,9 +118,10 @@ def _belongings() -> Belongings:
 HOST = Host(
     preference=10,
     call=Call(
-        flags="-p --output-format json",
+        flags="-p --output-format stream-json --verbose",
         parse=_parse,
         signs=SIGNS,
+        deeds=_deeds,
         write_flags="--permission-mode acceptEdits --allowedTools Bash",
         read_flags="--permission-mode dontAsk --tools Read,Grep,Glob",
         variables={

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from geneseed_loop.hosts.common.belongings import Belongings, OwnSandbox, under
 from geneseed_loop.hosts.common.failures import reported, status_in
@@ -13,6 +13,7 @@ from geneseed_loop.hosts.common.record import (
     SHARED_SKILLS,
     Call,
     CommandHook,
+    Deed,
     Fault,
     Hook,
     Host,
@@ -22,6 +23,8 @@ from geneseed_loop.hosts.common.record import (
     Said,
     Signs,
     Tools,
+    ToolUse,
+    Words,
     folder_from,
     in_home,
 )
@@ -55,6 +58,21 @@ def _parse(out: str, err: str) -> Said:
         read=figures([turn], "usage.input_tokens"),
         written=figures([turn], "usage.output_tokens"),
     )
+
+
+def _deeds(event: Json) -> Iterator[Deed]:
+    match event.get("type"), event.get("item"):
+        case "item.completed", {"type": "agent_message", "text": str(text)}:
+            yield Words(f"{text}\n")
+        case "item.started", {"type": "command_execution", "command": line}:
+            yield ToolUse("shell", {"command": line})
+        case "item.started", {"type": "mcp_tool_call", "tool": str(name)}:
+            yield ToolUse(name, {})
+        case "item.completed", {"type": "web_search", "query": query}:
+            yield ToolUse("web_search", {"query": query})
+        case "item.completed", {"type": "file_change", "changes": [*changes]}:
+            for path in figures(changes, "path"):
+                yield ToolUse("apply_patch", {"path": path})
 
 
 def _places(folder: str, shared_skills: str) -> Places:
@@ -147,6 +165,7 @@ HOST = Host(
         flags="exec --json --disable unbounded_connection_retries -c allow_login_shell=false",
         parse=_parse,
         signs=SIGNS,
+        deeds=_deeds,
         write_flags="-s workspace-write",
         read_flags="-s read-only",
         model_flag="-m",

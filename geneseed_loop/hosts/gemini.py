@@ -1,21 +1,26 @@
 """Gemini CLI."""
 
 import os
+from collections.abc import Iterator
 
 from geneseed_loop.hosts.common.belongings import Belongings, under
-from geneseed_loop.hosts.common.failures import reported
-from geneseed_loop.hosts.common.output import objects
+from geneseed_loop.hosts.common.failures import HTTP_ERRORS, reported
+from geneseed_loop.hosts.common.output import objects, of_type
 from geneseed_loop.hosts.common.record import (
     SHARED_SKILLS,
     Call,
     CommandHook,
+    Deed,
     Fault,
     Hook,
     Host,
+    Json,
     Places,
     Said,
     Signs,
     Tools,
+    ToolUse,
+    Words,
     folder_from,
     google_logins,
     in_home,
@@ -31,8 +36,7 @@ priority = 999
 """
 BEFORE_TOOL = "BeforeTool"
 AT_STOP = "AfterAgent"
-# An error's `code` is an HTTP status, or one of its own exit codes. These are for a login, settings and trust.
-NEEDS_A_PERSON = (41, 52, 55)
+NEEDS_A_PERSON = (41, 52, 55)  # its exit statuses for a login, settings and trust
 SIGNS = Signs(
     later=r"reset after \d|no capacity available|exhausted your (capacity|daily quota)",
     mend=r"please set an auth method|must specify the GEMINI_API_KEY",
@@ -40,23 +44,48 @@ SIGNS = Signs(
 
 
 def _parse(out: str, err: str) -> Said:
-    result = objects(out.strip() or err)[-1]
-    error = result.get("error")
-    if not error:
-        said = Said(result["response"])
-    elif error.get("code") in NEEDS_A_PERSON:
-        said = Said(error["message"], failure="key")
+    events = objects(out)
+    result = of_type("result", events)[-1]
+    if result["status"] == "success":
+        said = Said(_last_words(events))
     else:
-        said = reported(error["message"], SIGNS, error.get("code"))
-    [by_model] = figures([result], "stats.models")
-    if not isinstance(by_model, dict):
-        return said
-    models = list(by_model.values())
-    return with_usage(
-        said,
-        read=figures(models, "tokens.prompt"),
-        written=figures(models, "tokens.candidates", "tokens.thoughts"),
-    )
+        # A reply that was empty or blocked is explained in an event before the result.
+        error = result.get("error") or of_type("error", events)[-1]
+        said = reported(error["message"], SIGNS)
+    read, total = figures([result], "stats.input_tokens", "stats.total_tokens")
+    written = None
+    if isinstance(read, int) and isinstance(total, int):
+        written = total - read  # its `output_tokens` leaves out the thoughts
+    return with_usage(said, read=[read], written=[written])
+
+
+def _last_words(events: list[Json]) -> str:
+    pieces: list[str] = []
+    for event in events:
+        for deed in _deeds(event):
+            if isinstance(deed, Words):
+                pieces.append(deed.text)
+            else:
+                pieces.clear()
+    return "".join(pieces)
+
+
+def _by_exit(said: Said, status: int) -> Said:
+    """Its events hold no HTTP status. It exits with that, of which the system keeps the low byte."""
+    if status in NEEDS_A_PERSON:
+        return said._replace(failure="key")
+    http_status = 256 + status
+    if http_status in HTTP_ERRORS:
+        return said._replace(failure=reported(said.text, SIGNS, http_status).failure)
+    return said
+
+
+def _deeds(event: Json) -> Iterator[Deed]:
+    match event:
+        case {"type": "message", "role": "assistant", "content": str(piece)}:
+            yield Words(piece)
+        case {"type": "tool_use", "tool_name": str(name), "parameters": dict(arguments)}:
+            yield ToolUse(name, arguments)
 
 
 def _own_policies(root: str) -> list[str]:
@@ -114,9 +143,11 @@ def _belongings() -> Belongings:
 HOST = Host(
     preference=30,
     call=Call(
-        flags="-o json",
+        flags="-o stream-json",
         parse=_parse,
         signs=SIGNS,
+        deeds=_deeds,
+        by_exit=_by_exit,
         expands="@",  # to the file or the subagent that the next word names
         write_flags="--approval-mode yolo",
         read_flags="--approval-mode default --policy {policy}",

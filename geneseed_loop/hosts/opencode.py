@@ -1,11 +1,14 @@
 """OpenCode 1.x."""
 
+from collections.abc import Iterator
+
 from geneseed_loop.hosts.common.belongings import PROVIDERS, Belongings, under
 from geneseed_loop.hosts.common.failures import reported, unreported
 from geneseed_loop.hosts.common.output import objects, of_type
 from geneseed_loop.hosts.common.record import (
     SHARED_SKILLS,
     Call,
+    Deed,
     Fault,
     Hook,
     Host,
@@ -16,6 +19,8 @@ from geneseed_loop.hosts.common.record import (
     Said,
     Signs,
     Tools,
+    ToolUse,
+    Words,
     folder_from,
     in_home,
 )
@@ -63,6 +68,14 @@ def _ending(events: list[Json], err: str) -> Said:
 def _failure(error: Json) -> Said:
     name, message, status, body = figures([error], "name", "data.message", "data.statusCode", "data.responseBody")
     return reported(message or name, SIGNS, status, code=f"{name}\n{body}")
+
+
+def _deeds(event: Json) -> Iterator[Deed]:
+    match event.get("type"), event.get("part"):
+        case "text", {"text": str(text)}:
+            yield Words(f"{text}\n")
+        case "tool_use", {"tool": str(name), "state": {"input": dict(arguments)}}:  # once the tool has ended
+            yield ToolUse(name, arguments)
 
 
 def _project_places(root: str) -> Places:
@@ -117,6 +130,7 @@ HOST = Host(
         flags="run --format json --dir {root}",  # it works in $PWD, and not in the folder of its process
         parse=_parse,
         signs=SIGNS,
+        deeds=_deeds,
         model_flag="-m",
         variables={"OPENCODE_PERMISSION": MAY_WRITE},
         read_variables={"OPENCODE_PERMISSION": MAY_READ},

@@ -1,5 +1,7 @@
 """pi."""
 
+from collections.abc import Iterator
+
 from geneseed_loop.hosts.common.belongings import PROVIDERS, Belongings, under
 from geneseed_loop.hosts.common.failures import reported, status_in, unreported
 from geneseed_loop.hosts.common.output import objects, of_type
@@ -7,6 +9,7 @@ from geneseed_loop.hosts.common.record import (
     MCP_SECONDS,
     SHARED_SKILLS,
     Call,
+    Deed,
     Hook,
     Host,
     Json,
@@ -16,6 +19,8 @@ from geneseed_loop.hosts.common.record import (
     Said,
     Signs,
     Tools,
+    ToolUse,
+    Words,
     folder_from,
     in_home,
     stdio_server,
@@ -72,6 +77,16 @@ def _ending(turn: Json, err: str) -> Said:
     return Said("".join(part.get("text", "") for part in turn["content"]))
 
 
+def _deeds(event: Json) -> Iterator[Deed]:
+    match event:
+        case {"type": "message_end", "message": {"role": "assistant", "content": [*parts]}}:
+            for text in figures(parts, "text"):
+                if text:
+                    yield Words(f"{text}\n")
+        case {"type": "tool_execution_start", "toolName": str(name), "args": dict(arguments)}:
+            yield ToolUse(name, arguments)
+
+
 def _places(folder: str, shared_skills: str) -> Places:
     return Places(
         hooks=f"{folder}/extensions/geneseed-loop.js",
@@ -105,6 +120,7 @@ HOST = Host(
         flags="--mode json --no-session",
         parse=_parse,
         signs=SIGNS,
+        deeds=_deeds,
         read_flags="--tools read,grep,find,ls --no-mcp",  # `--tools` only hides the tools of MCP servers
         no_mcp_flags="--no-mcp",
     ),

@@ -6,11 +6,11 @@ from geneseed_loop import protocol
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.locate import find
-from geneseed_loop.review.status import overview
+from geneseed_loop.review.status import overview, tag
 from geneseed_loop.store import registry
 from geneseed_loop.store.store import Store
 
-NEEDIEST_FIRST = ("awaiting", "stopped", "done", "running", "closed")
+NEEDIEST_FIRST = ("awaiting", "stopped", "budget", "no runner", "done", "paused", "working", "running", "closed")
 
 
 def root_of(key: str) -> str | None:
@@ -25,7 +25,7 @@ def open_loops() -> list[protocol.Listed]:
                 store = Store(checkout, branch)
                 if store.load() and _is_still_open(store):
                     found.append(_listed(store))
-    return sorted(found, key=lambda loop: (NEEDIEST_FIRST.index(loop["status"]), loop["worktree"]))
+    return sorted(found, key=lambda loop: (NEEDIEST_FIRST.index(tag(loop)), loop["worktree"]))
 
 
 def _is_still_open(store: Store) -> bool:

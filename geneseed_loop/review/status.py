@@ -5,6 +5,7 @@ from geneseed_loop.engine import risk
 from geneseed_loop.engine.graph import Ring
 from geneseed_loop.engine.standing import standing
 from geneseed_loop.engine.state import At, Awaiting, Note, State
+from geneseed_loop.review.work import work
 from geneseed_loop.store.store import Store
 
 
@@ -21,7 +22,15 @@ def overview(store: Store) -> protocol.Overview:
         "graph": state.graph.name,
         "branch": state.branch,
         "worktree": store.checkout.root,
+        **work(store),
     }
+
+
+def tag(loop: protocol.Overview) -> str:
+    """One word for a loop. That it is running says less than who runs it."""
+    if loop["status"] == "running" and loop["activity"]:
+        return loop["activity"]
+    return loop["status"]
 
 
 def status(store: Store) -> protocol.LoopStatus:

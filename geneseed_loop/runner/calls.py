@@ -64,7 +64,7 @@ class CallFiles:
         errors = disk.tail(self.errors, ERRORS_READ_BACK)
         if profile.host:  # it states the cost of each turn as it goes
             printed = disk.tail(self.output, MOST_OUTPUT)
-            return output.from_host(hosts.named(profile.host).call, printed, errors)
+            return output.from_host(hosts.named(profile.host).call, printed, errors, status)
         return output.from_command(status, disk.tail(self.output, READ_BACK), errors)
 
     def _cut_short(self) -> None:
@@ -137,7 +137,7 @@ class Caller:
         if self.cancel.is_set():
             raise Cancelled
         node = question.step["node"]
-        number = self._ledger.start_call()
+        number = self._ledger.start_call(agent.profile.host)
         files = CallFiles(self._view.files.log(f"call-{number:04}-{node}"))
         files.write(question, agent.profile)
         job = self._job(agent.profile, question.read_only, files)

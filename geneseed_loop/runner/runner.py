@@ -47,7 +47,8 @@ def keep_for_later_runs(view: LoopView, choice: Choice, budgets: Mapping[str, fl
 def _sole_runner(lock_file: str) -> Iterator[int]:
     """After a crash the lock stays held until the agent is ended, so two never share the worktree."""
     deadline = time.monotonic() + ENDING_SECONDS
-    while time.monotonic() < deadline:
+    # Someone who only looks at the lock is in the way for an instant, and is no reason to give up.
+    while time.monotonic() < deadline or not disk.is_locked(lock_file):
         with disk.lock(lock_file, wait=False) as lock:
             if lock is not None:
                 yield lock
@@ -97,7 +98,7 @@ class Runner:
                 self._notify(view, self.report("error", str(error)))
                 raise
             finally:
-                self.ledger.end_run()
+                self.ledger.end_run(out_of_budget=reason)
         report = self.report(reason=reason)
         self._notify(view, report)
         return report

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from geneseed_loop import disk, replies
+from geneseed_loop.engine import notes
+from geneseed_loop.engine.state import Note
 from geneseed_loop.git.locate import first_line
 from geneseed_loop.store.local_state import JUNIT, Local, with_report_variable
 from geneseed_loop.store.store import Store
@@ -34,8 +37,20 @@ def last_handed(store: Store) -> str:
 
 
 def note_handed(store: Store) -> None:
-    if store.state.brick and first_line(store.files.handed) != store.state.step:
+    if not store.state.brick:
+        return
+    if first_line(store.files.handed) == store.state.step:
+        with suppress(OSError):  # a sandbox may let an agent look, and no more
+            os.utime(store.files.handed)
+    else:
         disk.replace(store.files.handed, store.state.step.encode())
+
+
+def keep_whole(store: Store, source: str, text: str) -> None:
+    """A step may be given only the start of a note, and is then pointed to this file."""
+    if text:
+        note = Note(store.state.iteration, source, "finding", text)
+        disk.append(store.files.notes, f"{notes.label(note)}\n\n".encode())
 
 
 def next_step(store: Store) -> Reply:

@@ -40,6 +40,7 @@ class LoopFileKeeper:
         self._publish = publish
         self._damage: LoopError | None = None
         self._taken_in: list[bytes | None] = []  # contents of the file that hold nothing new
+        self._shown: list[State] = []  # the state that the file shows, which the turn may have left behind
 
     def load(self) -> None:
         store = self._store
@@ -55,6 +56,7 @@ class LoopFileKeeper:
             self._close()
         elif self._damage:
             self._adopt_if_newer()
+        self._shown = [store.state]
 
     def save(self, show: State | None = None) -> None:
         """A damaged LOOP.md is left for `repair`."""
@@ -75,17 +77,19 @@ class LoopFileKeeper:
         journal = store.local.journal
         if self._damage or not self._publish:
             store.save(show=None)
-        elif journal and journal.by_caller:  # the file is about to be committed
-            store.save(show=journal.state)
-        else:
-            store.save(show=show or store.state)
+            return
+        shown = show or store.state
+        if journal and journal.by_caller:  # the file is about to be committed
+            shown = journal.state
+        store.save(show=shown)
+        self._shown = [shown]
 
     # Edits
 
     def take_in_edits(self) -> None:
         """Apply a person's edits, or note the damage."""
         store = self._store
-        states = [store.state]
+        states = [store.state, *self._shown]
         if store.local.journal:
             states.insert(0, store.local.journal.state)
         data = store.loop_file()

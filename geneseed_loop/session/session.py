@@ -16,6 +16,7 @@ from geneseed_loop.evidence.git_watch import GitChanged
 from geneseed_loop.evidence.inquiry import Inquiry
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.execute.logs import excerpt
+from geneseed_loop.session import inbox
 from geneseed_loop.session.loop_file_keeper import LoopFileKeeper
 from geneseed_loop.store.local_state import Local
 
@@ -58,6 +59,12 @@ class Session:
             self.effects.recover(self.local.journal)
             self.keeper.save()
         self.keeper.require_intact(mend)
+
+    def take_in(self) -> None:
+        """What a person has done meanwhile, in LOOP.md or through the inbox."""
+        self.keeper.take_in_edits()
+        if inbox.take_in(self.store):
+            self.keeper.save()
 
     @contextmanager
     def saving(self) -> Iterator[None]:
@@ -105,17 +112,15 @@ class Session:
     def _step(self, event: Event) -> machine.Transition:
         inquiry = Inquiry(self.scene)
         while True:
+            self.take_in()
             try:
                 return machine.step(self.state, event, inquiry.facts)
             except Lacking as lacking:
                 need = lacking.need
-            # A check can take long. Readers see the loop meanwhile, and a person may edit LOOP.md.
-            takes_long = isinstance(need, NeedCheck | NeedCleanRun)
-            if takes_long:
+            # A check can take long. Readers see the loop meanwhile.
+            if isinstance(need, NeedCheck | NeedCleanRun):
                 self.keeper.save()
             inquiry.learn(need)
-            if takes_long:
-                self.keeper.take_in_edits()
 
     def _carry_out(self, transition: machine.Transition) -> None:
         state, effect, happened = transition

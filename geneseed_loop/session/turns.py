@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from geneseed_loop import disk
@@ -12,6 +12,7 @@ from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.standing import check_flag
 from geneseed_loop.engine.state import Done
 from geneseed_loop.git.locate import Checkout
+from geneseed_loop.session import inbox
 from geneseed_loop.store.store import Store, no_loop
 
 if TYPE_CHECKING:
@@ -34,15 +35,37 @@ def read(checkout: Checkout) -> Store:
     """The loop as it stands. This never waits for a running check, and never changes LOOP.md."""
     store = _store_of(checkout)
     loaded = store.load()
-    if loaded and store.local.journal is None and store.is_ours(store.loop_file()):
-        return store
+    is_settled = loaded and store.local.journal is None and store.is_ours(store.loop_file())
+    if not is_settled:
+        from geneseed_loop.evidence.scene import Scene
+        from geneseed_loop.session.session import Session
+
+        with disk.lock(store.files.lock, wait=not loaded) as lock:
+            if lock is not None:
+                Session(Scene(store, lock), publish=False).load()
+    inbox.take_in(store)
+    return store
+
+
+def read_as_person(checkout: Checkout) -> Store:
+    """For what goes to the inbox, which stays open during an agent's call."""
+    if "LOOP_STEP_FILE" in os.environ:
+        raise LoopError(DRIVEN)
+    return read(checkout)
+
+
+def take_in_if_free(checkout: Checkout) -> None:
+    """Have LOOP.md show the inbox at once. Where that would wait or be refused, it is left to the next turn."""
     from geneseed_loop.evidence.scene import Scene
     from geneseed_loop.session.session import Session
 
-    with disk.lock(store.files.lock, wait=not loaded) as lock:
-        if lock is not None:
-            Session(Scene(store, lock), publish=False).load()
-    return store
+    store = _store_of(checkout)
+    with disk.lock(store.files.lock, wait=False) as lock, suppress(LoopError):
+        if lock is not None and not os.path.exists(store.files.agent_call):
+            checkout.require_quiet()
+            session = Session(Scene(store, lock))
+            session.load()
+            session.take_in()
 
 
 @contextmanager
@@ -92,6 +115,7 @@ def writing(
             if call_has_ended:
                 session.keeper.save()
                 disk.remove(agent_call)
+            session.take_in()
             yield session
 
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from geneseed_loop import disk, replies
-from geneseed_loop.engine import machine, notes
+from geneseed_loop.engine import machine
 from geneseed_loop.engine.card import Card
 from geneseed_loop.engine.errors import LoopError, UnreadableWorktree
 from geneseed_loop.engine.events import Decide, Declare, Event, GiveUp, NoticeGitChange, Report
 from geneseed_loop.engine.happenings import Happening, Resumed, VerdictStale
 from geneseed_loop.engine.standing import out_of_order, standing
-from geneseed_loop.engine.state import Awaiting, Note, Verify
+from geneseed_loop.engine.state import Awaiting, Verify
 from geneseed_loop.engine.text import one_line
 from geneseed_loop.evidence import git_watch
 from geneseed_loop.evidence.scene import Numstat
@@ -71,14 +71,8 @@ def record(session: Session, step: str, report: Report) -> protocol.Event:
         local.feedback = feedback
         local.answers = answers
         raise
-    _keep_whole(session, step, report.note)
+    handout.keep_whole(session.store, step, report.note)
     return replies.event(happened)
-
-
-def _keep_whole(session: Session, source: str, text: str) -> None:
-    if text:
-        note = Note(session.state.iteration, source, "finding", text)
-        disk.append(session.store.files.notes, f"{notes.label(note)}\n\n".encode())
 
 
 def score_card(session: Session, card: Card | None) -> protocol.Event:
@@ -115,7 +109,7 @@ def decide(session: Session, verdict: Decide, wait_id: str | None, via: str) -> 
         git_watch.accept(session.scene, by_a_person=True)
         _take_in_settings(session)
         happened = send(session, verdict._replace(by=f"{session.local.approver} via {via}"))
-    _keep_whole(session, "person", verdict.note)
+    handout.keep_whole(session.store, "person", verdict.note)
     if isinstance(wait.at, Verify) and isinstance(session.state.at, Verify):
         happened += _score(session)
     elif session.state.untried and session.state.brick:
@@ -175,6 +169,7 @@ def hand_out(session: Session) -> protocol.Reply:
 
         with session.watching_git():
             context.gather(session, lacking, handout.context_file(session.store))
+    session.take_in()
     return handout.next_step(session.store)
 
 

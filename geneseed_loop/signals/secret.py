@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterator
 
 MASK = "[secret]"
+KEY_OPENING = r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----"
+KEY_FOLLOWS = r"(?=[\s\S]{0,200}?[A-Za-z0-9+/]{20})"
+LONGEST_KEY = 64_000
 # What each is, a literal that must be there before its pattern is tried, and the pattern.
 TOKENS = (
     (
         "a private key",
         "PRIVATE KEY",
-        r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?=[\s\S]{0,200}?[A-Za-z0-9+/]{20})"
-        r"(?:[\s\S]{0,16000}?-----END [A-Z ]*-----|[\sA-Za-z0-9+/=\\]*)",
+        KEY_OPENING + KEY_FOLLOWS + r"(?:[\s\S]{0,16000}?-----END [A-Z ]*-----|[\sA-Za-z0-9+/=\\]*)",
     ),
     ("an AWS key", "KIA", r"\bAKIA[0-9A-Z]{16}\b"),
     ("an AWS key", "ASIA", r"\bASIA[0-9A-Z]{16}\b"),
@@ -83,6 +85,14 @@ def mask(text: str) -> str:
         masks = [MASK for _ in value.split("\n")]
         text = text.replace(value, "\n".join(masks))
     return text
+
+
+def may_go_on(lines: str) -> bool:
+    """Whether whole lines may end inside a secret, which `mask` would not yet know."""
+    _, _, unclosed = lines[-LONGEST_KEY:].rpartition("-----END ")
+    open_key = rf"{KEY_OPENING}(?:{KEY_FOLLOWS}|[\s\S]{{0,220}}\Z)"
+    lone_name = r"(?i:secret_access_key)\W{1,6}\Z"
+    return bool(re.search(f"{open_key}|{lone_name}", unclosed))
 
 
 def mask_file(path: str, text: str) -> str:

@@ -9,8 +9,9 @@ class LoopFiles:
         self.state = f"{folder}/state.json"
         self.open = f"{folder}/open"  # is there until the loop is closed, for those who cannot afford to read the state
         self.lock = f"{folder}/lock"
-        self.handed = f"{folder}/handed"  # the step that `next` last handed out
+        self.handed = f"{folder}/handed"  # the step that `next` last handed out; its time says when
         self.notes = f"{folder}/notes.md"
+        self.inbox = f"{folder}/inbox.jsonl"  # what a person has sent without waiting for a turn
         self.message = f"{folder}/message"
         self.damaged = f"{folder}/damaged-LOOP.md"
         self.reports = f"{folder}/reports"  # the only folder here that a check in the sandbox may write

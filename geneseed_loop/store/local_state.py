@@ -79,6 +79,7 @@ class Local:
     just_passed: dict[str, str] = field(default_factory=dict)  # for each check, with which command and on which tree
     feedback: str = ""  # the output of what failed last, for the next node
     answers: dict[str, str] = field(default_factory=dict)  # a checksum of the answer to each recent step
+    inbox_taken: int = 0  # how many of the inbox's entries the state holds
     last_score: LastScore = field(default_factory=LastScore)
     loop_file: str = ""  # the checksum of LOOP.md as the engine wrote it
     prose: str = ""

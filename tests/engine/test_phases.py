@@ -56,6 +56,7 @@ TABLE = [
     (events.Close(), dict.fromkeys(("stopped", "done", "closed"), "closed")),
     (events.CloseByHand(), dict.fromkeys(("stopped", "done", "closed"), "closed")),
     (events.Retune("prudent", ()), UNMOVED),
+    (events.Advise("Mind this"), UNMOVED),
     (events.MoveBase("merged"), UNMOVED),
     (events.AdoptChanges(), UNMOVED),
     (events.LeaveSandbox(), UNMOVED),

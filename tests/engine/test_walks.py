@@ -205,6 +205,7 @@ class Walk:
             events.Resume(),
             events.Equip(pick([0, 1]), pick([(), CHECKS[:1], CHECKS])),
             events.Retune(pick(list(risk.PRESETS)), pick([(), ("api",)]), tighten_only=rarely(pick)),
+            events.Advise("Mind this"),
             events.Rewind(pick([0, 1, 2, -1])),
             events.Close(),
             events.CloseByHand(),

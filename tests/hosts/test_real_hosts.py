@@ -9,7 +9,7 @@ import pytest
 
 from geneseed_loop import Loop, hosts
 from tests.hosts.model import Call
-from tests.support import GREEN_UNLESS_BROKEN, PROJECT, Repo, card
+from tests.support import GREEN_UNLESS_BROKEN, PROJECT, TOKEN, Repo, card, eventually
 
 pytestmark = pytest.mark.hosts
 CARD = "--intent Mend --actions logic --write-set app.txt"
@@ -153,6 +153,31 @@ def test_run_finishes_a_loop_through_a_429_and_read_nodes_cannot_write(host, rep
     assert json.loads(report.read_text())["tokensIn"] == 900
 
 
+def test_watch_sees_an_agents_tools_and_words_while_its_call_lasts(host, repo):
+    repo.init()
+    watcher = Loop(repo.path).watch()
+    seen = []
+
+    def has_seen(kind, part):
+        seen.extend(watcher.look())
+        return any(line["kind"] == kind and part in line["text"] for line in seen)
+
+    def script():
+        yield
+        yield json.dumps({"outcome": "more", "card": json.loads(card("new.txt"))})
+        yield host.shell(f"echo {TOKEN}")
+        yield host.write(repo.path / "new.txt", "x")
+        # The agent waits for this turn, so its call has not ended.
+        eventually(lambda: has_seen("tool", "echo [secret]"))
+        eventually(lambda: has_seen("tool", "new.txt"))
+        yield 'It is written.\n{"outcome": "pass"}'
+
+    host.model.play(script())
+    repo.loop("run", "--no-sandbox", "--max-calls", "2", "--max-minutes", "2", code=4)
+    assert has_seen("words", "It is written.")
+    assert TOKEN not in str(seen)
+
+
 def test_a_bad_key_stops_at_once_with_the_hosts_message(host, repo):
     repo.init()
     host.model.play(401 for _ in range(100))
@@ -173,15 +198,15 @@ def hook_events(log, repo):
 
 
 def printed(host, done, tmp_path):
-    """A call's status, and the parts of its stdout and stderr that we read."""
+    """A call's status, and the parts of its output that we read."""
     lines = done.stdout.splitlines(keepends=True)
     if host.name == "pi":  # it repeats its whole system prompt in other events
-        lines = [line for line in lines if line.startswith('{"type":"message_end","message":{"role":"assistant"')]
+        read = ('{"type":"message_end","message":{"role":"assistant"', '{"type":"tool_execution_start"')
+        lines = [line for line in lines if line.startswith(read)]
+    if host.name == "claude":  # it lists all its tools and folders
+        lines = [line for line in lines if not line.startswith('{"type":"system"')]
     out = "".join(lines).replace(str(tmp_path), "")
-    err = ""
-    if host.name == "gemini" and not out:
-        err = done.stderr[done.stderr.rfind("\n{") :]
-    return [done.returncode, out, err]
+    return [done.returncode, out, ""]
 
 
 def test_the_recorded_formats_are_still_what_the_host_sends(host, repo, home, tmp_path, scratch_environment):
@@ -199,9 +224,8 @@ def test_the_recorded_formats_are_still_what_the_host_sends(host, repo, home, tm
         yield host.shell("echo @SUBJECT@")
         yield host.write(repo.path / "@SUBJECT@", "x")
 
-    converse(host, repo, script())
+    outputs = {"tools": printed(host, converse(host, repo, script()), tmp_path)}
     events = dict(zip(("shell", "edit", "stop"), hook_events(tmp_path / "events", repo), strict=False))
-    outputs = {}
     os.environ["CLAUDE_CODE_MAX_RETRIES"] = "0"
     for kind, turn in (("answer", '{"outcome": "done"}'), ("429", 429), ("401", 401)):
         done = converse(host, repo, (turn for _ in range(100)))

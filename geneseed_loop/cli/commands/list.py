@@ -10,8 +10,9 @@ from geneseed_loop.cli.base import answer, command
 from geneseed_loop.engine.text import clip, one_line
 from geneseed_loop.loop import Loop
 from geneseed_loop.protocol import Listed
+from geneseed_loop.review.status import tag
 
-INDENT = " " * 9
+INDENT = " " * 10
 
 
 @command("list")
@@ -23,13 +24,15 @@ def list_command() -> None:
 def _show_loops(loops: list[Listed]) -> None:
     text = Text()
     for loop in loops:
-        status = loop["status"]
+        word = tag(loop)
         title = one_line(loop["title"], 68)
         where = clip(one_line(loop["where"]), 70)
         worktree = one_line(_as_typed(loop["worktree"]), 4096)
-        text.append(status.ljust(len(INDENT)), terminal.STYLES[status])
+        text.append(word.ljust(len(INDENT)), terminal.STYLES[word])
         text.append(f"{title}\n", "bold")
         text.append(f"{INDENT}{where}\n")
+        for line in filter(None, (loop["doing"], terminal.spent_so_far(loop))):
+            text.append(f"{INDENT}{one_line(line)}\n")
         text.append(f"{INDENT}{worktree}\n", "dim")
     if not loops:
         text.append("No loops are open. `loop run` or `loop init` starts one.\n")

@@ -11,12 +11,13 @@ import click
 from geneseed_loop.catalog.catalog import Catalog
 from geneseed_loop.cli import decide, options
 from geneseed_loop.cli.base import answer, command, wants_json
-from geneseed_loop.cli.progress import Progress, spent
+from geneseed_loop.cli.progress import Progress
+from geneseed_loop.cli.terminal import spent
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.text import plural
 from geneseed_loop.loop import Loop
 from geneseed_loop.protocol import RunEnding, RunReport, Started
-from geneseed_loop.runner.ledger import Budgets
+from geneseed_loop.review.tally import Budgets
 from geneseed_loop.runner.profiles import Choice, Profiles
 from geneseed_loop.runner.runner import Runner, keep_for_later_runs
 

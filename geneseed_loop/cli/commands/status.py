@@ -10,10 +10,15 @@ from geneseed_loop.cli.terminal import Field, plain
 from geneseed_loop.engine.text import plural
 from geneseed_loop.loop import Loop
 from geneseed_loop.protocol import LoopStatus
+from geneseed_loop.review.status import tag
 
 MOST_NODES = 12
 NEXT_FOR_A_PERSON = {
     "running": "loop run   (or your agent: loop next --advance)",
+    "working": "loop watch",
+    "paused": "loop watch",
+    "budget": "loop run, with a higher budget",
+    "no runner": "loop run",
     "awaiting": "loop decide",
 }
 
@@ -33,6 +38,8 @@ def _fields(status: LoopStatus) -> Iterator[Field]:
     waits_on_error = wait is not None and wait["kind"] == "error"
     yield "Branch", plain(f"{status['branch']}  ({status['graph']}, {status['preset']})")
     yield "Now", plain(status["where"])
+    yield "Work", plain(status["doing"])
+    yield "Spent", plain(terminal.spent_so_far(status))
     yield "Ring", _ring(status)
     if is_open:
         yield "Left", _budgets_left(status)
@@ -46,7 +53,7 @@ def _fields(status: LoopStatus) -> Iterator[Field]:
     if status["review"]:
         items = plural(len(status["review"]), "item")
         yield "Review", plain(f"{items}: loop log")
-    next_step = NEXT_FOR_A_PERSON.get(status["status"], status["next"])
+    next_step = NEXT_FOR_A_PERSON.get(tag(status), status["next"])
     yield "Next", plain(next_step, "bold")
 
 

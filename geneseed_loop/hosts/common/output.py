@@ -45,7 +45,14 @@ def of_type(kind: str, events: list[Json]) -> list[Json]:
     return [event for event in events if event.get("type") == kind]
 
 
-def from_host(call: Call, out: str, err: str) -> Said:
+def from_host(call: Call, out: str, err: str, status: int = 0) -> Said:
+    said = _parsed(call, out, err)
+    if said.failure:
+        return call.by_exit(said, status)
+    return said
+
+
+def _parsed(call: Call, out: str, err: str) -> Said:
     try:
         said = call.parse(out, err)
     except (LookupError, TypeError, AttributeError):

@@ -1,7 +1,7 @@
 """All that `loop` knows of an agent CLI. The defaults are what most of them do."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from geneseed_loop.hosts.common.belongings import Belongings, OwnSandbox
@@ -26,6 +26,20 @@ class Said(NamedTuple):
     failure: Failure | None = None
 
 
+class Words(NamedTuple):
+    """What an agent says while it works. It may break off in the middle of a line, and go on in the next event."""
+
+    text: str
+
+
+class ToolUse(NamedTuple):
+    name: str
+    arguments: Json
+
+
+Deed = Words | ToolUse
+
+
 class Signs(NamedTuple):
     """Patterns for a host's own error codes and messages. They hold no bare numbers, as any stack trace has those."""
 
@@ -39,6 +53,8 @@ class Call(NamedTuple):
     flags: str
     parse: Callable[[str, str], Said]  # from stdout and stderr
     signs: Signs = Signs()
+    deeds: Callable[[Json], Iterable[Deed]] | None = None  # from one line of stdout, where that is a stream of events
+    by_exit: Callable[[Said, int], Said] = lambda said, status: said  # where only its exit status tells failures apart
     expands: str = ""  # a character that it acts on in a prompt, unless a backslash comes first
     write_flags: str = ""
     read_flags: str = ""
