@@ -340,7 +340,19 @@ def catalogue():
     show("`loop check` on a chain of 5,000 bricks", timed(LOOP, "check", cwd=folder.parent.parent)(), "s", 10)
 
 
-PARTS = (iteration, hook, scoring, long_loop, runner, landing, sandbox, many_loops, catalogue, large_repository, large_diff)
+PARTS = (
+    iteration,
+    hook,
+    scoring,
+    long_loop,
+    runner,
+    landing,
+    sandbox,
+    many_loops,
+    catalogue,
+    large_repository,
+    large_diff,
+)
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:

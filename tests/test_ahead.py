@@ -219,6 +219,19 @@ def test_a_run_that_is_at_work_takes_an_ok_from_elsewhere(tmp_path):
     assert len(night.commits) == 2
 
 
+def test_a_note_reaches_the_agent_ahead_and_status_shows_it_at_work(tmp_path):
+    night = Night(tmp_path, blocking("a"), iteration("b"))
+    (tmp_path / "hold-2").touch()
+    with night.spawn() as run:
+        eventually((tmp_path / "holding").exists, 60)
+        night.repo.loop("note", "Mind the cents")
+        status = night.repo.loop("status", "--json")
+        (tmp_path / "hold-2").unlink()
+        assert run.wait(60) == 3
+    assert (status["status"], status["activity"]) == ("awaiting", "working")
+    assert "Mind the cents" in night.calls[-1]["prompt"]
+
+
 def test_a_no_ends_the_call_that_builds_on_it_and_stay_waits_for_the_next_verdict(tmp_path):
     night = Night(tmp_path, blocking("a"), iteration("b"))
     (tmp_path / "hold-2").touch()

@@ -47,6 +47,12 @@ class Decide(NamedTuple):
     diff: str | None = None  # on a card: the tree that it has led to, which the person saw with it
 
 
+class Advise(NamedTuple):
+    """A note that comes with no verdict."""
+
+    note: str
+
+
 class Stop(NamedTuple):
     reason: str
 
@@ -140,6 +146,7 @@ Event = (
     | Report
     | Score
     | Decide
+    | Advise
     | Stop
     | Resume
     | Equip

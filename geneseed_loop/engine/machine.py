@@ -71,7 +71,7 @@ from geneseed_loop.engine.text import first_few, one_line, unique
 MOST_IDLE = 2
 INTO_GIT = (
     "Name in the card each file that it needs. A package belongs in the manifest, an empty folder needs a file, "
-    "and a program `git add --chmod=+x`."
+    "a program `git add --chmod=+x`, and a file whose bytes git converts `-text` in .gitattributes."
 )
 NO_SANDBOX = "agents and checks ran with no sandbox (`loop run --no-sandbox`)"
 # For each result of a check, the outcomes that can stand for it. A brick has at least one of each row.
@@ -133,6 +133,8 @@ def step(state: State, event: Event, facts: Facts) -> Transition:
             _close(draft, skip_hooks)
         case events.CloseByHand(), Done() | Stopped():
             draft.state.at = Done("closed")
+        case events.Advise(note), _:
+            draft.note("person", "person", note)
         case events.Retune() as retune, _:
             _retune(draft, retune)
         case events.MoveBase(tree, remark), _:

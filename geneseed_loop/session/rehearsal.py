@@ -82,7 +82,6 @@ def _copy_of_loop(scene: Scene, root: str) -> Store:
     os.symlink(scene.files.logs, f"{folder}/logs")
     store = Store(checkout)
     shutil.copytree(scene.files.tests, store.files.tests)
-    shutil.copy(scene.files.notes, store.files.notes)
     assert scene.local.ahead
     store.state = replace(scene.state, id=_id_of_copy(scene))
     store.local = replace(scene.local, remote=None, just_passed={}, baselines=dict(scene.local.baselines))

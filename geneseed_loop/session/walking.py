@@ -6,13 +6,13 @@ import os
 from typing import TYPE_CHECKING
 
 from geneseed_loop import disk, replies
-from geneseed_loop.engine import machine, notes
+from geneseed_loop.engine import machine
 from geneseed_loop.engine.card import Card
 from geneseed_loop.engine.errors import LoopError, UnreadableWorktree
 from geneseed_loop.engine.events import Decide, Declare, Event, GiveUp, NoticeGitChange, Report
 from geneseed_loop.engine.happenings import Happening, Resumed, VerdictStale
 from geneseed_loop.engine.standing import out_of_order, standing
-from geneseed_loop.engine.state import Awaiting, Note, Verify
+from geneseed_loop.engine.state import Awaiting, Verify
 from geneseed_loop.engine.text import one_line
 from geneseed_loop.evidence import git_watch
 from geneseed_loop.evidence.scene import Numstat
@@ -96,14 +96,8 @@ def record(session: Session, step: str, report: Report) -> protocol.Event:
         local.feedback = feedback
         local.answers = answers
         raise
-    _keep_whole(session, step, report.note)
+    handout.keep_whole(session.store, step, report.note)
     return replies.event(happened)
-
-
-def _keep_whole(session: Session, source: str, text: str) -> None:
-    if text:
-        note = Note(session.state.iteration, source, "finding", text)
-        disk.append(session.store.files.notes, f"{notes.label(note)}\n\n".encode())
 
 
 def score_card(session: Session, card: Card | None) -> protocol.Event:
@@ -144,7 +138,7 @@ def decide(session: Session, verdict: Decide, wait_id: str | None, via: str) -> 
     is_stale = any(isinstance(happening, VerdictStale) for happening in happened)
     if session.local.ahead and not is_stale:
         happened += _follow_verdict(session, verdict, wait)
-    _keep_whole(session, "person", verdict.note)
+    handout.keep_whole(session.store, "person", verdict.note)
     if isinstance(wait.at, Verify) and isinstance(session.state.at, Verify):
         happened += _score(session)
     elif session.state.untried and session.state.brick:
@@ -235,7 +229,6 @@ def _advance(session: Session) -> list[protocol.Event]:
 def _land_answer(session: Session) -> list[Happening]:
     from geneseed_loop.session.ahead import DoesNotFit
 
-    step = session.state.step
     with session.watching_git() as happened:
         git_watch.require_unchanged(session.scene)
         try:
@@ -244,7 +237,6 @@ def _land_answer(session: Session) -> list[Happening]:
             return end_work_ahead(session, str(reason))
         if isinstance(said, Report):
             session.local.feedback = ""
-            _keep_whole(session, step, said.note)
         if said:
             happened += send(session, said)
     return happened
@@ -257,6 +249,7 @@ def hand_out(session: Session) -> protocol.Reply:
 
         with session.watching_git():
             context.gather(session, lacking, handout.context_file(session.store))
+    session.take_in()
     return handout.next_step(session.store)
 
 

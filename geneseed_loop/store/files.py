@@ -12,13 +12,14 @@ class LoopFiles:
             home = os.path.dirname(os.readlink(f"{folder}/logs"))
         self.lock = f"{home}/lock"
         self.logs = f"{home}/logs"
+        self.notes = f"{home}/notes.md"
+        self.inbox = f"{home}/inbox.jsonl"  # what a person has sent without waiting for a turn
         self.ahead = f"{home}/ahead"  # the record of work that has gone ahead of a verdict
         self.guarded = f"{home}/guarded.json"  # the agents' own settings before a call, until they are compared
         # Each loop's own
         self.state = f"{folder}/state.json"
         self.open = f"{folder}/open"  # is there until the loop is closed, for those who cannot afford to read the state
-        self.handed = f"{folder}/handed"  # the step that `next` last handed out
-        self.notes = f"{folder}/notes.md"
+        self.handed = f"{folder}/handed"  # the step that `next` last handed out; its time says when
         self.message = f"{folder}/message"
         self.damaged = f"{folder}/damaged-LOOP.md"
         self.reports = f"{folder}/reports"  # the only folder here that a check in the sandbox may write

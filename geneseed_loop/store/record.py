@@ -7,7 +7,6 @@ import json
 import os
 import shutil
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import NamedTuple
 
 from geneseed_loop import disk
@@ -67,10 +66,8 @@ class Record:
         self.found: dict[str, Found] = {}
         self.milestones: list[Milestone] = []
         self.trees: list[str] = []
-        for line in (disk.read(self._file) or b"").splitlines():
-            with suppress(ValueError):  # a crash can cut a line short
-                kind, fields = json.loads(line)
-                self._take(codec.decode(ENTRIES[kind], fields))
+        for kind, fields in disk.entries(self._file):
+            self._take(codec.decode(ENTRIES[kind], fields))
 
     def _take(self, entry: Entry) -> None:
         if entry.tree not in self.trees[-1:]:
@@ -89,8 +86,7 @@ class Record:
 
     def add(self, entry: Entry) -> None:
         os.makedirs(self._folder, exist_ok=True)
-        line = json.dumps([type(entry).__name__, codec.encode(entry)])
-        disk.append(self._file, f"\n{line}".encode())
+        disk.append_entry(self._file, [type(entry).__name__, codec.encode(entry)])
         self._take(entry)
 
     @property
