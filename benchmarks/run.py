@@ -11,6 +11,7 @@ import urllib.request
 from pathlib import Path
 from typing import NamedTuple
 
+from backlog import Backlog
 from workbench import (
     BARE,
     BIN,
@@ -316,6 +317,24 @@ def many_loops():
         server.terminate()
 
 
+def backlog():
+    def cost(tasks, call_seconds, jobs):
+        made = Backlog(tasks, call_seconds)
+        return with_peak(*made.command(jobs), cwd=made.root)
+
+    one_by_one = cost(8, call_seconds=1, jobs=1)
+    four_at_once = cost(8, call_seconds=1, jobs=4)
+    share = four_at_once.seconds / one_by_one.seconds
+    show("eight tasks with `--jobs 4`, against `--jobs 1`", 100 * share, "%", round(100 / 3.5, 1))
+    show("so they are faster by", 1 / share, "times")
+    start_of_one = median(Backlog(1, 1).seconds_to_first_task, rounds=3)
+    start_of_many = median(Backlog(200, 1).seconds_to_first_task, rounds=3)
+    show("until the first of 200 tasks is at work", start_of_many, "s")
+    show("the same, against a file of one task", start_of_many / start_of_one, "times", 1.5)
+    all_of_many = cost(200, call_seconds=0, jobs=4)
+    show("peak memory over 200 tasks, against eight", all_of_many.megabytes / four_at_once.megabytes, "times", 1.2)
+
+
 def catalogue():
     folder = Path(tempfile.mkdtemp(), ".geneseed/bricks")
     folder.mkdir(parents=True)
@@ -349,6 +368,7 @@ PARTS = (
     landing,
     sandbox,
     many_loops,
+    backlog,
     catalogue,
     large_repository,
     large_diff,

@@ -55,9 +55,15 @@ class Loop:
         checks: Mapping[str, str] | None = None,
         worktree: bool = False,
         sandbox: bool = False,
+        name: str | None = None,
+        base: str | None = None,
+        after: Sequence[str] = (),
         on_start: Callable[[LoopView], None] = lambda view: None,
     ) -> protocol.Started:
         """The title is by default the requirement's first words.
+
+        With a `name` the branch is `loop/<name>`, which must be free. The loop starts from the merge of the
+        revisions in `after`, or else from `base`, or else from HEAD.
 
         `on_start` is called just before the loop is first saved, so what it stores is there whenever the loop is.
         """
@@ -79,6 +85,9 @@ class Loop:
             commands=_commands(checks),
             in_worktree=worktree,
             in_sandbox=sandbox,
+            name=name,
+            base=base,
+            after=after,
         )
         return start.start(request, before_saving=lambda store: on_start(LoopView(store)))
 

@@ -424,3 +424,22 @@ class RunReport(RunEnding, Spent):
     byNode: dict[str, Spent]
     byModel: dict[str, Spent]
     ahead: Ahead | None
+
+
+TaskState = Literal[RunOutcome, "queued", "working", "paused", "held"]
+
+
+class TaskReport(TypedDict):
+    name: str
+    state: TaskState
+    reason: str
+    branch: str
+    worktree: str | None
+    warnings: list[str]
+    spent: Spent | None
+
+
+class BacklogReport(RunEnding, Spent):
+    counts: dict[TaskState, int]
+    tasks: list[TaskReport]
+    byModel: dict[str, Spent]

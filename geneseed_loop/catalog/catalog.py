@@ -1,13 +1,15 @@
 """All the bricks, templates and settings that one project can use."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar, cast
 
-from geneseed_loop.catalog import bricks, origins, settings, templates
+from geneseed_loop.catalog import bricks, origins, settings, tasks, templates
 from geneseed_loop.catalog.documents import Invalid, Problem, invalid
-from geneseed_loop.catalog.models import Settings
+from geneseed_loop.catalog.models import Settings, Task
 from geneseed_loop.engine.errors import LoopError, did_you_mean
+from geneseed_loop.engine.graph import Graph
 from geneseed_loop.protocol import CatalogCheck, ListedBrick, Override
 
 T = TypeVar("T")
@@ -70,7 +72,7 @@ class Catalog:
 
     def template(self, name_or_file: str, folder: Path | None = None) -> templates.LoadedTemplate:
         """A file is taken relative to `folder`."""
-        if name_or_file.lower().endswith(".json") or "/" in name_or_file:
+        if templates.is_file_name(name_or_file):
             return self._template_at(Path(folder or "", name_or_file))
         entry = self.entry("template", name_or_file)
         template, graph = self._template_at(entry.path.absolute())
@@ -81,6 +83,18 @@ class Catalog:
 
     def settings(self) -> Settings:
         return settings.load(folder for origin, folder in self.origins.items() if origin != "shipped")
+
+    def tasks(self, path: Path, take: Callable[[Task, Graph], None] = lambda task, graph: None) -> None:
+        """Reads a task file, and hands each task to `take` with its template's graph."""
+        configured = self.settings()
+        load = cache(self.template)
+
+        def try_task(task: Task) -> None:
+            graph = load(task.template, path.parent).graph
+            settings.require_known_checks(task.checks, graph, configured)
+            take(task, graph)
+
+        tasks.read(path, try_task)
 
     def check(
         self, files: Sequence[str] = (), graph: str | None = None, folder: Path | None = None
@@ -114,6 +128,8 @@ class Catalog:
                 bricks.load(path)
             case ".json":
                 self._template_at(path)
+            case ".yaml" | ".yml" if tasks.is_task_file(path):
+                self.tasks(path)
             case ".yaml" | ".yml":
                 settings.read(path)
             case _:

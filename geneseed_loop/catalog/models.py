@@ -24,7 +24,9 @@ else:
 KEBAB = r"^[a-z0-9]+(-[a-z0-9]+)*$"
 WORD = r"^[^\s,|;&<>()$`'\x22\\/]+$"
 TYPED = "^[^\u00a0]+$"
+BRANCH_PART = r"^[A-Za-z0-9]+([._-][A-Za-z0-9]+)*$"
 PATTERNS = {
+    BRANCH_PART: "names a branch, so it takes only a to z and digits, joined by `-`, `_` or `.`",
     KEBAB: "must be kebab-case, like `my-name`",
     WORD: "must be one word; separate several with commas",
     TYPED: "holds a no-break space, as pasted text often does; type the command again",
@@ -176,3 +178,37 @@ class Settings(Risk):
         if "{" in rest or "}" in rest:
             raise ValueError("may hold only {slug}, {n} and {intent} in braces")
         return subject
+
+
+class RunOptions(Model):
+    """What the flags of `loop run` set, and so each task of a task file. A flag fills the field of its name."""
+
+    base: Text | None = Field(None, description="The branch, tag or commit to start from.")
+    preset: Preset | None = None
+    contracts: Globs = Field([], description="Files that others rely on.")
+    test: Line | None = Field(None, description="The command that runs the tests.")
+    checks: dict[Word, Line] = Field({}, description="Any other check, as for --check.")
+    agent: Text | None = Field(None, description="A profile.")
+    agent_command: Line | None = Field(None, description="Any other agent.")
+    model: Text | None = None
+    max_calls: int | None = Field(None, ge=1)
+    max_minutes: float | None = Field(None, gt=0)
+    max_cost: float | None = Field(None, gt=0, description="In dollars.")
+    node_timeout: Seconds | None = None
+    ahead: int | None = Field(None, ge=0, description="Work on until this many waits are open.")
+    no_sandbox: bool = Field(False, description="Give agents all your rights.")
+
+
+class Task(RunOptions):
+    name: Annotated[str, Field(pattern=BRANCH_PART, max_length=100, description="The branch is loop/<name>.")]
+    template: Text = Field(description="A name, or a path from the task file's folder.")
+    requirement: Text | None = None
+    requirement_file: Text | None = Field(None, description="In place of it, a path from the task file's folder.")
+    title: Text | None = None
+    after: Words = Field([], description="The tasks from whose finished work it starts.")
+
+
+class TaskFile(Model):
+    """The backlog of `loop run --tasks`."""
+
+    tasks: list[Task] = Field(min_length=1)

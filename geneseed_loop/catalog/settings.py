@@ -9,7 +9,11 @@ from geneseed_loop.catalog.models import Risk, Sandbox, Settings
 from geneseed_loop.catalog.origins import SETTINGS
 from geneseed_loop.catalog.validation import validate
 from geneseed_loop.catalog.yaml_document import parse_yaml
+from geneseed_loop.engine.errors import LoopError, did_you_mean
+from geneseed_loop.engine.graph import Graph
 from geneseed_loop.engine.risk import WEIGHTS, Policy
+
+GENERAL_CHECKS = ("test", "lint", "types")  # any loop takes these, for its final proof
 
 
 def read(path: Path) -> Settings:
@@ -61,6 +65,12 @@ def _of_folder(folder: Path) -> dict[str, Any]:
         return {}
     settings = read(path)
     return {key: getattr(settings, key) for key in settings.model_fields_set}
+
+
+def require_known_checks(commands: Iterable[str], graph: Graph, configured: Settings) -> None:
+    for name in commands:
+        if name not in (*GENERAL_CHECKS, *graph.checks(), *configured.checks):
+            raise LoopError(f"`{graph.name}` has no check `{name}`; {did_you_mean(name, graph.checks())}")
 
 
 def policy(settings: Settings, template: Risk) -> Policy:

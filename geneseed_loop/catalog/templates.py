@@ -24,6 +24,10 @@ class LoadedTemplate(NamedTuple):
     graph: Graph
 
 
+def is_file_name(name_or_file: str) -> bool:
+    return name_or_file.lower().endswith(".json") or "/" in name_or_file
+
+
 def load(path: Path, brick_named: Callable[[str], Brick]) -> LoadedTemplate:
     """Raises `Invalid` with every problem of the file, its bricks and its graph."""
     document = read_json(path, LARGEST)

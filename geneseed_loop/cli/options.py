@@ -5,8 +5,9 @@ from typing import Any, TypeVar
 
 import click
 
+from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.risk import PRESETS
-from geneseed_loop.engine.text import comma_list
+from geneseed_loop.engine.text import TEXT_LIMIT, comma_list
 
 F = TypeVar("F", bound=Callable[..., Any])
 Complete = Callable[[click.Context, click.Parameter, str], list[str]]
@@ -50,6 +51,25 @@ def checks_from(test: str | None, others: tuple[str, ...]) -> dict[str, str]:
     return commands
 
 
+def requirement_from(text: str | None, file: str | None) -> str | None:
+    """A program that feeds stdin may take its time, so this waits for the end."""
+    if text is not None and file is not None:
+        raise click.UsageError("Give the requirement or --requirement-file, and not both.")
+    if text == "-":
+        file = text
+    if file is None:
+        return text
+    source = "stdin" if file == "-" else file
+    try:
+        with click.open_file(file, encoding="utf-8-sig") as stream:
+            requirement: str = stream.read(TEXT_LIMIT + 1)
+    except UnicodeDecodeError:
+        raise LoopError(f"{source} is not UTF-8. Save the requirement with that encoding.") from None
+    if not requirement.strip():
+        raise LoopError(f"{source} is empty. Say there what is to be done.")
+    return requirement
+
+
 def checks(function: F) -> F:
     test = click.option("--test", metavar="CMD", help="The command that runs the tests.")
     others = click.option("--check", "others", multiple=True, metavar="NAME=CMD", help="Any other check.")
@@ -77,6 +97,8 @@ contracts = click.option(
     metavar="GLOBS",
     help="Files that others rely on.",
 )
+base = click.option("--base", metavar="REF", help="The branch, tag or commit to start from.  [HEAD]")
+requirement_file = click.option("--requirement-file", metavar="FILE", help="Holds the requirement; - is stdin.")
 advance = click.option("--advance", is_flag=True, help="Go on through all that the engine can do alone.")
 ci_format = click.option(
     "--format",

@@ -39,7 +39,7 @@ SECTIONS = {
         "mcp": ("Serve these as MCP tools on stdio", ""),
     },
     "For authors and CI": {
-        "check": ("Validate bricks, templates and settings", "--format github"),
+        "check": ("Validate bricks, templates, settings and task files", "--format github"),
         "audit": ("Prove a branch's trailers from git alone", "main..loop/fix-totals"),
         "show": ("Print a brick, or draw a template", "bugfix --format mermaid"),
         "new": ("Write a brick or a template to start from", "template my-fix --from bugfix"),

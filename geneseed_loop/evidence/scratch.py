@@ -9,9 +9,8 @@ from contextlib import contextmanager, suppress
 from geneseed_loop import disk
 from geneseed_loop.evidence import preparation, programs
 from geneseed_loop.evidence.scene import Scene
-from geneseed_loop.git import furnish
+from geneseed_loop.git import detached, furnish
 from geneseed_loop.git.by_products import INSTALLS
-from geneseed_loop.git.command import GitError
 from geneseed_loop.git.kept_hooks import KeptHooks
 from geneseed_loop.git.locate import first_line
 from geneseed_loop.git.names import CLEAN_CHECKOUT_PREFIX
@@ -47,7 +46,7 @@ def clean_checkout(scene: Scene, commit: str) -> Iterator[str]:
     root = f"{holder}/{os.path.basename(scene.git.root)}"
     disk.replace(scene.files.scratch, os.fsencode(root))
     try:
-        scene.git("-c", f"core.hooksPath={os.devnull}", "worktree", "add", "-q", "--detach", root, commit)
+        detached.add(scene.git, root, commit)
         failure = _make_ready(scene, root, commit)
         if not failure:
             yield root
@@ -109,7 +108,5 @@ def _remove(scene: Scene) -> None:
     if not os.path.basename(holder).startswith(CLEAN_CHECKOUT_PREFIX):
         return
     shutil.rmtree(holder, ignore_errors=True)
-    # Twice forced, as git locks a worktree while it makes it. It fails if it never got that far.
-    with suppress(GitError):
-        scene.git("worktree", "remove", "--force", "--force", root)
+    detached.remove(scene.git, root)
     disk.remove(scene.files.scratch)

@@ -138,20 +138,24 @@ class Git:
     def undoing(self, script: str, *args: str) -> Iterator[int]:
         """Unless the block gets to its end, a shell runs the script, however we die.
 
-        Yields the pipe that the shell reads. It begins once no process holds that any more.
+        Yields the pipe that the shell reads. It begins once no process holds that any more. It keeps the lock
+        until it has ended, so that no one meets what is half undone.
         """
         with subprocess.Popen(
             ("/bin/sh", "-c", f"read -r _ && exit\n{script}", "loop", *args),
             cwd=self.root,
             env=self.env,
             stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
+            stdout=self.locks[0] if self.locks else subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         ) as shell:
             assert shell.stdin
-            yield shell.stdin.fileno()
-            shell.communicate(b"done\n")
+            try:
+                yield shell.stdin.fileno()
+                shell.stdin.write(b"done\n")
+            finally:
+                shell.communicate()  # after Ctrl-C, `Popen` itself would not wait
 
     def maybe(self, *args: str) -> str:
         """The output of a question that git may answer by failing."""

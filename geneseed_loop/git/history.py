@@ -4,7 +4,7 @@ Its object model takes every id for SHA-1 and cannot read reftable, so this uses
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import NamedTuple
 import git
 
 from geneseed_loop.engine import trailers
+from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.git.command import INHERITED, NO_GRAFTS, OPTIONS, Git, GitError
 from geneseed_loop.git.locate import Checkout, checkout_at
 from geneseed_loop.git.names import LOOP_FILE, PREFIX
@@ -110,24 +111,34 @@ def newest_loop(root: str, revision: str = "HEAD") -> list[Logged]:
     return found
 
 
-def switch_to_new_branch(checkout: Checkout, slug: str) -> None:
-    taken = _loop_names(checkout)
-    name = next(name for name in _numbered(slug) if name not in taken)
-    _run(checkout.root, "switch", "--no-track", "-c", PREFIX + name)
+def switch_to_new_branch(checkout: Checkout, names: Iterable[str], commit: str) -> None:
+    name = _first_free(checkout, names, stem=None)
+    _run(checkout.root, "switch", "--no-track", "-c", PREFIX + name, commit)
 
 
 @contextmanager
-def add_worktree(checkout: Checkout, slug: str) -> Iterator[Checkout]:
+def add_worktree(checkout: Checkout, names: Iterable[str], commit: str, lock: int | None) -> Iterator[Checkout]:
     """A new branch in a new worktree, beside this one. If the block fails or we are killed in it, both go again."""
-    taken = _loop_names(checkout)
     stem = f"{checkout.root}-loop-"
-    name = next(name for name in _numbered(slug) if name not in taken and not os.path.lexists(stem + name))
+    name = _first_free(checkout, names, stem)
     folder = stem + name
     branch = PREFIX + name
-    commit = _run(checkout.root, "rev-parse", "HEAD")
-    with Git(checkout.root).undoing(UNDO_WORKTREE, folder, branch, commit) as pipe:
+    with Git(checkout.root, lock).undoing(UNDO_WORKTREE, folder, branch, commit) as pipe:
         _run(checkout.root, "worktree", "add", "--no-track", "-b", branch, folder, commit, holding=pipe)
         yield checkout_at(folder)
+
+
+def _first_free(checkout: Checkout, names: Iterable[str], stem: str | None) -> str:
+    """With a `stem`, the folder of that name must be free too."""
+    taken = _loop_names(checkout)
+    for name in names:
+        if name in taken:
+            obstacle = f"the branch {PREFIX}{name}, here or on a remote"
+        elif stem and os.path.lexists(stem + name):
+            obstacle = stem + name
+        else:
+            return name
+    raise LoopError(f"The name `{name}` is taken. Choose another, or remove {obstacle}.")
 
 
 def _loop_names(checkout: Checkout) -> set[str]:
@@ -135,7 +146,7 @@ def _loop_names(checkout: Checkout) -> set[str]:
     return set(_run(checkout.root, "for-each-ref", last_part, "refs/heads/loop", "refs/remotes/*/loop/*").split())
 
 
-def _numbered(slug: str) -> Iterator[str]:
+def numbered(slug: str) -> Iterator[str]:
     yield slug
     for number in count(2):
         yield f"{slug}-{number}"

@@ -38,6 +38,11 @@ class Checkout:
         self.loop_file = f"{root}/{LOOP_FILE}"
 
     @property
+    def worktrees_lock(self) -> str:
+        """Held while a worktree is added or removed. Git reads all the others then, and fails on a half-made one."""
+        return f"{self.common_dir}/loop-init.lock"
+
+    @property
     def is_linked(self) -> bool:
         """Whether `git worktree add` made it."""
         return self.git_dir != self.common_dir

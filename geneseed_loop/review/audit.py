@@ -40,7 +40,7 @@ def audit(root: str, spelled: str | None = None, preset: str | None = None) -> p
     return {
         "ok": not auditor.problems,
         "range": f"{span.base[:8]}..{span.tip[:8]}",
-        "commits": sum(commit.iteration is not None for commit in commits),
+        "commits": auditor.checked,
         "problems": auditor.problems,
         "notices": list(auditor.notices.values()),
     }
@@ -85,6 +85,7 @@ class _Auditor:
         self._bar = risk.parse_preset(preset or self._settings.preset)
         self._templates: dict[str, Risk] = {}
         self._seen: dict[str, set[int]] = {}  # the iterations met so far, for each loop
+        self.checked = 0
         self.problems: list[protocol.AuditEntry] = []
         self.notices: dict[str, protocol.AuditEntry] = {}
 
@@ -103,12 +104,16 @@ class _Auditor:
         if not commits or not commits[0].parents:
             return
         anchor = commits[0].parents[0]  # the newest commit that is accounted for
+        is_in_a_loop = self._state(anchor) or self._state(commits[-1].sha)
+        if not is_in_a_loop and all(commit.iteration is None for commit in commits):
+            self._notice(commits[-1], "the range holds no loop commits, so nothing was audited")
+            return
+        self._walk_from(anchor, commits)
+
+    def _walk_from(self, anchor: str, commits: list[Logged]) -> None:
         before = self._state(anchor)
         if before:
             self._seen[before.id] = {row.iteration for row in before.history if row.has_commit}
-        elif all(commit.iteration is None for commit in commits) and not self._state(commits[-1].sha):
-            self._notice(commits[-1], "the range holds no loop commits, so nothing was audited")
-            return
         others: list[Logged] = []
         for commit in commits:
             if commit.iteration is None:
@@ -118,6 +123,7 @@ class _Auditor:
             self._account_for(anchor, before_the_unit)
             base = before_the_unit[-1].sha if before_the_unit else anchor
             self._check(commit, commit.iteration, base)
+            self.checked += 1
             anchor = commit.sha
             others = []
         self._account_for(anchor, others)
@@ -128,6 +134,8 @@ class _Auditor:
         for commit in commits:
             if not loose and base_branch.is_clean_merge(self._git, commit.sha, self._trusted):
                 self._notice(commit, f"{commit.sha[:8]} merges the base into the loop, and that tree is untested")
+            elif not loose and self._joins_loops(commit):
+                self._walk_side(commit)
             elif self._git.changed(anchor, commit.sha):
                 loose.append(commit)
                 continue
@@ -137,6 +145,24 @@ class _Auditor:
             loose = []
         for commit in loose:
             self._problem(commit, "was added outside the engine, and no unit scored it")
+
+    def _joins_loops(self, commit: Logged) -> bool:
+        """As a task does that comes after several others: between loops, and with nothing of its own."""
+        if len(commit.parents) != 2 or self._git.has_loop_file(commit.sha):
+            return False
+        return base_branch.is_clean_merge(self._git, commit.sha, trusted=commit.parents[1:])
+
+    def _walk_side(self, merge: Logged) -> None:
+        """What was merged in is held to the same rules as the branch itself."""
+        ours, theirs = merge.parents
+        own = set(self._git("rev-list", "--first-parent", theirs, "--not", ours, *self._trusted).split())
+        side = history.commits(self._git.root, f"{ours}..{theirs}")
+        side = [commit for commit in side if commit.sha in own]
+        if side and not side[0].parents:
+            self._problem(merge, "merges a history that has nothing in common with the base")
+        elif side:
+            self._walk_from(side[0].parents[0], side)
+        self._notice(merge, f"{merge.sha[:8]} joins the work of two loops, and that tree is untested")
 
     def _template(self, name: str) -> Risk:
         if name not in self._catalog.entries["template"]:

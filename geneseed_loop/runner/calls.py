@@ -80,7 +80,6 @@ class Caller:
         self._ledger = ledger
         self._tell = tell
         self._lock = lock
-        self._resets: dict[tuple[str, str], float] = {}  # when the usage limit of a profile and its model ends
         self.cancel = threading.Event()
 
     def ask(self, chain: Chain, question: Question) -> Answer | NoAnswer:
@@ -113,12 +112,14 @@ class Caller:
             pause = min(2 * pause, LONGEST_PAUSE)
 
     def _reset_of(self, agent: Agent) -> float:
-        return self._resets.get((agent.name, agent.model_label), 0)
+        return self._ledger.reset_of(_account_of(agent))
 
     def _note_outage(self, agent: Agent, message: str) -> None:
         reset = resets.stated_in(message, time.time())
-        self._resets[agent.name, agent.model_label] = reset or 0
-        shown = _local_time(reset) if reset else None
+        shown = None
+        if reset:
+            self._ledger.note_reset(_account_of(agent), reset)
+            shown = _local_time(reset)
         self._tell(events.Outage(agent.name, quoted_failure(message), shown))
 
     def _pause(self, seconds: float) -> None:
@@ -181,6 +182,11 @@ class Caller:
 
 def _local_time(moment: float) -> datetime:
     return datetime.fromtimestamp(round(moment)).astimezone()
+
+
+def _account_of(agent: Agent) -> str:
+    """What a usage limit holds for. In a backlog, different commands go by the same name."""
+    return json.dumps([agent.name, agent.model_label, agent.profile.command])
 
 
 def _answer_from(said: Said, question: Question) -> Answer | NoAnswer:

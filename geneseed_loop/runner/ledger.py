@@ -22,6 +22,7 @@ class Ledger(Tally):
         super().__init__(file)
         self._file = file
         self._lock = threading.Lock()
+        self._resets: dict[str, float] = {}
         self._began = time.monotonic() - self.at
         self._enter({"budgets": dict(budgets)})
 
@@ -37,18 +38,22 @@ class Ledger(Tally):
         if self.seconds_left <= 0:
             raise OutOfBudget(f"{self.budgets.max_minutes:g} minutes are used; raise --max-minutes")
 
+    def require_call(self) -> None:
+        """That the budgets allow one more."""
+        budgets = self.budgets
+        known_cost = self.total["knownCost"]
+        self.require_time()
+        if self.started_calls - self.free_calls >= budgets.max_calls:
+            raise OutOfBudget(f"{budgets.max_calls:g} calls are used; raise --max-calls")
+        if known_cost >= budgets.max_cost:
+            raise OutOfBudget(f"${known_cost:.2f} is spent; raise --max-cost")
+        if self.unpriced_model and budgets.max_cost != math.inf:
+            raise OutOfBudget(f"{self.unpriced_model} reports no cost; use --max-cost inf with --max-calls")
+
     def start_call(self, host: str | None = None) -> int:
         """The call's number."""
         with self._lock:
-            budgets = self.budgets
-            known_cost = self.total["knownCost"]
-            self.require_time()
-            if self.started_calls - self.free_calls >= budgets.max_calls:
-                raise OutOfBudget(f"{budgets.max_calls:g} calls are used; raise --max-calls")
-            if known_cost >= budgets.max_cost:
-                raise OutOfBudget(f"${known_cost:.2f} is spent; raise --max-cost")
-            if self.unpriced_model and budgets.max_cost != math.inf:
-                raise OutOfBudget(f"{self.unpriced_model} reports no cost; use --max-cost inf with --max-calls")
+            self.require_call()
             self._enter({"starts": True, "host": host})
             return self.started_calls
 
@@ -64,6 +69,13 @@ class Ledger(Tally):
         }
         with self._lock:
             self._enter(call)
+
+    def reset_of(self, agent: str) -> float:
+        """When its usage limit ends. This is not stored, so a new run tries the agent again."""
+        return self._resets.get(agent, 0)
+
+    def note_reset(self, agent: str, reset: float) -> None:
+        self._resets[agent] = reset
 
     def pause(self, until: datetime) -> None:
         with self._lock:

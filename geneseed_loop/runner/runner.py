@@ -4,7 +4,7 @@ import gc
 import json
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 from geneseed_loop import disk, protocol
@@ -30,6 +30,8 @@ MOST_WAITS = 5
 VERDICT_SECONDS = 0.2  # between two looks for one
 ENDING_SECONDS = 3  # for the programs of a run that was killed
 NOTIFY_SECONDS = 30
+BUSY = "Another `loop run` is working this loop. Wait for it, or end it with `loop stop`."
+OpenLedger = Callable[[str, Mapping[str, float]], Ledger]
 OUTCOMES: dict[Status, protocol.RunOutcome] = {
     "awaiting": "waiting",
     "stopped": "stopped",
@@ -58,7 +60,7 @@ def keep_for_later_runs(view: LoopView, choice: Choice, budgets: Mapping[str, fl
 
 
 @contextmanager
-def _sole_runner(lock_file: str) -> Iterator[int]:
+def sole_runner(lock_file: str, refusal: str = BUSY) -> Iterator[int]:
     """After a crash the lock stays held until the agent is ended, so two never share the worktree."""
     deadline = time.monotonic() + ENDING_SECONDS
     # Someone who only looks at the lock is in the way for an instant, and is no reason to give up.
@@ -68,7 +70,7 @@ def _sole_runner(lock_file: str) -> Iterator[int]:
                 yield lock
                 return
         time.sleep(0.05)
-    raise LoopError("Another `loop run` is working this loop. Wait for it, or end it with `loop stop`.")
+    raise LoopError(refusal)
 
 
 class Runner:
@@ -83,10 +85,12 @@ class Runner:
         sandbox: bool = True,
         ahead: int = MOST_WAITS,
         stay: bool = False,
+        open_ledger: OpenLedger = Ledger,
     ) -> None:
         """Work goes on past a wait until `ahead` are open. With `stay`, the run then waits for the verdicts."""
         self._most_waits = ahead
         self.stay = stay
+        self._open_ledger = open_ledger
         self._in_sandbox = sandbox
         self._loop = Loop(path, listener=self._hear)
         self._tell = tell
@@ -104,8 +108,8 @@ class Runner:
     def run(self) -> protocol.RunReport:
         view = self._loop.view()
         reason = None
-        with _sole_runner(view.files.runner_lock) as lock:
-            self.ledger = Ledger(view.files.ledger, self._budgets)
+        with sole_runner(view.files.runner_lock) as lock:
+            self.ledger = self._open_ledger(view.files.ledger, self._budgets)
             try:
                 self._loop.use_sandbox(self._in_sandbox)
                 self._loop.end_rehearsal()
@@ -186,7 +190,7 @@ class Runner:
         self.ledger.end_run()
         while self.stay and not view.has_moved_on():
             time.sleep(VERDICT_SECONDS)
-        self.ledger = Ledger(view.files.ledger, {})
+        self.ledger = self._open_ledger(view.files.ledger, {})
         return view.has_moved_on()
 
     def _walk(self, loop: Loop, lock: int) -> None:

@@ -19,9 +19,8 @@ from geneseed_loop.engine.state import Awaiting
 from geneseed_loop.evidence import git_watch, preparation, scratch
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.execute.logs import excerpt
-from geneseed_loop.git import furnish, set_aside
+from geneseed_loop.git import detached, furnish, set_aside
 from geneseed_loop.git.by_products import comes_and_goes
-from geneseed_loop.git.command import GitError
 from geneseed_loop.git.kept_trees import delete_refs
 from geneseed_loop.git.locate import checkout_at, first_line
 from geneseed_loop.git.names import REHEARSAL_PREFIX, REHEARSED_BRANCH
@@ -69,7 +68,7 @@ def _new_worktree(scene: Scene) -> str:
     holder = os.path.realpath(tempfile.mkdtemp(prefix=REHEARSAL_PREFIX))
     root = f"{holder}/{os.path.basename(scene.git.root)}"
     disk.replace(scene.files.rehearsal, os.fsencode(root))
-    scene.git("-c", f"core.hooksPath={os.devnull}", "worktree", "add", "-q", "--detach", root, "HEAD")
+    detached.add(scene.git, root, "HEAD")
     return root
 
 
@@ -169,8 +168,7 @@ def end(session: Session) -> None:
         _wait_for_git_change(session)
         return
     shutil.rmtree(holder, ignore_errors=True)
-    with suppress(GitError):
-        scene.git("worktree", "remove", "--force", "--force", root)
+    detached.remove(scene.git, root)
     # What the copy has set aside, the real loop does again as it lands.
     aside = f"{scene.state.slug}/{_id_of_copy(scene)}-*"
     delete_refs(scene.git, f"refs/loop-keep/{_id_of_copy(scene)}", f"refs/loop/{aside}", f"refs/loop-bytes/{aside}")

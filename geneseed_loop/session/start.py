@@ -9,15 +9,14 @@ from typing import NamedTuple
 from geneseed_loop import disk, protocol
 from geneseed_loop.catalog import bricks, settings
 from geneseed_loop.catalog.catalog import Catalog
-from geneseed_loop.catalog.models import Settings
-from geneseed_loop.engine import risk
-from geneseed_loop.engine.errors import LoopError, did_you_mean
+from geneseed_loop.engine import risk, trailers
+from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.graph import Graph
 from geneseed_loop.engine.standing import check_flag, standing
 from geneseed_loop.engine.state import At, Awaiting, State, Unit
 from geneseed_loop.engine.text import first_few, slugify, unique
 from geneseed_loop.evidence.scene import Scene
-from geneseed_loop.git import history
+from geneseed_loop.git import history, starting_point
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.locate import Checkout, checkout_at
 from geneseed_loop.git.names import LOOP_FILE, PREFIX
@@ -25,8 +24,6 @@ from geneseed_loop.git.status import Status
 from geneseed_loop.session import local_setup, sandboxing, turns
 from geneseed_loop.session.walking import settle
 from geneseed_loop.store.store import Store
-
-GENERAL_CHECKS = ("test", "lint", "types")  # any loop takes these, for its final proof
 
 
 class Request(NamedTuple):
@@ -39,6 +36,9 @@ class Request(NamedTuple):
     commands: Mapping[str, str]
     in_worktree: bool
     in_sandbox: bool
+    name: str | None
+    base: str | None
+    after: Sequence[str]
 
 
 def start(request: Request, before_saving: Callable[[Store], None]) -> protocol.Started:
@@ -51,13 +51,15 @@ def start(request: Request, before_saving: Callable[[Store], None]) -> protocol.
     configured = catalog.settings()
     template, graph = catalog.template(request.template, Path(request.folder))
     preset = risk.parse_preset(request.preset or configured.preset)
-    _require_known_checks(request.commands, graph, configured)
+    settings.require_known_checks(request.commands, graph, configured)
     with_commands = {*request.commands, *configured.checks}
     # Two `init`s at once must not both find the place free.
-    with disk.lock(f"{origin.common_dir}/loop-init.lock"), ExitStack() as until_saved:
-        _require_room(origin, request.in_worktree)
-        base_branch = _base_branch(origin)
-        checkout = until_saved.enter_context(_make_branch(origin, slugify(request.title), request.in_worktree))
+    with disk.lock(origin.worktrees_lock) as lock, ExitStack() as until_saved:
+        _require_repository(origin)
+        commit = _start_commit(origin, request)
+        _require_room(origin, commit, request.in_worktree)
+        base_branch = _base_branch(origin, request.base)
+        checkout = until_saved.enter_context(_make_branch(origin, commit, request, lock))
         store = _empty_store(checkout)
         scene = Scene(store)
         tree = scene.git.content("HEAD")
@@ -104,12 +106,6 @@ def start(request: Request, before_saving: Callable[[Store], None]) -> protocol.
     return started
 
 
-def _require_known_checks(commands: Mapping[str, str], graph: Graph, configured: Settings) -> None:
-    for name in commands:
-        if name not in (*GENERAL_CHECKS, *graph.checks(), *configured.checks):
-            raise LoopError(f"`{graph.name}` has no check `{name}`; {did_you_mean(name, graph.checks())}")
-
-
 def _warnings(graph: Graph, with_commands: set[str], root: Path) -> Iterator[str]:
     for name in graph.checks():
         if name not in with_commands:
@@ -123,7 +119,7 @@ def _warnings(graph: Graph, with_commands: set[str], root: Path) -> Iterator[str
             yield reason
 
 
-def _require_room(checkout: Checkout, in_worktree: bool) -> None:
+def _require_repository(checkout: Checkout) -> None:
     git = Git(checkout.root)
     checkout.require_quiet()
     git("rev-parse", "--git-dir")  # git's own words, if it will not work here
@@ -131,8 +127,30 @@ def _require_room(checkout: Checkout, in_worktree: bool) -> None:
         raise LoopError("This repository has no commits yet. Make one: `git commit --allow-empty -m Start`.")
     if not (git.identity("AUTHOR") and git.identity("COMMITTER")):
         raise LoopError("git has no identity. Set one: `git config user.name NAME`, `git config user.email EMAIL`.")
-    _require_free_names(git)
-    if git.has_loop_file("HEAD") or (not in_worktree and os.path.lexists(checkout.loop_file)):
+
+
+def _start_commit(origin: Checkout, request: Request) -> str:
+    git = Git(origin.root)
+    if request.after:
+        return starting_point.join(git, request.after, _closing_subject)
+    if request.base:
+        return starting_point.join(git, [request.base], _closing_subject)
+    return git.head()
+
+
+def _closing_subject(loop_file: str) -> str:
+    from geneseed_loop.store.foreign_state import state_in
+
+    try:
+        return trailers.housekeeping(state_in(loop_file), "close")
+    except LoopError:
+        raise LoopError(f"The base has a {LOOP_FILE} that is no loop's. Move or remove it there first.") from None
+
+
+def _require_room(checkout: Checkout, commit: str, in_worktree: bool) -> None:
+    git = Git(checkout.root)
+    _require_free_names(git, commit)
+    if git.has_loop_file(commit) or (not in_worktree and os.path.lexists(checkout.loop_file)):
         if checkout.on_loop():
             raise LoopError("A loop is already here. Go on with `loop next`, or end it: `loop stop`, `loop close`.")
         raise LoopError(f"There is already a {LOOP_FILE}, of no loop on this branch. Move or remove it first.")
@@ -140,12 +158,12 @@ def _require_room(checkout: Checkout, in_worktree: bool) -> None:
         _require_room_in_place(checkout, git)
 
 
-def _require_free_names(git: Git) -> None:
+def _require_free_names(git: Git, commit: str) -> None:
     if git.resolve("refs/heads/loop"):
         raise LoopError(
             "A branch named `loop` leaves git no room for `loop/NAME`. Rename it: `git branch -m loop NEW`."
         )
-    for name in git.fields("ls-tree", "-z", "--name-only", "HEAD"):
+    for name in git.fields("ls-tree", "-z", "--name-only", commit):
         if name != LOOP_FILE and name.lower() == LOOP_FILE.lower() and git.is_on("core.ignoreCase"):
             raise LoopError(f"On this file system {name} is {LOOP_FILE}, which a loop writes. Rename it, and commit.")
 
@@ -160,16 +178,26 @@ def _require_room_in_place(checkout: Checkout, git: Git) -> None:
         raise LoopError(f"Uncommitted changes to {first_few(changed)}. Commit or stash them, or use --worktree.")
 
 
-def _base_branch(origin: Checkout) -> str:
+def _base_branch(origin: Checkout, base: str | None) -> str:
+    """A base that is no branch leaves the one that is checked out."""
     branch = origin.branch()
+    if base:
+        branch = starting_point.branch_named(Git(origin.root), base) or branch
     return "" if branch.startswith(PREFIX) else branch
 
 
-def _make_branch(checkout: Checkout, slug: str, in_worktree: bool) -> AbstractContextManager[Checkout]:
-    if in_worktree:
-        return history.add_worktree(checkout, slug)
+def _make_branch(
+    checkout: Checkout, commit: str, request: Request, lock: int | None
+) -> AbstractContextManager[Checkout]:
+    names = history.numbered(slugify(request.title))
+    if request.name:
+        names = iter([request.name])
+    if request.in_worktree:
+        return history.add_worktree(checkout, names, commit, lock)
     if not checkout.branch().startswith(PREFIX):
-        history.switch_to_new_branch(checkout, slug)
+        history.switch_to_new_branch(checkout, names, commit)
+    elif request.name or commit != Git(checkout.root).head():
+        raise LoopError(f"The loop would start on {checkout.branch()} as it is. Leave out --base, or use --worktree.")
     return nullcontext(checkout)
 
 

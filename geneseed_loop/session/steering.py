@@ -16,6 +16,7 @@ from geneseed_loop.session.session import Session
 from geneseed_loop.session.terms import change_terms
 from geneseed_loop.session.walking import end_work_ahead, settle
 from geneseed_loop.signals.change import GITLINK
+from geneseed_loop.store import task_records
 
 MOST_LISTED = 20
 
@@ -66,6 +67,7 @@ def rewind(session: Session, iteration: int) -> protocol.Rewound:
 
 
 def close(session: Session, skip_hooks: bool) -> protocol.Closed:
+    task_records.note_whether_done(session.store)
     if session.state.status in ("done", "stopped"):
         rehearsal.end(session)
         end_work_ahead(session, "the loop was closed")

@@ -16,7 +16,7 @@ from geneseed_loop.protocol import CatalogCheck
 @click.option("--brick", metavar="FILE", help="Only this brick.")
 @options.ci_format
 def check_command(files: tuple[str, ...], graph: str | None, brick: str | None, form: str | None) -> None:
-    """Validate the given FILES, or the whole catalogue and the settings."""
+    """Validate the given FILES, a task file among them, or the whole catalogue and the settings."""
     paths = list(files)
     if brick:
         paths.append(brick)

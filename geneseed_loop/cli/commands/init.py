@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 @command("init", "json when piped")
 @click.option("--title", required=True, help="A few words; they name the branch.")
-@click.option("--requirement", required=True, help="What is to be done, in full.")
+@click.option("--requirement", help="What is to be done, in full.")
+@options.requirement_file
 @click.option(
     "--graph",
     required=True,
@@ -25,20 +26,26 @@ if TYPE_CHECKING:
     shell_complete=options.catalogued("template"),
     help="The template.",
 )
+@options.base
 @options.preset
 @options.contracts
 @options.checks
 @click.option("--worktree", is_flag=True, help="Work in a new worktree beside this one.")
 def init_command(
     title: str,
-    requirement: str,
+    requirement: str | None,
+    requirement_file: str | None,
     graph: str,
+    base: str | None,
     preset: str | None,
     contracts: list[str],
     test: str | None,
     others: tuple[str, ...],
     worktree: bool,
 ) -> None:
+    requirement = options.requirement_from(requirement, requirement_file)
+    if requirement is None:
+        raise click.UsageError("Missing option '--requirement'.")
     started = Loop.init(
         title=title,
         requirement=requirement,
@@ -47,6 +54,7 @@ def init_command(
         contracts=contracts,
         checks=options.checks_from(test, others),
         worktree=worktree,
+        base=base,
     )
     answer(started, _say_started)
 

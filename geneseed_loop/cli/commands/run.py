@@ -5,10 +5,12 @@ import shlex
 import signal
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, NoReturn
 
 import click
 
 from geneseed_loop.catalog.catalog import Catalog
+from geneseed_loop.catalog.models import RunOptions
 from geneseed_loop.cli import attending, decide, options, terminal
 from geneseed_loop.cli.base import answer, command, wants_json
 from geneseed_loop.cli.progress import Progress
@@ -18,10 +20,11 @@ from geneseed_loop.engine.text import plural
 from geneseed_loop.loop import Loop
 from geneseed_loop.protocol import RunEnding, RunReport, Started
 from geneseed_loop.review.tally import Budgets
+from geneseed_loop.runner.options import budgets_of, choice_of, commands_of, runner_for
 from geneseed_loop.runner.profiles import Choice, Profiles
 from geneseed_loop.runner.runner import MOST_WAITS, Runner, keep_for_later_runs
 
-EXITS = {"done": 0, "waiting": 3, "stopped": 4, "budget": 4}
+EXITS = {"done": 0, "waiting": 3, "stopped": 4, "budget": 4, "error": 1}
 NEXT = {
     "done": "loop log && loop close",
     "waiting": "loop decide",
@@ -35,6 +38,10 @@ POSITIVE = click.FloatRange(0, min_open=True)
 @command("run")
 @click.argument("template", required=False, shell_complete=options.catalogued("template"))
 @click.argument("requirement", required=False)
+@options.requirement_file
+@click.option("--tasks", type=FILE, help="A backlog: work each of its tasks as a loop of its own.")
+@click.option("--jobs", type=click.IntRange(1), metavar="N", help="Tasks at work at once.  [1]")
+@options.base
 @click.option("--title", help="By default, the requirement's first words.")
 @options.preset
 @options.contracts
@@ -55,53 +62,43 @@ POSITIVE = click.FloatRange(0, min_open=True)
 def run_command(
     template: str | None,
     requirement: str | None,
-    title: str | None,
-    preset: str | None,
-    contracts: list[str],
-    test: str | None,
-    others: tuple[str, ...],
-    agent: str | None,
-    agent_command: str | None,
-    model: str | None,
-    ahead: int,
+    requirement_file: str | None,
+    tasks: Path | None,
+    jobs: int | None,
     stay: bool,
-    no_sandbox: bool,
+    title: str | None,
+    others: tuple[str, ...],
     report_file: Path | None,
-    **limits: float | None,
+    **given: Any,
 ) -> None:
-    """Start TEMPLATE on REQUIREMENT in a new worktree, or go on with the loop that is here.
+    """Start TEMPLATE on REQUIREMENT in a new worktree, work a file of --tasks, or go on with the loop that is here.
 
-    Exits 0 when done, 3 when waiting, 4 when stopped or out of budget, and 1 on an error.
+    A REQUIREMENT of - is read from stdin. Exits 0 when done, 3 when waiting, 4 when stopped or out of budget,
+    and 1 on an error.
     """
-    progress = Progress(quiet=wants_json())
-    choice = Choice(agent, agent_command, model)
-    budgets = _budgets_among(limits)
+    flags = RunOptions.model_construct(checks=options.checks_from(None, others), **given)
     if report_file and not report_file.absolute().parent.is_dir():
         raise click.UsageError(f"The folder of --report {report_file} does not exist.")
-    if template and requirement:
-        _require_agents(template, choice)
-        started = Loop.init(
-            title=title or None,
-            requirement=requirement,
-            graph=template,
-            preset=preset,
-            contracts=contracts,
-            checks=options.checks_from(test, others),
-            worktree=True,
-            sandbox=not no_sandbox,
-            on_start=lambda view: keep_for_later_runs(view, choice, budgets),
-        )
+    if tasks:
+        if template or title or requirement_file:
+            raise click.UsageError("With --tasks, each task has its own template, requirement and title.")
+        _run_backlog(tasks, flags, jobs or 1, stay, report_file)
+    if jobs:
+        raise click.UsageError("--jobs is for a backlog. Name one with --tasks FILE.")
+    progress = Progress(quiet=wants_json())
+    if template:
+        started = _start(template, options.requirement_from(requirement, requirement_file), title, flags)
         _show_start(started, progress)
         loop = Loop(started["worktree"])
         go_there = f"cd {shlex.quote(loop.root)} && "
-    elif template:
-        raise click.UsageError(f'Say what is to be done: loop run {template} "the requirement".')
-    elif title or preset or contracts or test or others:
+    elif requirement_file:
+        raise click.UsageError(f"Name a template too: loop run bugfix --requirement-file {requirement_file}")
+    elif title or flags.base or flags.preset or flags.contracts or commands_of(flags):
         raise click.UsageError("That option is for a new loop. Edit LOOP.md, or use `loop resume --test CMD`.")
     else:
         loop = Loop()
         go_there = ""
-    runner = Runner(loop.root, choice, budgets, progress.tell, sandbox=not no_sandbox, ahead=ahead, stay=stay)
+    runner = runner_for(loop.root, flags, budgets_of(flags), progress.tell, stay=stay)
     for permission in runner.permissions:
         progress.line(permission, "dim")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -117,21 +114,53 @@ def run_command(
     click.get_current_context().exit(EXITS[report["outcome"]])
 
 
+def _run_backlog(file: Path, flags: RunOptions, jobs: int, stay: bool, report_file: Path | None) -> NoReturn:
+    from geneseed_loop.backlog.backlog import Backlog
+    from geneseed_loop.cli.backlog import BacklogProgress
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    backlog = None
+    try:
+        backlog = Backlog(".", file, flags)
+        progress = BacklogProgress(backlog, quiet=wants_json())
+        with progress.live() as show:
+            report = backlog.run(jobs, stay, show)
+    except (LoopError, KeyboardInterrupt) as error:
+        reason = str(error) or "Interrupted. Nothing is lost: run the command again to go on."
+        ending: RunEnding = {"outcome": "error", "reason": reason}
+        if backlog and backlog.ledger:
+            ending = backlog.report(error=reason)
+        _write_report(report_file, ending)
+        raise LoopError(reason) from None
+    _write_report(report_file, report)
+    answer(report, progress.summarize)
+    click.get_current_context().exit(EXITS[report["outcome"]])
+
+
+def _start(template: str, requirement: str | None, title: str | None, flags: RunOptions) -> Started:
+    if not requirement:
+        raise click.UsageError(f'Say what is to be done: loop run {template} "the requirement".')
+    choice = choice_of(flags)
+    _require_agents(template, choice)
+    return Loop.init(
+        title=title or None,
+        requirement=requirement,
+        graph=template,
+        preset=flags.preset,
+        contracts=flags.contracts,
+        checks=commands_of(flags),
+        worktree=True,
+        sandbox=not flags.no_sandbox,
+        base=flags.base,
+        on_start=lambda view: keep_for_later_runs(view, choice, budgets_of(flags)),
+    )
+
+
 def _require_agents(template: str, choice: Choice) -> None:
     """A missing agent is found out before a branch and a worktree are made."""
     catalog = Catalog(Loop().root)
     profiles = Profiles(catalog.settings(), choice)
     profiles.agents(catalog.template(template).graph)
-
-
-def _budgets_among(limits: dict[str, float | None]) -> dict[str, float]:
-    """Those that were given, in a fixed order. The others stay as the last run left them."""
-    budgets = {}
-    for name in Budgets._fields:
-        limit = limits[name]
-        if limit is not None:
-            budgets[name] = limit
-    return budgets
 
 
 def _drive(runner: Runner, loop: Loop, progress: Progress) -> RunReport:

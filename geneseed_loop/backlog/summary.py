@@ -1,0 +1,52 @@
+"""A backlog's report."""
+
+from geneseed_loop import protocol
+from geneseed_loop.backlog.board import Board, Row
+from geneseed_loop.runner.ledger import Ledger
+from geneseed_loop.task_loops import branch_of
+
+WORDS: dict[protocol.TaskState, str] = {
+    "done": "done",
+    "working": "working",
+    "paused": "paused",
+    "waiting": "waiting",
+    "stopped": "stopped",
+    "budget": "out of budget",
+    "error": "failed",
+    "held": "held up",
+    "queued": "queued",
+}
+ALWAYS_COUNTED = ("done", "waiting", "stopped")
+
+
+def tally(board: Board) -> str:
+    counts = board.counts()
+    return ", ".join(
+        f"{counts[state]} {word}" for state, word in WORDS.items() if counts[state] or state in ALWAYS_COUNTED
+    )
+
+
+def report(board: Board, ledger: Ledger, seconds: float, error: str | None) -> protocol.BacklogReport:
+    counts = board.counts()
+    return {
+        "outcome": "error" if error else board.outcome(),
+        "reason": error or tally(board),
+        "counts": {state: counts[state] for state in WORDS},
+        "tasks": [_task(row, ledger) for row in board.rows.values()],
+        **ledger.total,
+        "seconds": round(seconds, 3),
+        "byModel": ledger.by_model,
+    }
+
+
+def _task(row: Row, ledger: Ledger) -> protocol.TaskReport:
+    name = row.task.name
+    return {
+        "name": name,
+        "state": row.state,
+        "reason": row.reason,
+        "branch": branch_of(name),
+        "worktree": row.worktree,
+        "warnings": row.warnings,
+        "spent": ledger.by_node.get(name),  # in the file's ledger, a task stands where a loop's has a node
+    }

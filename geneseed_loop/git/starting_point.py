@@ -1,0 +1,88 @@
+"""The commit that a loop starts from: a base, or the merge of other loops' work. No branch moves on the way."""
+
+from collections.abc import Callable, Sequence
+
+from geneseed_loop.engine.errors import LoopError
+from geneseed_loop.engine.text import first_few
+from geneseed_loop.git.command import Git, fields_of
+from geneseed_loop.git.names import LOOP_FILE, PREFIX
+
+CONFLICT = 1  # the exit status of `git merge-tree`
+
+
+def commit_named(git: Git, revision: str) -> str:
+    commit = git.resolve(f"{revision}^{{commit}}")
+    if not commit:
+        raise LoopError(f"The base `{revision}` is no commit here. Name a branch, a tag or a commit, or fetch it.")
+    return commit
+
+
+def branch_named(git: Git, revision: str) -> str:
+    """The branch, here or on a remote, that a revision is the name of. Nothing for a loop's branch."""
+    ref = git.maybe("rev-parse", "--symbolic-full-name", "--verify", "--end-of-options", revision)
+    match ref.split("/", 2):
+        case ["refs", "heads", name]:
+            branch = name
+        case ["refs", "remotes", name]:
+            branch = name.partition("/")[2]
+        case _:
+            branch = ""
+    return "" if branch.startswith(PREFIX) else branch
+
+
+def holds(git: Git, base: str, commit: str) -> bool:
+    """Whether the work of a commit is in the base: merged, squashed or rebased."""
+    if git.is_ancestor(commit, base):
+        return True
+    if not git.has_object(commit):
+        return False
+    tree, conflicts = _merged(git, base, commit)
+    return conflicts in ([], [LOOP_FILE]) and not git.changed(base, tree)
+
+
+def join(git: Git, revisions: Sequence[str], closing: Callable[[str], str]) -> str:
+    """A commit with the work of all, and no LOOP.md. `closing` has the subject under which such a file is removed."""
+    names = {commit_named(git, revision): revision for revision in revisions}
+    independent = git("merge-base", "--independent", *names).split()
+    first, *others = [commit for commit in names if commit in independent]
+    joined = _closed(git, first, closing)
+    taken_in = [names[first]]
+    for other in others:
+        closed = _closed(git, other, closing)
+        tree, conflicts = _merged(git, joined, closed)
+        if conflicts:
+            raise LoopError(
+                f"{names[other]} conflicts with {' and '.join(taken_in)} in {first_few(conflicts)}. "
+                "Close these loops and merge them into the base yourself, then run this again."
+            )
+        joined = _commit(git, tree, f"Merge branch '{names[other]}'", joined, closed)
+        taken_in.append(names[other])
+    return joined
+
+
+def _closed(git: Git, commit: str, closing: Callable[[str], str]) -> str:
+    """As `loop close` would leave it. The loop itself stays open, for its person to close."""
+    loop_file = git.file(commit, LOOP_FILE)
+    if loop_file is None:
+        return commit
+    return _commit(git, git.content(commit), closing(loop_file), commit)
+
+
+def _merged(git: Git, ours: str, theirs: str) -> tuple[str, list[str]]:
+    """The tree, and the files that conflict."""
+    with git.start("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs) as process:
+        output, errors = process.communicate()
+    if process.returncode > CONFLICT or not output:
+        cause = errors.decode(errors="replace").strip().partition("\n")[0]
+        raise LoopError(f"git cannot merge: {cause}. That takes git 2.38 or newer, and a history in common.")
+    tree, *conflicts = fields_of(output)
+    if process.returncode == CONFLICT and not conflicts:  # as when a folder was renamed two ways
+        conflicts = ["the layout of folders"]
+    return tree, conflicts
+
+
+def _commit(git: Git, tree: str, subject: str, *parents: str) -> str:
+    options = [f"-p{parent}" for parent in parents]
+    if git.is_on("commit.gpgSign"):  # only `git commit` reads this setting
+        options.append("-S")
+    return git("-c", "i18n.commitEncoding=UTF-8", "commit-tree", tree, *options, feed=f"{subject}\n".encode())
