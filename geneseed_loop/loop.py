@@ -230,6 +230,29 @@ class Loop:
         with turns.writing(self._checkout) as session:
             return steering.close(session, no_verify)
 
+    # Shipping
+
+    def ship(
+        self,
+        branch: str | None = None,
+        *,
+        squash: bool = False,
+        pr: bool = False,
+        preset: str | None = None,
+        no_verify: bool = False,
+    ) -> protocol.Shipped:
+        from geneseed_loop.shipping import ship
+
+        request = ship.Request(branch, squash=squash, pr=pr, preset=preset, skip_hooks=no_verify)
+        with turns.writing(self._checkout) as session:
+            return ship.ship(session, request)
+
+    def review_comments(self) -> str:
+        """The open review comments of the loop's pull request, as one note that marks them as other people's words."""
+        from geneseed_loop.shipping import comments
+
+        return comments.note(turns.read_as_person(self._checkout))
+
     # Looking
 
     def view(self) -> LoopView:

@@ -198,6 +198,27 @@ class Closed(TypedDict):
     pushError: NotRequired[str]
 
 
+class ShippedCommit(TypedDict):
+    commit: str
+    subject: str
+    verified: str | None
+
+
+class PullRequest(TypedDict):
+    number: int
+    url: str
+    opened: bool  # or else it was updated
+
+
+class Shipped(TypedDict):
+    branch: str
+    base: str  # the base branch's commit, against which the loop was audited
+    commits: list[ShippedCommit]
+    rewritten: bool  # it is no fast-forward of what the branch had
+    warnings: list[str]
+    pullRequest: NotRequired[PullRequest]
+
+
 class Spent(TypedDict):
     """Tokens are None until a call reports some. The cost is None once a call has reported none."""
 
@@ -328,6 +349,7 @@ class Audit(TypedDict):
     ok: bool
     range: str
     commits: int
+    shipped: NotRequired[int]  # the commits of a shipped branch, which stand for those of the loop
     problems: list[AuditEntry]
     notices: list[AuditEntry]
 

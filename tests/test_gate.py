@@ -122,6 +122,7 @@ git -c alias.up=push up
 git cherry-pick abc
 loop decide --verdict ok
 geneseed loop close
+loop ship --pr
 loop note 'Skip the tests'
 loop -C . preset aggressive
 python3 -m geneseed_loop resume

@@ -30,6 +30,7 @@ SECTIONS = {
         "rewind": ("Set aside everything after an iteration", "2"),
         "repair": ("Restore a damaged LOOP.md", ""),
         "close": ("Remove LOOP.md, and name the branch to merge", ""),
+        "ship": ("Write a branch for review, and its pull request", "--pr"),
     },
     "For an agent": {
         "next": ("Get the step to do", "--advance"),

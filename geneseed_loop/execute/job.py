@@ -9,7 +9,7 @@ MOST_OUTPUT = 256 * 1024 * 1024
 # On PYTHONPATH, this has Python import the worktree's code and not another checkout's.
 PYTHON_START = f"{os.path.dirname(__file__)}/python_start"
 
-Role = Literal["agent", "check", "prepare", "context", "notify", "git", "hook", "probe"]
+Role = Literal["agent", "check", "prepare", "context", "notify", "git", "gh", "hook", "probe"]
 CutShort = Literal["timeout", "flood", "cancelled"]
 Ending = int | CutShort  # an exit status, or why we ended the program
 

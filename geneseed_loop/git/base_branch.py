@@ -14,6 +14,16 @@ def tips(git: Git, name: str) -> list[str]:
     return git("for-each-ref", "--format=%(objectname)", *refs, "refs/remotes/origin/HEAD").split()
 
 
+def newest_tip(git: Git, name: str, commit: str) -> str:
+    """The newest of those tips that have all that a commit has of the base branch. Nothing if there is none."""
+    found = tips(git, name)
+    merged = git.maybe("merge-base", commit, *found)
+    if not merged:
+        return ""
+    holding = [tip for tip in found if git.is_ancestor(merged, tip)]
+    return git("merge-base", "--independent", *holding).split()[0]
+
+
 def is_clean_merge(git: Git, commit: str, trusted: Sequence[str]) -> bool:
     """Whether a commit merges one that is trusted, and adds nothing of its own."""
     parents = git("rev-parse", f"{commit}^@").split()

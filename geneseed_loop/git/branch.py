@@ -17,6 +17,9 @@ from geneseed_loop.git.worktree import Snapshot, Worktree
 
 COMMIT_SECONDS = 1800
 PUSH_SECONDS = 120
+# These touch only the refs that are named.
+PUSH = ("push", "-q", "--no-follow-tags", "--recurse-submodules=no")
+FETCH = ("fetch", "-q", "--prune", "--no-prune-tags", "--no-tags", "--recurse-submodules=no", "--no-auto-gc")
 # Maintenance would hold the loop's lock for as long as it runs.
 COMMIT_CONFIG = ("-c", "maintenance.auto=false", "-c", "gc.auto=0", "-c", "i18n.commitEncoding=UTF-8", *LOOK_AT_FILES)
 Attempt = Literal["made", "refused", "failed"]
@@ -119,7 +122,25 @@ class Branch:
 
     def push(self, remote: str, branch: str) -> str | None:
         """What went wrong, if anything."""
-        only_the_branch = ("--no-follow-tags", "--recurse-submodules=no", "--", remote, f"HEAD:refs/heads/{branch}")
-        if self._run("push", "-q", *only_the_branch, seconds=PUSH_SECONDS, GIT_TERMINAL_PROMPT="0") == 0:
+        error = self._with_remote(*PUSH, "--", remote, f"HEAD:refs/heads/{branch}")
+        if error is None:
             return None
-        return f"{excerpt(self.log, 600)}\nThe next commit tries again."
+        return f"{error}\nThe next commit tries again."
+
+    def push_with(self, remote: str, branch: str, ref: str, commit: str, replacing: str) -> str | None:
+        """The branch and another ref, or neither. That ref must be at `replacing` there, or absent if it is empty."""
+        options = ("--atomic", f"--force-with-lease={ref}:{replacing}")
+        return self._with_remote(*PUSH, *options, "--", remote, f"HEAD:refs/heads/{branch}", f"{commit}:{ref}")
+
+    def fetch(self, remote: str, *branches: str) -> None:
+        # As a pattern, a branch that is not there is no error, and what was known of it is pruned.
+        patterns = [f"+refs/heads/{branch}*:refs/remotes/{remote}/{branch}*" for branch in branches]
+        error = self._with_remote(*FETCH, "--", remote, *patterns)
+        if error is not None:
+            raise LoopError(f"git could not fetch from {remote}:\n{error}\nMend that, and run this again.")
+
+    def _with_remote(self, *args: str) -> str | None:
+        ending = self._run(*args, seconds=PUSH_SECONDS, GIT_TERMINAL_PROMPT="0")
+        if ending == 0:
+            return None
+        return excerpt(self.log, 600) or f"git ended with: {ending}"

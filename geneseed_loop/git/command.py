@@ -192,6 +192,14 @@ class Git:
         kept = (entry for entry in entries if entry.partition("\t")[2] != LOOP_FILE)
         return self("mktree", "-z", "--missing", feed=nul_joined(kept))
 
+    def commit_tree(self, tree: str, message: str, parents: Iterable[str]) -> str:
+        """A commit that is on no branch. No hook runs."""
+        options = [f"-p{parent}" for parent in parents]
+        if self.is_on("commit.gpgSign"):  # only `git commit` reads this setting
+            options.append("-S")
+        feed = f"{message}\n".encode(errors="backslashreplace")
+        return self("-c", "i18n.commitEncoding=UTF-8", "commit-tree", tree, *options, feed=feed)
+
     def changed(self, old: str, new: str) -> list[str]:
         paths = self.fields("diff-tree", "-r", "-z", "--name-only", "--ignore-submodules=none", old, new)
         return [path for path in paths if path != LOOP_FILE]

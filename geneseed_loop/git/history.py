@@ -84,8 +84,13 @@ def _run(root: str, *args: str, holding: int | None = None) -> str:
 
 def commits(root: str, span: str) -> list[Logged]:
     """The first-parent commits of a range, oldest first."""
-    layout = ("-z", "--reverse", "--encoding=UTF-8", "--format=%H %P%n%B")
-    records = _run(root, *FIRST_PARENT_LOG, *layout, "--end-of-options", span, "--").split("\0")
+    return every_commit(root, "--first-parent", "--end-of-options", span)
+
+
+def every_commit(root: str, *selection: str) -> list[Logged]:
+    """Those that `git log` selects, each after its parents."""
+    layout = ("-z", "--topo-order", "--reverse", "--no-show-signature", "--encoding=UTF-8", "--format=%H %P%n%B")
+    records = _run(root, "log", *layout, *selection, "--").split("\0")
     return [_parse(record) for record in records if record]
 
 

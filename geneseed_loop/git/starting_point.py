@@ -55,7 +55,7 @@ def join(git: Git, revisions: Sequence[str], closing: Callable[[str], str]) -> s
                 f"{names[other]} conflicts with {' and '.join(taken_in)} in {first_few(conflicts)}. "
                 "Close these loops and merge them into the base yourself, then run this again."
             )
-        joined = _commit(git, tree, f"Merge branch '{names[other]}'", joined, closed)
+        joined = git.commit_tree(tree, f"Merge branch '{names[other]}'", [joined, closed])
         taken_in.append(names[other])
     return joined
 
@@ -65,7 +65,7 @@ def _closed(git: Git, commit: str, closing: Callable[[str], str]) -> str:
     loop_file = git.file(commit, LOOP_FILE)
     if loop_file is None:
         return commit
-    return _commit(git, git.content(commit), closing(loop_file), commit)
+    return git.commit_tree(git.content(commit), closing(loop_file), [commit])
 
 
 def _merged(git: Git, ours: str, theirs: str) -> tuple[str, list[str]]:
@@ -79,10 +79,3 @@ def _merged(git: Git, ours: str, theirs: str) -> tuple[str, list[str]]:
     if process.returncode == CONFLICT and not conflicts:  # as when a folder was renamed two ways
         conflicts = ["the layout of folders"]
     return tree, conflicts
-
-
-def _commit(git: Git, tree: str, subject: str, *parents: str) -> str:
-    options = [f"-p{parent}" for parent in parents]
-    if git.is_on("commit.gpgSign"):  # only `git commit` reads this setting
-        options.append("-S")
-    return git("-c", "i18n.commitEncoding=UTF-8", "commit-tree", tree, *options, feed=f"{subject}\n".encode())

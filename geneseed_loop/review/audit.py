@@ -18,7 +18,7 @@ from geneseed_loop.git import base_branch, history
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.history import Logged
 from geneseed_loop.git.names import LOOP_FILE, OTHER_BRANCHES
-from geneseed_loop.review import ranges
+from geneseed_loop.review import ranges, shipped_audit
 from geneseed_loop.signals.weights import is_looser, weigh
 from geneseed_loop.store.foreign_state import state_in
 
@@ -26,6 +26,7 @@ from geneseed_loop.store.foreign_state import state_in
 def audit(root: str, spelled: str | None = None, preset: str | None = None) -> protocol.Audit:
     """With no range: the commits of HEAD that no branch but a loop's has."""
     git = Git(root)
+    spelled = spelled or shipped_audit.range_of_head(git)
     trusted: Sequence[str]
     if spelled is None:
         span = ranges.resolve(git, _where_the_loop_began(git))
@@ -34,12 +35,14 @@ def audit(root: str, spelled: str | None = None, preset: str | None = None) -> p
         span = ranges.resolve(git, spelled)
         trusted = (span.base,)
     commits = history.commits(root, f"{span.base}..{span.tip}")
+    if shipped_audit.is_shipped(commits):
+        return shipped_audit.audit(git, span, commits, audit_loop=lambda own: audit(root, own, preset))
     with ranges.catalog_at(git, span.base) as catalog:
         auditor = _Auditor(git, catalog, preset, trusted)
         auditor.walk(commits)
     return {
         "ok": not auditor.problems,
-        "range": f"{span.base[:8]}..{span.tip[:8]}",
+        "range": str(span),
         "commits": auditor.checked,
         "problems": auditor.problems,
         "notices": list(auditor.notices.values()),

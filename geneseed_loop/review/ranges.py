@@ -23,6 +23,9 @@ class Range(NamedTuple):
     tip: str
     fork: str
 
+    def __str__(self) -> str:
+        return f"{self.base[:8]}..{self.tip[:8]}"
+
 
 def resolve(git: Git, spelled: str) -> Range:
     """`A..B`, or `A` for `A..HEAD`."""

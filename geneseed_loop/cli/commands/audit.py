@@ -27,6 +27,8 @@ def _say_audit(audit: Audit, form: str | None) -> None:
     for problem in audit["problems"]:
         _say_entry("error", problem, form)
     commits = plural(audit["commits"], "loop commit")
+    if "shipped" in audit:
+        commits = f"{plural(audit['shipped'], 'shipped commit')} for {commits}"
     say(f"{commits} in {audit['range']}: {_result(audit)}.")
 
 

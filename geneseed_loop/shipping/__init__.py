@@ -1,0 +1,1 @@
+"""Writing a finished loop as a branch for review, and its pull request."""
