@@ -19,8 +19,8 @@ test: $(VENV)/.development
 test-web: $(VENV)/.development
 	$(BIN)/pytest -q -m web
 
-# Needs npm, the network, actionlint, and the Go and Maven packages that .ci/run names.
-# Tries the wheel, pre-commit, husky and real test runners.
+# Needs npm, the network, gh, actionlint, and the Go and Maven packages that .ci/run names.
+# Tries the wheel, pre-commit, husky, gh and real test runners.
 test-tools: $(VENV)/.development $(TOOLS)/node/.installed
 	LOOP_TOOLS=$(TOOLS) $(BIN)/pytest -q -n auto -m tools
 

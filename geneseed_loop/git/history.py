@@ -94,6 +94,10 @@ def every_commit(root: str, *selection: str) -> list[Logged]:
     return [_parse(record) for record in records if record]
 
 
+def commit_at(root: str, revision: str) -> Logged:
+    return every_commit(root, "-1", revision)[0]
+
+
 def _parse(record: str) -> Logged:
     ids, _, message = record.partition("\n")
     sha, *parents = ids.split()

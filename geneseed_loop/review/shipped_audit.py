@@ -27,7 +27,7 @@ def range_of_head(git: Git) -> str | None:
     """Where a shipped branch is checked out, and not yet merged."""
     if not git.head():
         return None
-    [head] = history.every_commit(git.root, "-1", "HEAD")
+    head = history.commit_at(git.root, "HEAD")
     if not source_of(head).isalnum():
         return None
     state = shipped.state_at(git, source_of(head))
@@ -105,7 +105,7 @@ def _previous(sources: Sources, commit: Logged, place: int) -> str | None:
     """Its first parent, if that was shipped from an earlier iteration."""
     if not commit.parents:
         return None
-    [parent] = history.every_commit(sources.git.root, "-1", commit.parents[0])
+    parent = history.commit_at(sources.git.root, commit.parents[0])
     earlier = sources.place(parent)
     if earlier is None or earlier >= place:
         return None

@@ -19,16 +19,18 @@ PLAIN = {"GH_FORCE_TTY": "", "CLICOLOR_FORCE": "0", "NO_COLOR": "1", "GH_PROMPT_
 
 
 def ask(root: str, *args: str, payload: Mapping[str, object] | None = None) -> Any:
-    """The JSON that it prints. The payload is its stdin, so no text of ours is read as an option or a file's name."""
+    """The JSON that it prints. The payload goes in a file: in an argument, `gh` expands `@FILE` and `{branch}`."""
     if not shutil.which("gh"):
         raise LoopError("This needs `gh`, GitHub's command line. Install it, and run `gh auth login`.")
     with tempfile.TemporaryDirectory() as folder:
-        stdin = Path(folder, "stdin")
-        stdin.write_text(json.dumps(payload))
+        argv = ("gh", *args)
+        if payload is not None:
+            request = Path(folder, "request")
+            request.write_text(json.dumps(payload))
+            argv += ("--input", str(request))
         output = Path(folder, "output")
         errors = f"{folder}/errors"
-        job = Job("gh", ("gh", *args), root, environment() | PLAIN, SECONDS, str(output), errors, str(stdin))
-        ending = process.run(job)
+        ending = process.run(Job("gh", argv, root, environment() | PLAIN, SECONDS, str(output), errors))
         if ending != 0:
             # For a request that is refused, the reason is in the answer.
             said = "\n".join(filter(None, [excerpt(errors, 600), excerpt(str(output), 600)]))

@@ -28,10 +28,7 @@ class PullRequests:
         self.head = f"{_owner_of(git, remote) or self.owner}:{branch}"
 
     def api(self, method: str, path: str, payload: Mapping[str, object] | None = None) -> Any:
-        args = ["api", "--hostname", self._host, "--method", method, path]
-        if payload:
-            args += ["--input", "-"]
-        return gh.ask(self._root, *args, payload=payload)
+        return gh.ask(self._root, "api", "--hostname", self._host, "--method", method, path, payload=payload)
 
     def open_number(self) -> int | None:
         query = urlencode({"head": self.head, "state": "open"})

@@ -45,7 +45,8 @@ class ReviewBranch:
         git = self._git
         name = self.name
         # The command also expands the likes of `@{-1}`.
-        if name.startswith(("refs/", "@")) or git.maybe("check-ref-format", "--branch", name) != name:
+        is_valid = name and git.maybe("check-ref-format", "--branch", name) == name
+        if not is_valid or name.startswith(("refs/", "@")):
             raise LoopError(f"`{one_line(name)}` cannot be the name of a branch. Give another with --branch.")
         if f"{name}/".lower().startswith(PREFIX):
             raise LoopError(f"Branches under `{PREFIX}` are the loops' own. Give another name with --branch.")
@@ -63,6 +64,8 @@ class ReviewBranch:
         """Each commit on it must be one that this loop has shipped, or one whose work the loop has taken in."""
         git = self._git
         commits = history.every_commit(git.root, tip, "--not", base, "HEAD")
+        if not commits and not self._is_ours(history.commit_at(git.root, tip)):
+            raise LoopError(f"{where} exists, and this loop did not ship it. Give another name with --branch.")
         foreign = [commit for commit in commits if not (self._is_ours(commit) or self._is_taken_in(commit))]
         if not foreign:
             return

@@ -49,8 +49,8 @@ def ship(session: Session, request: Request) -> protocol.Shipped:
         raise LoopError("There is nothing to ship: the base branch has all that the loop changed.")
     if tip != branch.tip:
         branch.require_not_checked_out()
-    closed = steering.close(session, request.skip_hooks)
     branch.move(tip)
+    closed = steering.close(session, request.skip_hooks)
     reply: protocol.Shipped = {
         "branch": branch.name,
         "base": base,
