@@ -99,7 +99,8 @@ def test_an_iteration_that_passes_while_the_reproduction_is_red_is_folded_too(re
     repo.iterate({"app.txt": "mended\n"}, intent="Mend it")
     finish(repo)
     ship(repo)
-    assert subjects(repo) == ["Mend it"]
+    assert subjects(repo) == ["Task"]
+    assert repo.trailers(REVIEW)["Loop-Iterations"] == "0,1,2"
 
 
 def test_an_iteration_that_failed_in_a_clean_checkout_is_folded_too(repo):
@@ -111,7 +112,7 @@ def test_an_iteration_that_failed_in_a_clean_checkout_is_folded_too(repo):
     repo.iterate({"app.txt": "alone\n"}, intent="Stand alone")
     finish(repo)
     ship(repo)
-    assert subjects(repo) == ["Stand alone"]
+    assert subjects(repo) == ["Task"]
 
 
 def test_what_no_check_ran_on_claims_none(repo):

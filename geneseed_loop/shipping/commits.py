@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from geneseed_loop.engine import trailers
 from geneseed_loop.engine.errors import LoopError
-from geneseed_loop.engine.state import SUBJECT
+from geneseed_loop.engine.state import SUBJECT, State
 from geneseed_loop.engine.text import one_line, unique
 from geneseed_loop.git import history
 from geneseed_loop.git.command import Git, GitError
@@ -29,7 +29,7 @@ def write(sources: Sources, earlier_tips: Sequence[str], squash: bool) -> str:
         for commit in standing:
             if shipped.source_of(commit) == last.sha and len(_beyond_base(sources, commit)) == 1:
                 return commit.sha
-        return _commit(sources, last, sources.outline(last, None), sources.state(last).title)
+        return _commit(sources, last, sources.outline(last, None), squash=True)
     tip = None
     rest = sources.iterations
     newest = next(standing, None)
@@ -41,7 +41,7 @@ def write(sources: Sources, earlier_tips: Sequence[str], squash: bool) -> str:
         if _changes_nothing(sources.git, outline):
             tip = outline.parents[0]
         else:
-            tip = _commit(sources, source, outline)
+            tip = _commit(sources, source, outline, squash=False)
     assert tip
     return tip
 
@@ -80,12 +80,12 @@ def _changes_nothing(git: Git, outline: Outline) -> bool:
     return len(outline.parents) == 1 and git.content(outline.parents[0]) == outline.tree
 
 
-def _commit(sources: Sources, source: Logged, outline: Outline, title: str | None = None) -> str:
+def _commit(sources: Sources, source: Logged, outline: Outline, squash: bool) -> str:
     git = Git(sources.git.root)
     layout = "%n".join(FROM_SOURCE.values())
     values = _shown(git, layout, source.sha)
     git.env.update(zip(FROM_SOURCE, values, strict=True))
-    message = _message(sources, source, outline, title)
+    message = _message(sources, source, outline, squash)
     try:
         return git.commit_tree(outline.tree, message, outline.parents)
     except GitError as error:
@@ -97,27 +97,27 @@ def _shown(git: Git, layout: str, *commits: str) -> list[str]:
     return git("log", *options, *commits, "--").split("\n")
 
 
-def _message(sources: Sources, source: Logged, outline: Outline, title: str | None) -> str:
-    """Under a title, or else the source's own subject and body, are those of each other iteration."""
+def _message(sources: Sources, source: Logged, outline: Outline, squash: bool) -> str:
+    """A fix speaks for its reproduction. Where more is folded, no one intent says it all, so the title leads."""
     git = sources.git
-    others = [commit for commit in outline.folded if commit.iteration is not None]
-    if title is None:
-        others.remove(source)
-        paragraphs = [_subject(git, source), _body(git, source)]
+    listed = [commit for commit in outline.folded if commit.iteration is not None]
+    others = [commit for commit in listed if commit != source]
+    if squash or any(trailers.REPRODUCED not in commit.trailers for commit in others):
+        paragraphs = [_title(sources.state(source))]
     else:
-        paragraphs = [_titled(sources, source, title)]
-    for commit in others:
+        paragraphs = [_subject(git, source), _body(git, source)]
+        listed = others
+    for commit in listed:
         paragraphs += [f"* {_subject(git, commit)}", _body(git, commit)]
     credits = unique(*_trailers_of_hooks(git, source), *_co_authors(git, source, outline.folded))
     paragraphs.append("\n".join([*credits, trailers.block(outline.trailers)]))
     return "\n\n".join(filter(None, paragraphs))
 
 
-def _titled(sources: Sources, source: Logged, title: str) -> str:
-    state = sources.state(source)
+def _title(state: State) -> str:
     if state.subject == SUBJECT:
-        return one_line(title)
-    return trailers.subject(state, title)
+        return one_line(state.title)
+    return trailers.subject(state, state.title)
 
 
 def _subject(git: Git, commit: Logged) -> str:
