@@ -94,6 +94,8 @@ class Loop:
         from geneseed_loop.session import walking
 
         with turns.working(self._checkout, self._listener) as session:
+            if advance:
+                walking.follow_branch(session)
             step = walking.go_on(session) if advance else walking.hand_out(session)
         handout.note_handed(session.store)
         return step
@@ -193,14 +195,37 @@ class Loop:
             steering.stop(session, reason)
         return replies.position(session.state)
 
-    def resume(self, extend: int = 0, checks: Mapping[str, str] | None = None) -> protocol.Reply:
-        """Also gives a check its command: in a clone, or where the one given at `init` was wrong."""
-        from geneseed_loop.session import steering
+    def resume(self, extend: int = 0, checks: Mapping[str, str] | None = None, note: str = "") -> protocol.Reply:
+        """Also gives a check its command. With a note, it opens a loop again that is done or closed."""
+        from geneseed_loop.session import rounds, steering, walking
 
         commands = _commands(checks)
+        note = self._scrub(note, "note")
+        if note:
+            turns.adopt_if_closed_elsewhere(self._checkout)
         with turns.writing(self._checkout) as session:
+            if note:
+                rounds.begin(session, note, commands)
+                events = walking.advance(session)
+                return {"resumed": True, **handout.position(session.store), "events": events}
             steering.resume(session, extend, commands)
-        return {"resumed": True, **replies.position(session.state)}
+        return {"resumed": True, **handout.position(session.store)}
+
+    def sync(self) -> protocol.Synced:
+        """Take in the base branch: now, or else as soon as the loop has no work under way."""
+        from geneseed_loop.git import base_branch
+        from geneseed_loop.git.command import Git
+        from geneseed_loop.session import steering
+
+        turns.adopt_if_closed_elsewhere(self._checkout)
+        store = turns.read_as_person(self._checkout)
+        fetch_error = base_branch.fetch(Git(self.root), store.state.base_branch)
+        if disk.is_locked(store.files.runner_lock):
+            inbox.send_sync(store)
+            return {"result": "later", "events": [], "status": store.state.status, "fetchError": fetch_error}
+        with turns.working(self._checkout, self._listener) as session:
+            result, events = steering.sync(session)
+        return {"result": result, "events": events, "status": session.state.status, "fetchError": fetch_error}
 
     def rewind(self, iteration: int) -> protocol.Rewound:
         from geneseed_loop.session import steering

@@ -115,6 +115,8 @@ class Event(TypedDict, total=False):
     setAside: str
     landed: list[str]  # the commits of work that had gone ahead
     setAsideAhead: str
+    merged: str  # the commit of the base branch
+    conflicts: list[str]
     stale: bool
     dropped: bool
     resumed: bool
@@ -173,6 +175,16 @@ class Noted(TypedDict):
 class Retuned(TypedDict):
     preset: Preset
     threshold: list[float]
+
+
+SyncResult = Literal["up to date", "later", "merged"]
+
+
+class Synced(TypedDict):
+    result: SyncResult
+    events: list[Event]
+    status: Status
+    fetchError: str | None
 
 
 class Rewound(TypedDict):

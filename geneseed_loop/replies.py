@@ -98,6 +98,8 @@ def _keys_for(happening: Happening) -> protocol.Event:
             return {"setAsideAhead": ref}
         case happenings.WorkSetAside(ref):
             return {"setAside": ref}
+        case happenings.Merged(commit, conflicts):
+            return {"merged": commit, "conflicts": list(conflicts)}
         case happenings.VerdictStale():
             return {"stale": True}
         case happenings.UnitDropped():

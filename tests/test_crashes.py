@@ -214,3 +214,14 @@ def test_a_kill_at_every_seam_of_working_ahead_commits_nothing_and_loses_no_answ
         assert repo.trailers()["Loop-Verified"] == "test", f"at seam {at}"
         assert len(repo.git("worktree", "list").splitlines()) == 1, f"at seam {at}"
     assert at > 5
+
+
+def test_a_kill_at_every_seam_of_a_sync_merges_once(repo, tmp_path):
+    os.environ.update(GIT_AUTHOR_DATE="2020-01-01T00:00Z", GIT_COMMITTER_DATE="2020-01-01T00:00Z")
+    repo.git("switch", "-qc", "side")
+    theirs = repo.commit({"new.txt": "new\n"})
+    repo.git("switch", "-q", "main")
+    repo.init()
+    repo.iterate()
+    repo.git("branch", "-f", "main", theirs)
+    survives(repo, tmp_path, Loop.sync, kill)

@@ -74,6 +74,8 @@ class Progress:
                 self._diff = event
             case happenings.Committed(commit=commit):
                 self._commit(commit)
+            case happenings.Merged(commit=commit, conflicts=conflicts):
+                self.line(f"took in {commit[:8]} of the base branch, with {plural(len(conflicts), 'conflict')}", "bold")
             case happenings.WorkSetAside(ref=ref):
                 self._detail(f"set aside under {ref}", "yellow")
             case happenings.Pushed(error=str() as error):

@@ -30,7 +30,7 @@ class Draft:
     def intent(self) -> str:
         if self.state.card:
             return self.state.card.intent
-        return ", ".join(self.unit.bricks)
+        return self.unit.taken_in or ", ".join(self.unit.bricks)
 
     def move(self, to: Phase) -> None:
         self.state.at = to

@@ -78,6 +78,12 @@ class Rewind(NamedTuple):
     iteration: int
 
 
+class Reopen(NamedTuple):
+    """With a note, for a round of review. With none, only to take something in before the loop is done again."""
+
+    note: str = ""
+
+
 class Close(NamedTuple):
     skip_hooks: bool = False
 
@@ -130,6 +136,21 @@ class MoveBase(NamedTuple):
     remark: str = ""
 
 
+class TakeInBase(NamedTuple):
+    """The unit starts from a merge of the base branch."""
+
+    branch: str
+    commit: str  # its tip
+    tree: str  # as git alone merges it
+    conflicts: tuple[str, ...] = ()
+    check_out: str = ""  # the merge, unless someone has put it on the branch already
+    as_a_unit: bool = True  # if one can begin
+
+
+class TakeInWork(NamedTuple):
+    """What a person has committed or changed since the loop was done becomes a unit."""
+
+
 class SetAsideAhead(NamedTuple):
     """Work that went ahead of a verdict will not land, and is saved under a ref."""
 
@@ -161,6 +182,9 @@ Event = (
     | NoticeGitChange
     | FailCommit
     | MoveBase
+    | TakeInBase
+    | TakeInWork
+    | Reopen
     | SetAsideAhead
     | AdoptChanges
 )

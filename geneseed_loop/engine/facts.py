@@ -136,6 +136,10 @@ class NeedAssessment(Need[Assessment]):
         self.old_tests_pass = old_tests_pass
 
 
+class NeedConflictMarkers(Need[tuple[str, ...]]):
+    """The files of the unit's merge that still hold some."""
+
+
 class NeedForeignCommits(Need[ForeignCommits]):
     pass
 

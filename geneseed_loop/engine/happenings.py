@@ -72,6 +72,13 @@ class WorkSetAside(NamedTuple):
     went_ahead: bool = False
 
 
+class Merged(NamedTuple):
+    """A commit of the base branch has been taken in."""
+
+    commit: str
+    conflicts: tuple[str, ...]
+
+
 class VerdictStale(NamedTuple):
     pass
 
@@ -114,6 +121,7 @@ Happening = (
     | NothingChanged
     | NotCommitted
     | WorkSetAside
+    | Merged
     | VerdictStale
     | UnitDropped
     | Resumed

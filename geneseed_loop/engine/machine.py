@@ -9,6 +9,8 @@ be scored. Awaiting needs a person's verdict, Stopped needs a person to resume i
     Verify ---Score-----> At(head) | Done, with a Commit; along a failed check's edge; or Awaiting
     Awaiting -Decide----> as VERDICT_TABLE says
     Stopped --Resume----> where it stopped
+    Done -----Reopen----> At(head)
+    At(head) | Done --TakeInBase, TakeInWork--> Verify, or At(head) with conflicts to resolve
 
 Done is reached only with every debt paid, and through the final proof. `step` lists the other events.
 Three things hold throughout:
@@ -37,6 +39,7 @@ from geneseed_loop.engine.facts import (
     NeedChangedFiles,
     NeedCheck,
     NeedCleanRun,
+    NeedConflictMarkers,
     NeedForeignCommits,
     NeedHiddenFiles,
     NeedLandmark,
@@ -58,6 +61,7 @@ from geneseed_loop.engine.state import (
     Debt,
     Done,
     Proof,
+    Round,
     Row,
     State,
     Stopped,
@@ -139,6 +143,12 @@ def step(state: State, event: Event, facts: Facts) -> Transition:
             _retune(draft, retune)
         case events.MoveBase(tree, remark), _:
             _move_base(draft, tree, remark)
+        case events.Reopen(note), Done():
+            _reopen(draft, note)
+        case events.TakeInBase() as merge, At() | Verify() | Awaiting() | Stopped() | Done("done"):
+            _take_in_base(draft, merge)
+        case events.TakeInWork(), _ if state.can_begin_a_unit:
+            _begin_with(draft, "Take in changes made by hand", draft.unit.start, draft.tree)
         case events.SetAsideAhead(ref, reason), _:
             _announce_ref(draft, "The work that went ahead", reason, happenings.WorkSetAside(ref, went_ahead=True))
         case events.AdoptChanges(), _:
@@ -505,7 +515,7 @@ def _follow_edge(draft: Draft, node: str, outcome: str) -> None:
         return
     if target == STOP:
         draft.move(Stopped(f"`{node}` reported `{outcome}`", At(node)))
-    elif target == CLOSE and draft.tree == draft.unit.start:
+    elif target == CLOSE and _is_empty(draft):
         _close_empty_unit(draft, At(node))
     elif target in (CLOSE, draft.graph.head):
         _complete_unit(draft, Verify(target))
@@ -577,16 +587,16 @@ def _score(draft: Draft, at: Verify) -> None:
     unit = draft.unit
     unit.seen = draft.tree
     closing = at.then == CLOSE
-    if draft.tree == unit.start:
+    if _is_empty(draft):
         draft.happened(happenings.NothingChanged())
         if not closing:
             _end_empty_unit(draft, at.then)
         elif _debts_paid(draft, unit.bricks[-1]):
             _close_empty_unit(draft, at)
         return
-    holds = _proofs_hold(draft, at) and _holds_without_hidden_files(draft)
+    holds = _taken_in_holds(draft, at) and _proofs_hold(draft, at) and _holds_without_hidden_files(draft)
     if holds and closing:
-        holds = _debts_paid(draft, unit.last_mutate or unit.bricks[-1])
+        holds = _debts_paid(draft, _last_node(draft))
     if not holds:
         draft.happened(happenings.NotCommitted())
     elif _needs_verdict(draft):
@@ -595,6 +605,15 @@ def _score(draft: Draft, at: Verify) -> None:
         _commit_last_unit(draft, at)
     else:
         _commit(draft, at.then)
+
+
+def _is_empty(draft: Draft) -> bool:
+    """A merge gets a commit even so, whose trailers say that it was checked."""
+    return draft.tree == draft.unit.start and not draft.unit.taken_in
+
+
+def _last_node(draft: Draft) -> str:
+    return draft.unit.last_mutate or (draft.graph.head, *draft.unit.bricks)[-1]
 
 
 def _close_empty_unit(draft: Draft, at: At | Verify) -> None:
@@ -765,6 +784,7 @@ def _end_unit(draft: Draft, then: str) -> None:
     paid = _paid_debts(draft)
     state.debts = tuple(debt for debt in state.debts + draft.unit.debts if debt not in paid)
     state.unit = Unit(start=draft.tree, seen=draft.tree)
+    state.conflicts = ()
     state.splits = 0
     if then == CLOSE:
         draft.move(Done())
@@ -784,7 +804,9 @@ def _drop_unit(draft: Draft, reason: str) -> None:
         reason += f" ({state.card.intent})"
     _announce_set_aside(draft, "The work", reason, start)
     _restore(draft, draft.unit.start, "revert")
-    state.unit = Unit(start=start, seen=start)
+    merged = draft.unit.merged
+    state.unit = Unit(start=start, seen=start, merged=merged, taken_in=draft.unit.taken_in if merged else "")
+    _tell_of_conflicts(draft, state.conflicts)
     first = draft.graph.head if state.iteration else draft.graph.start
     _restart(draft, At(first))
 
@@ -934,7 +956,8 @@ def _rework(draft: Draft, wait: Awaiting, decide: Decide) -> None:
         draft.move(wait.at)
         return
     passed = [draft.graph.bricks[node] for node in draft.unit.bricks]
-    first = min(passed, key=lambda brick: (not brick.mutates, brick.expect_failure is not None))
+    head = draft.graph.bricks[draft.graph.head]
+    first = min(passed, key=lambda brick: (not brick.mutates, brick.expect_failure is not None), default=head)
     _restart(draft, At(first.name))
 
 
@@ -1003,6 +1026,101 @@ def meanings(state: State, wait: Awaiting) -> dict[str, str]:
     return meant
 
 
+# Taking in the base branch, and a person's work
+
+
+def _reopen(draft: Draft, note: str) -> None:
+    state = draft.state
+    was_finished = state.status == "done" or state.final_proof is not None
+    if was_finished and not note:
+        state.at = Done("done")
+        return
+    _leave_done(draft)
+    state.ceiling = max(state.ceiling, state.iteration - 1 + draft.graph.iteration.max)
+    if note:
+        state.rounds += (Round(state.iteration, note),)
+        draft.note("person", "person", f"The work was reviewed, and is not done until this is dealt with: {note}")
+    state.unit = Unit(start=draft.unit.start, seen=draft.unit.start)
+    _restart(draft, At(draft.graph.head))
+
+
+def _leave_done(draft: Draft) -> None:
+    state = draft.state
+    last = state.history[-1].iteration if state.history else 0
+    state.iteration = max(state.iteration, last + 1)
+    state.final_proof = None
+    state.disproven_tree = ""
+    state.idle = 0
+    state.splits = 0
+
+
+def _take_in_base(draft: Draft, merge: events.TakeInBase) -> None:
+    state = draft.state
+    intent = f"Take in {merge.branch}"
+    now = merge.tree if merge.check_out else draft.tree
+    if merge.check_out:
+        draft.effect = Restore(merge.tree, f"refs/loop-keep/{state.id}/before-merge", "reset", merge.check_out)
+    if merge.as_a_unit and state.can_begin_a_unit:
+        _begin_with(draft, intent, merge.tree, now)
+    else:
+        draft.unit.start = merge.tree
+        draft.unit.seen = now
+        draft.remark(f"other work was merged into the branch, and was not scored ({merge.commit[:8]})")
+    draft.unit.merged = merge.commit
+    draft.happened(happenings.Merged(merge.commit, merge.conflicts))
+    state.conflicts = merge.conflicts
+    if merge.conflicts:
+        draft.unit.taken_in = intent
+    if merge.conflicts and merge.check_out:
+        _tell_of_conflicts(draft, merge.conflicts)
+        _restart(draft, At(draft.graph.head))
+
+
+def _begin_with(draft: Draft, intent: str, start: str, now: str) -> None:
+    """A unit that is complete with no agent. It takes nothing from the ceiling."""
+    state = draft.state
+    then = draft.graph.head
+    if isinstance(state.at, Done):
+        _leave_done(draft)
+        then = CLOSE
+    state.ceiling = max(state.ceiling + 1, state.iteration)
+    state.unit = Unit(start=start, seen=now, taken_in=intent, by_hand=now)
+    _restart(draft, Verify(then))
+
+
+def _tell_of_conflicts(draft: Draft, files: tuple[str, ...]) -> None:
+    if files:
+        draft.tell_agent(
+            f"The base branch was merged in, with conflicts in: {', '.join(files)}. Before all else, choose a card "
+            "that resolves them. Keep what both sides meant, and leave no conflict marker."
+        )
+
+
+def _taken_in_holds(draft: Draft, at: Verify) -> bool:
+    """Whether it is free of conflicts, and has been checked. If not, the loop has moved."""
+    state = draft.state
+    unit = draft.unit
+    marked = draft.facts[NeedConflictMarkers()] if state.conflicts else ()
+    if marked:
+        _refuse(draft, unit.last_mutate or draft.graph.head, f"conflict markers remain in {first_few(marked)}")
+        return False
+    check = state.main_check
+    if not unit.taken_in or not check or (check in unit.proofs and unit.proofs[check].tree == draft.tree):
+        return True
+    is_the_test_node = "test" in draft.graph.bricks and draft.graph.bricks["test"].check == check
+    result = _run_check(draft, check, "test" if is_the_test_node else draft.graph.head)
+    if result.outcome == ERROR:
+        draft.wait("error", result.detail, at)
+        return False
+    if is_the_test_node:
+        unit.tests = result.outcome
+    if result.outcome != "pass":
+        unit.seen = draft.tree
+        draft.tell_agent(f"`{check}` fails after this step: {unit.taken_in}. Choose a card that mends that.")
+        _restart(draft, At(draft.graph.head))
+    return result.outcome == "pass"
+
+
 # Steering
 
 
@@ -1065,6 +1183,8 @@ def _rewind(draft: Draft, iteration: int) -> None:
     state.idle = 0
     state.debts = landmark.debts
     state.final_proof = None
+    state.conflicts = ()
+    state.rounds = tuple(opened for opened in state.rounds if opened.iteration <= iteration + 1)
     state.history = tuple(row for row in state.history if row.iteration <= iteration)
     state.notes = tuple(note for note in state.notes if note.iteration <= iteration or note.kind == "person")
     state.unit = Unit(start=landmark.tree, seen=landmark.tree)

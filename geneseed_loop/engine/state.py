@@ -144,6 +144,13 @@ class Remark(NamedTuple):
     ref: str | None = None
 
 
+class Round(NamedTuple):
+    """A person has opened the finished loop again."""
+
+    iteration: int
+    note: str
+
+
 @dataclass(eq=False, repr=False)
 class Unit:
     """The work since the last commit. A tree here is the worktree's content without LOOP.md."""
@@ -165,6 +172,9 @@ class Unit:
     approved_tree: str | None = None
     unhooked_tree: str | None = None  # the tree that a person let past the commit hooks
     look_at: tuple[str, ...] = ()  # for the node that reviews
+    merged: str = ""  # the commit of the base branch that its start has taken in
+    taken_in: str = ""  # the intent of a unit that begins with a merge, or with a person's work
+    by_hand: str = ""  # the tree as that person left it
 
 
 @dataclass(eq=False, repr=False)
@@ -199,6 +209,8 @@ class State:
     notes: tuple[Note, ...] = ()
     history: tuple[Row, ...] = ()
     grants: dict[str, str] = field(default_factory=dict)  # who approved an action or a rule for the rest of the loop
+    conflicts: tuple[str, ...] = ()  # the files of the open unit's merge that git could not merge
+    rounds: tuple[Round, ...] = ()
 
     @property
     def status(self) -> Status:
@@ -267,6 +279,13 @@ class State:
     @property
     def between_units(self) -> bool:
         return isinstance(self.position, At) and not self.unit.bricks and not self.card
+
+    @property
+    def can_begin_a_unit(self) -> bool:
+        """One that no card asks for."""
+        if isinstance(self.at, Done):
+            return True
+        return self.at == At(self.graph.head) and self.between_units and not self.untried
 
     @property
     def must_declare(self) -> bool:

@@ -21,6 +21,7 @@ KNOWN_FAILURES = "Loop-Known-Failures"
 OLD_TESTS = "Loop-Old-Tests"
 APPROVED = "Loop-Approved"
 BASE = "Loop-Base"
+MERGED = "Loop-Merged"
 AMENDED = "blocking (amended)"
 
 
@@ -29,7 +30,7 @@ def of_unit(state: State, score: float, tree: str, old_tests: str = "") -> dict[
     unit = state.unit
     trailers = {
         ITERATION: str(state.iteration),
-        BRICKS: ",".join(unit.bricks),
+        BRICKS: ",".join(unit.bricks) or "none",
         DECLARED: _number(state.declared),
         ACTUAL: _number(score),
         THRESHOLD: risk.threshold(state.preset),
@@ -45,6 +46,7 @@ def of_unit(state: State, score: float, tree: str, old_tests: str = "") -> dict[
         REPRODUCED: ",".join(debt.check for debt in unit.debts),
         OLD_TESTS: old_tests,
         APPROVED: unit.approver,
+        MERGED: unit.merged,
     }
     return trailers | {key: value for key, value in optional.items() if value}
 

@@ -1,5 +1,6 @@
 """An earlier tree of a loop, brought up to date with what no one need be asked about again."""
 
+from geneseed_loop.engine import trailers
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.git import history
 from geneseed_loop.git.diff import entries_between
@@ -14,11 +15,11 @@ def applied_to(scene: Scene, tree: str, after: int) -> str:
         return tree
     approved = {row.iteration for row in state.history if row.decision.startswith("blocking") and not row.unseen}
     commits = history.newest_loop(scene.git.root, scene.local.base)
-    next_bases = [*(commit.base for commit in commits[1:]), scene.local.base]
+    next_bases = [*(commit.base for commit in commits[1:]), scene.local.diff_base]
     files = {}
     for commit, next_base in zip(commits, next_bases, strict=False):
         iteration = commit.iteration or 0
-        is_settled = iteration > after and iteration in approved
+        is_settled = iteration > after and (iteration in approved or trailers.MERGED in commit.trailers)
         since = commit.base if is_settled else commit.sha
         if iteration < after or since == next_base:
             continue

@@ -15,7 +15,7 @@ from geneseed_loop.store import codec
 
 
 def find(need: NeedAssessment, scene: Scene) -> Assessment:
-    paths = set(scene.git.changed(scene.local.base, scene.snapshot.tree))
+    paths = set(scene.git.changed(scene.local.diff_base, scene.snapshot.tree))
     beyond_the_diff = [
         *need.from_checks,
         *_left_out_but_committed(scene),
@@ -30,7 +30,7 @@ def find(need: NeedAssessment, scene: Scene) -> Assessment:
 def _scanned_once(scene: Scene, beyond_the_diff: list[Finding], old_tests_pass: bool) -> Assessment:
     """What was found for the reviewer holds for the score, if nothing that it rests on has changed."""
     state = scene.state
-    diff = (scene.local.base, scene.snapshot.head, scene.snapshot.tree, scene.piped)
+    diff = (scene.local.diff_base, scene.snapshot.head, scene.snapshot.tree, scene.piped)
     terms = (EDITION, state.policy, state.contracts, state.unit.claims, scene.local.checks)
     inputs = repr((diff, terms, beyond_the_diff, old_tests_pass))
     kept = json.loads(disk.read(scene.files.assessment) or "{}")
@@ -93,7 +93,7 @@ def _hidden_by_new_rules(scene: Scene, in_diff: set[str]) -> Iterator[Finding]:
     old_rules = {}
     for path in in_diff:
         if path.rpartition("/")[2] == ".gitignore":
-            old_text = scene.git.file(scene.local.base, path) or ""
+            old_text = scene.git.file(scene.local.diff_base, path) or ""
             old_rules[path] = old_text.splitlines()
     if not old_rules:
         return

@@ -192,7 +192,7 @@ class Baseline:
         if is_here:
             seen = self._run(name, None)
         else:
-            with self._checkout(scene.local.base) as root:
+            with self._checkout(scene.local.diff_base) as root:
                 seen = self._run(name, root) if root else seen
         _steady(seen, (self._load("start", Start) or Start()).shapes)
         mended = [test for test in past.known if seen.tests.get(test) == "passed"]

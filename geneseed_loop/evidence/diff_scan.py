@@ -44,11 +44,11 @@ def of_range(
 def of_unit(scene: Scene, beyond_the_diff: Sequence[Finding], old_tests_pass: bool) -> Assessment:
     git = scene.git
     state = scene.state
-    base = scene.local.base
+    base = scene.local.diff_base
     diff = Diff(git, base, scene.snapshot.tree)
     if old_tests_pass:
         beyond_the_diff = list(_with_rewritten_tests_marked(beyond_the_diff, diff))
-    scope = Scope(state.unit.claims, lambda tree: set(git.changed(base, tree)))
+    scope = Scope(state.unit.claims, lambda tree: set(git.changed(base, tree)), state.unit.by_hand)
     novelty = Novelty()
     with fingerprinting(diff) as fingerprint:
         changes = novelty.watching(_raised_by_piped_rows(diff, scene))

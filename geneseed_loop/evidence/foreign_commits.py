@@ -22,6 +22,8 @@ def find(need: NeedForeignCommits, scene: Scene) -> ForeignCommits:
     head = scene.snapshot.head
     if head == base:
         return ForeignCommits(base)
+    if scene.local.scored_from:
+        return ForeignCommits(scene.local.scored_from, hold_a_merge=True)
     in_all = git("rev-list", "--count", f"{base}..{head}")
     made_here = git("rev-list", "--count", "--no-merges", f"{base}..{head}", "--not", *OTHER_BRANCHES)
     secrets = secrets_since(git, base, head, scene.state.base_branch)

@@ -4,6 +4,7 @@ Its object model takes every id for SHA-1 and cannot read reftable, so this uses
 """
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -15,7 +16,7 @@ import git
 from geneseed_loop.engine import trailers
 from geneseed_loop.git.command import INHERITED, NO_GRAFTS, OPTIONS, Git, GitError
 from geneseed_loop.git.locate import Checkout, checkout_at
-from geneseed_loop.git.names import LOOP_FILE, PREFIX
+from geneseed_loop.git.names import BEGIN, LOOP_FILE, PREFIX
 
 FIRST_PARENT_LOG = ("log", "--first-parent", "--no-show-signature")
 UNDO_WORKTREE = """
@@ -107,7 +108,24 @@ def newest_loop(root: str, revision: str = "HEAD") -> list[Logged]:
     ours = Git(root)
     if stated.isalnum() and ours.has_loop_file(stated) and ours.is_ancestor(stated, f"{first}^"):
         return newest_loop(root, stated) + found
-    return found
+    return _earlier_round(root, first) + found
+
+
+def _earlier_round(root: str, first: str) -> list[Logged]:
+    """A loop that was closed and opened again has added its LOOP.md twice."""
+    ours = Git(root)
+    text = ours.file(first, LOOP_FILE) or ""
+    if text.count('"seal"') < 2:  # it knows of no commit but its own
+        return []
+    last = ours.maybe("rev-list", "--first-parent", "-1", f"--grep=^{trailers.ITERATION}: ", f"{first}^")
+    if last and _loop_id(ours.file(last, LOOP_FILE) or "") == _loop_id(text):
+        return newest_loop(root, last)
+    return []
+
+
+def _loop_id(loop_file: str) -> str | None:
+    found = re.search(r'"id": "(\w+)"', loop_file.partition(BEGIN)[2])
+    return found[1] if found else None
 
 
 def switch_to_new_branch(checkout: Checkout, slug: str) -> None:

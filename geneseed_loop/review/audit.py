@@ -14,7 +14,7 @@ from geneseed_loop.engine.state import Row, State
 from geneseed_loop.engine.text import first_few, one_line
 from geneseed_loop.evidence import diff_scan
 from geneseed_loop.evidence.foreign_commits import secrets_in_commits
-from geneseed_loop.git import base_branch, history
+from geneseed_loop.git import base_branch, history, merging
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.history import Logged
 from geneseed_loop.git.names import LOOP_FILE, OTHER_BRANCHES
@@ -85,6 +85,8 @@ class _Auditor:
         self._bar = risk.parse_preset(preset or self._settings.preset)
         self._templates: dict[str, Risk] = {}
         self._seen: dict[str, set[int]] = {}  # the iterations met so far, for each loop
+        self._untested: Logged | None = None  # a merge that no check has passed after
+        self._conflicts: tuple[str, ...] = ()
         self.problems: list[protocol.AuditEntry] = []
         self.notices: dict[str, protocol.AuditEntry] = {}
 
@@ -117,17 +119,48 @@ class _Auditor:
             before_the_unit = _before_the_unit(commit, others)
             self._account_for(anchor, before_the_unit)
             base = before_the_unit[-1].sha if before_the_unit else anchor
-            self._check(commit, commit.iteration, base)
+            self._check(commit, commit.iteration, self._scored_from(commit, base))
+            if trailers.VERIFIED in commit.trailers:
+                self._untested = None
             anchor = commit.sha
             others = []
         self._account_for(anchor, others)
+        self._judge_last_merge(commits[-1])
+
+    def _judge_last_merge(self, tip: Logged) -> None:
+        if self._untested:
+            merge = self._untested
+            self._notice(merge, f"{merge.sha[:8]} merges the base into the loop, and that tree is untested")
+        marked = merging.still_marked(self._git, tip.sha, self._conflicts)
+        if marked:
+            self._problem(tip, f"conflict markers remain in {first_few(marked)}")
+
+    def _is_trusted(self, commit: str) -> bool:
+        is_a_commit = commit.isalnum() and self._git.resolve(f"{commit}^{{commit}}") == commit
+        return is_a_commit and not self._git("rev-list", "-1", commit, "--not", *self._trusted)
+
+    def _is_gits_own_merge(self, commit: Logged) -> bool:
+        """With conflicts too, as the unit that resolves them is scored."""
+        if base_branch.is_clean_merge(self._git, commit.sha, self._trusted):
+            return True
+        if len(commit.parents) != 2 or not self._is_trusted(commit.parents[1]):
+            return False
+        merge = merging.merge(self._git, commit.parents[0], commit.parents[1])
+        self._conflicts += merge.conflicts
+        return not self._git.changed(merge.commit, commit.sha)
+
+    def _scored_from(self, commit: Logged, base: str) -> str:
+        merged = commit.trailers.get(trailers.MERGED)
+        if merged is None or not (self._is_trusted(merged) and self._git.is_ancestor(merged, commit.sha)):
+            return base
+        return merging.merge(self._git, base, merged).commit
 
     def _account_for(self, anchor: str, commits: list[Logged]) -> None:
-        """Commits that no unit covers must be clean merges of the base, or add up to nothing."""
+        """Commits that no unit covers must be git's own merges of the base, or add up to nothing."""
         loose: list[Logged] = []
         for commit in commits:
-            if not loose and base_branch.is_clean_merge(self._git, commit.sha, self._trusted):
-                self._notice(commit, f"{commit.sha[:8]} merges the base into the loop, and that tree is untested")
+            if not loose and self._is_gits_own_merge(commit):
+                self._untested = commit
             elif self._git.changed(anchor, commit.sha):
                 loose.append(commit)
                 continue

@@ -53,6 +53,7 @@ class Tally:
         self.unpriced_model: str | None = None
         self.paused_until: datetime | None = None
         self.out_of_budget: str | None = None
+        self.has_ended = False  # its run has, or only stays for a verdict
         self.at = 0.0
         for entry in disk.entries(file):
             self.count(entry)
@@ -64,6 +65,7 @@ class Tally:
     def count(self, entry: Entry) -> None:
         self.at = entry["at"]
         self.out_of_budget = entry.get("outOfBudget")
+        self.has_ended = "outOfBudget" in entry
         if "budgets" in entry:
             self.budgets = self.budgets._replace(**entry["budgets"])
             self.close_run()

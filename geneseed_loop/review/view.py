@@ -53,13 +53,13 @@ class LoopView:
         wait = self.state.at
         assert isinstance(wait, Awaiting)
         wait = behind.with_its_diff(wait, self._outlook)
-        old = self.state.unit.seen if wait.kind == "stray" else self._store.local.base
+        old = self.state.unit.seen if wait.kind == "stray" else self._store.local.diff_base
         return Patch(self.root, old, wait.tree, wait.findings)
 
     def unit_patch(self) -> Patch:
         from geneseed_loop.review.patch import Patch
 
-        return Patch(self.root, self._store.local.base, self.state.unit.seen)
+        return Patch(self.root, self._store.local.diff_base, self.state.unit.seen)
 
     def job(self, role: Role, argv: tuple[str, ...], timeout: float, log: str) -> Job:
         """A program that is to run in the loop's worktree."""

@@ -19,7 +19,7 @@ def work(store: Store) -> Work:
     tally = Tally(files.ledger)
     if not has_runner:
         tally.close_run()
-    spent = _spent(files, tally, has_runner)
+    spent = _spent(files, tally, has_runner and not tally.has_ended)
     until = tally.paused_until
     if until and until.timestamp() > time.time() and not tally.open_calls:
         doing = f"Paused until {until.astimezone():{MOMENT}}"
@@ -29,6 +29,8 @@ def work(store: Store) -> Work:
 
 
 def _activity(store: Store, tally: Tally, has_runner: bool) -> tuple[Activity | None, str]:
+    if has_runner and tally.has_ended:
+        return None, "`loop run` stays for the verdict"
     if has_runner:
         return "working", "`loop run` is at work"
     if disk.is_locked(store.files.lock):

@@ -1,32 +1,71 @@
-"""Following the branch when the base branch is merged into it, or it is rebased. All else is scored with the unit."""
+"""Following the branch when someone merges the base branch into it, or rebases it. All else is scored."""
 
 from geneseed_loop.engine.errors import LoopError
-from geneseed_loop.engine.events import MoveBase
-from geneseed_loop.git import base_branch
+from geneseed_loop.engine.events import MoveBase, TakeInBase, TakeInWork
+from geneseed_loop.evidence.foreign_commits import secrets_since
+from geneseed_loop.git import base_branch, merging
 from geneseed_loop.git.command import Git
 from geneseed_loop.session.session import Session
 
 
-def follow(session: Session) -> None:
+def follow(session: Session, as_a_unit: bool = False) -> None:
     git = session.git
     base = session.local.base
     head = session.scene.snapshot.head
-    between_units = session.state.between_units
     if git.is_ancestor(base, head):
-        if not (between_units and _only_takes_in(git, base, head, _trusted(session))):
-            return
-        how = "merged into"
-    elif between_units and _is_rebased(git, base, head, _trusted(session)):
-        how = "rebased under"
-    else:
+        _follow_merge(session, head, as_a_unit)
+        return
+    if not (session.state.between_units and _is_rebased(git, base, head, _trusted(session))):
         raise LoopError(
             f"The branch no longer holds the unit's base. `git reset --soft {base[:12]}` "
             "puts it back, and keeps the files as they are."
         )
-    remark = f"other work was {how} the branch, and was not scored ({base[:8]}..{head[:8]})"
-    session.apply(MoveBase(git.content(head), remark))
+    remark = f"other work was rebased under the branch, and was not scored ({base[:8]}..{head[:8]})"
     session.local.base = head
+    session.apply(MoveBase(git.content(head), remark))
     session.scene.worktree.forget()
+
+
+def _follow_merge(session: Session, head: str, as_a_unit: bool) -> None:
+    """Only what the branch has beyond git's own merge is left to be scored."""
+    git = session.git
+    local = session.local
+    trusted = _trusted(session)
+    merged = git.maybe("merge-base", head, *trusted) if trusted else ""
+    if not merged or git.is_ancestor(merged, local.diff_base):
+        return
+    conflicts: tuple[str, ...] = ()
+    start = head
+    if not _only_takes_in(git, local.base, head, trusted):
+        start, conflicts = merging.merge(git, local.base, merged)
+    local.scored_from = ""
+    if git.is_ancestor(start, head):
+        local.base = start
+    else:
+        git("update-ref", f"refs/loop-keep/{session.state.id}/merged", start)
+        local.scored_from = start
+    session.scene.worktree.forget()
+    name = session.state.base_branch or "the base branch"
+    session.apply(TakeInBase(name, merged, git.content(start), conflicts, as_a_unit=as_a_unit))
+
+
+def take_in_as_a_unit(session: Session, with_other_changes: bool = False) -> None:
+    """Between two units, where no agent has been handed a step that this would take from it."""
+    if session.scene.snapshot.head != session.local.base:
+        follow(session, as_a_unit=True)
+    is_changed = session.scene.snapshot.tree != session.state.unit.start
+    if with_other_changes and is_changed and not session.state.unit.taken_in:
+        session.apply(TakeInWork())
+
+
+def pass_closing_commit(session: Session) -> None:
+    git = session.git
+    base = session.local.base
+    head = git.head()
+    is_the_same = git.is_ancestor(base, head) and not git.changed(base, head)
+    if is_the_same and not secrets_since(git, base, head, session.state.base_branch):
+        session.local.base = head
+        session.scene.worktree.forget()
 
 
 def _trusted(session: Session) -> list[str]:

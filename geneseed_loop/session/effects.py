@@ -68,6 +68,8 @@ class Effects:
         assert local.journal
         self._store.state = local.journal.state
         local.journal = None
+        if base != local.base:
+            local.scored_from = ""
         local.base = base
         local.unit_began = time.time_ns()
 

@@ -65,7 +65,7 @@ def keep_whole(store: Store, source: str, text: str) -> None:
 def next_step(store: Store) -> Reply:
     state = store.state
     local = store.local
-    reply = replies.next_step(state, local.base, store.files.notes)
+    reply = replies.next_step(state, local.diff_base, store.files.notes)
     if "awaiting" in reply:
         reply.update(position(store))
     if local.feedback:

@@ -1,4 +1,4 @@
-"""What a person sends to a loop without waiting for a turn: notes, and a stricter preset.
+"""What a person sends to a loop without waiting for a turn: notes, a stricter preset, and the wish to sync.
 
 The file only grows. The count of entries taken is saved with the state, so each is taken once, whatever crashes.
 """
@@ -14,6 +14,7 @@ from geneseed_loop.store.store import Store
 class Entry(TypedDict, total=False):
     note: str
     preset: Preset
+    sync: bool
 
 
 def send_note(store: Store, text: str) -> None:
@@ -23,6 +24,10 @@ def send_note(store: Store, text: str) -> None:
 
 def send_preset(store: Store, preset: Preset) -> None:
     disk.append_entry(store.files.inbox, Entry(preset=preset))
+
+
+def send_sync(store: Store) -> None:
+    disk.append_entry(store.files.inbox, Entry(sync=True))
 
 
 def take_in(store: Store) -> bool:
@@ -36,6 +41,8 @@ def take_in(store: Store) -> bool:
     for entry in new:
         if "note" in entry:
             change_terms(store, Advise(entry["note"]))
+        elif "sync" in entry:
+            store.local.sync_is_due = True
         else:
             change_terms(store, Retune(entry["preset"], contracts=(), tighten_only=True))
     store.local.inbox_taken += len(new)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from geneseed_loop import disk
 from geneseed_loop.engine import machine, trailers
 from geneseed_loop.engine.errors import LoopError
-from geneseed_loop.engine.events import CloseByHand, MoveBase, Retune
+from geneseed_loop.engine.events import CloseByHand, MoveBase, Retune, Stop
 from geneseed_loop.engine.facts import Facts
 from geneseed_loop.engine.state import Awaiting, State, Stopped
 from geneseed_loop.engine.text import unique
@@ -23,6 +23,7 @@ def _trees_of(state: State) -> tuple[str, ...]:
     unit = state.unit
     trees = [unit.start, unit.seen]
     trees += [claim.tree for claim in unit.claims if claim.tree]
+    trees += filter(None, [unit.by_hand])
     at = state.at
     if isinstance(at, Stopped):
         at = at.resume
@@ -170,8 +171,9 @@ class LoopFileKeeper:
         store.save(show=None)
 
     def _last_loop_commit(self) -> str:
-        if not self._git.has_loop_file("HEAD"):
-            return ""
+        return self._newest_iteration() if self._git.has_loop_file("HEAD") else ""
+
+    def _newest_iteration(self) -> str:
         search = ("-1", "--first-parent", "--format=%H", f"--grep=^{trailers.ITERATION}: ")
         return self._git.maybe("log", *search, "--", LOOP_FILE)
 
@@ -188,6 +190,16 @@ class LoopFileKeeper:
         if not commit:
             raise no_loop(self._store.checkout)
         self._go_on_from(commit, self._state_at(commit), is_new_here=True)
+
+    def adopt_closed(self) -> None:
+        commit = self._newest_iteration()
+        if not commit:
+            raise no_loop(self._store.checkout)
+        stopped = self._state_at(commit)
+        if stopped.status != "done":
+            stopped = machine.step(stopped, Stop("closed"), Facts()).state
+        self._go_on_from(commit, machine.step(stopped, CloseByHand(), Facts()).state, is_new_here=True)
+        self._close()
 
     def _adopt_if_newer(self) -> None:
         store = self._store
@@ -209,6 +221,7 @@ class LoopFileKeeper:
             local_setup.for_clone(self._scene)
         text = self._git.file(commit, LOOP_FILE) or ""
         store.local.base = commit
+        store.local.scored_from = ""
         store.local.feedback = ""
         store.local.prose = loop_file.added_prose(text, state)
         store.local.loop_file = disk.checksum(text.encode())

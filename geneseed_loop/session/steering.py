@@ -10,7 +10,8 @@ from geneseed_loop.engine.state import Awaiting, Done, Stopped
 from geneseed_loop.engine.text import unique
 from geneseed_loop.evidence import git_watch
 from geneseed_loop.evidence.inquiry import find
-from geneseed_loop.session import rehearsal, turns
+from geneseed_loop.git import base_branch
+from geneseed_loop.session import rehearsal, rounds, turns, walking
 from geneseed_loop.session.readiness import get_ready
 from geneseed_loop.session.session import Session
 from geneseed_loop.session.terms import change_terms
@@ -45,6 +46,26 @@ def resume(session: Session, iterations: int, commands: Mapping[str, str]) -> No
     if isinstance(session.state.at, Stopped):
         session.apply(events.Resume())
         settle(session)
+
+
+def sync(session: Session) -> tuple[protocol.SyncResult, list[protocol.Event]]:
+    """What a person has merged or committed comes first."""
+    state = session.state
+    before = (session.local.diff_base, state.serial)
+    has_all = session.git.is_ancestor(base_branch.newest(session.git, state.base_branch)[1], session.git.head())
+    if isinstance(state.at, Done):
+        if has_all and session.scene.snapshot.tree == state.unit.start:
+            session.local.sync_is_due = False
+            return "up to date", []
+        rounds.reopen(session)
+    else:
+        walking.follow_branch(session)
+        walking.settle(session)
+    session.local.sync_is_due = not has_all
+    events = walking.advance(session)
+    if session.local.sync_is_due:
+        return "later", events
+    return "up to date" if before == (session.local.diff_base, session.state.serial) else "merged", events
 
 
 def rewind(session: Session, iteration: int) -> protocol.Rewound:

@@ -47,6 +47,19 @@ def read(checkout: Checkout) -> Store:
     return store
 
 
+def adopt_if_closed_elsewhere(checkout: Checkout) -> None:
+    """In a clone or a new worktree, a closed loop has neither its own folder nor LOOP.md."""
+    store = Store(checkout)
+    if store.load() or os.path.lexists(checkout.loop_file):
+        return
+    from geneseed_loop.evidence.scene import Scene
+    from geneseed_loop.session.loop_file_keeper import LoopFileKeeper
+
+    store.files.make_folders()
+    with disk.lock(store.files.lock) as lock:
+        LoopFileKeeper(Scene(store, lock), publish=False).adopt_closed()
+
+
 def read_as_person(checkout: Checkout) -> Store:
     """For what goes to the inbox, which stays open during an agent's call."""
     if "LOOP_STEP_FILE" in os.environ:

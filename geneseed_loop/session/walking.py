@@ -143,7 +143,7 @@ def decide(session: Session, verdict: Decide, wait_id: str | None, via: str) -> 
         happened += _score(session)
     elif session.state.untried and session.state.brick:
         settle(session)
-    landed = _advance(session) if session.local.ahead else []
+    landed = advance(session) if session.local.ahead else []
     if not session.state.brick:
         happened = [happening for happening in happened if not isinstance(happening, Resumed)]
     told = replies.event(happened)
@@ -205,10 +205,12 @@ def _decide_on_git_change(session: Session, verdict: Decide, wait: Awaiting) -> 
     return happened
 
 
-def _advance(session: Session) -> list[protocol.Event]:
+def advance(session: Session) -> list[protocol.Event]:
     """Take every step that needs neither an agent nor a person."""
     events: list[protocol.Event] = []
     while True:
+        if session.local.sync_is_due:
+            events += _sync_if_possible(session)
         state = session.state
         if isinstance(state.at, Verify):
             events.append(replies.event(_score(session), brief=True))
@@ -224,6 +226,26 @@ def _advance(session: Session) -> list[protocol.Event]:
                 return events
         else:
             return events
+
+
+def _sync_if_possible(session: Session) -> list[protocol.Event]:
+    from geneseed_loop.session import merges
+
+    with session.watching_git() as happened:
+        git_watch.require_unchanged(session.scene)
+        if session.state.status != "closed" and merges.is_possible(session):
+            happened += merges.take_in_base(session)
+    return [replies.event(happened)] if happened else []
+
+
+def follow_branch(session: Session) -> None:
+    """Before a step is handed out, a merge that a person has made can be a unit of its own."""
+    if not session.state.can_begin_a_unit or session.state.status != "running" or session.local.ahead:
+        return
+    if git_watch.is_unchanged(session.scene) and session.scene.snapshot.head != session.local.base:
+        from geneseed_loop.session import base
+
+        base.take_in_as_a_unit(session)
 
 
 def _land_answer(session: Session) -> list[Happening]:
@@ -255,15 +277,15 @@ def hand_out(session: Session) -> protocol.Reply:
 
 def go_on(session: Session, *so_far: protocol.Event) -> protocol.Reply:
     """The next step that needs someone, with what happened on the way."""
-    events = [*so_far, *_advance(session)]
+    events = [*so_far, *advance(session)]
     return {**hand_out(session), "events": events}
 
 
-def reply(session: Session, told: protocol.Event, advance: bool, label: protocol.Event | None = None) -> protocol.Reply:
+def reply(session: Session, told: protocol.Event, goes_on: bool, label: protocol.Event | None = None) -> protocol.Reply:
     """The label goes before what was told, where that becomes one event among others."""
     if told.get("commit"):  # the commit is the caller's, and until it is made the loop is nowhere new
         return replies.as_reply(told)
-    if not advance:
+    if not goes_on:
         return {**replies.as_reply(told), **handout.position(session.store)}
     step = go_on(session, {**(label or {}), **replies.abridged(told)})
     if "repeated" in told:

@@ -20,12 +20,14 @@ class _Reach:
 
 
 class Scope:
-    def __init__(self, claims: Sequence[Claim], changed_in: Callable[[str], set[str]]) -> None:
+    def __init__(self, claims: Sequence[Claim], changed_in: Callable[[str], set[str]], by_hand: str = "") -> None:
+        """A person needs no card for what they changed in the tree `by_hand`."""
+        self._by_hand = changed_in(by_hand) if by_hand else set()
         self._reaches = [_Reach(claim, changed_in) for claim in claims]
         self._approved = [reach for reach in self._reaches if reach.claim.standing == "approved"]
 
     def allows(self, path: str) -> bool:
-        return any(path in reach for reach in self._reaches)
+        return path in self._by_hand or any(path in reach for reach in self._reaches)
 
     def covers(self, finding: Finding) -> bool:
         if finding.rule == OLD_TEST_FAILS:  # whoever approved the card has not seen which test breaks

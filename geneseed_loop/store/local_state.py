@@ -96,3 +96,9 @@ class Local:
     prose: str = ""
     journal: Journal | None = None
     ahead: Ahead | None = None
+    scored_from: str = ""  # where the unit holds a merge by hand: that merge as git alone makes it
+    sync_is_due: bool = False
+
+    @property
+    def diff_base(self) -> str:
+        return self.scored_from or self.base

@@ -1,0 +1,67 @@
+"""A merge as git alone makes it, conflict markers and all. What anyone adds to that is theirs, and is scored."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from geneseed_loop.engine.errors import LoopError
+from geneseed_loop.git.command import Git, GitError, fields_of, nul_joined
+from geneseed_loop.git.names import LOOP_FILE
+
+# An audit on another machine must come to the same tree.
+SETTINGS = (
+    *("-c", "merge.conflictStyle=merge"),
+    *("-c", "merge.renames=true"),
+    *("-c", "merge.directoryRenames=conflict"),
+    *("-c", "merge.renormalize=false"),
+)
+NO_ONE = ("-c", "user.name=loop", "-c", "user.email=")
+CONFLICTED = 1  # the status of `git merge-tree`
+MARKER = "^(<{7,}|>{7,}) [0-9a-f]{40}"  # as the two sides are named by their ids
+
+
+class Merge(NamedTuple):
+    commit: str
+    conflicts: tuple[str, ...] = ()
+
+
+def merge(git: Git, ours: str, theirs: str, message: str | None = None) -> Merge:
+    """With a message, the commit is fit for a branch: it is the user's, and is signed if theirs are."""
+    common = git.maybe("merge-base", ours, theirs)
+    if common == theirs:
+        return Merge(ours)
+    if common == ours:
+        return Merge(theirs)
+    tree, *conflicts = _merge_tree(git, ours, theirs)
+    words = ["commit-tree", _with_our_loop_file(git, tree, ours), "-p", ours, "-p", theirs, "-m", message or "Merge"]
+    if message is None:
+        words = [*NO_ONE, *words]
+    elif git.is_on("commit.gpgSign"):
+        words.append("-S")
+    return Merge(git(*words), tuple(path for path in dict.fromkeys(conflicts) if path != LOOP_FILE))
+
+
+def _merge_tree(git: Git, ours: str, theirs: str) -> list[str]:
+    options = ("--write-tree", "-z", "--name-only", "--no-messages")
+    with git.start(*SETTINGS, "merge-tree", *options, ours, theirs) as process:
+        output, errors = process.communicate()
+    if process.returncode not in (0, CONFLICTED) or not output:
+        cause = errors.decode(errors="replace").strip()[-300:]
+        raise LoopError(f"git cannot merge {theirs[:8]}; that needs git 2.38 or later, and shared history. {cause}")
+    return fields_of(output)
+
+
+def _with_our_loop_file(git: Git, tree: str, ours: str) -> str:
+    others = [entry for entry in git.fields("ls-tree", "-z", tree) if entry.partition("\t")[2] != LOOP_FILE]
+    own = git.fields("ls-tree", "-z", ours, "--", LOOP_FILE)
+    return git("mktree", "-z", "--missing", feed=nul_joined([*others, *own]))
+
+
+def still_marked(git: Git, tree: str, paths: Sequence[str]) -> tuple[str, ...]:
+    if not paths:
+        return ()
+    search = ("grep", "-l", "-z", "-E", "--no-color", "--no-recurse-submodules", "-e", MARKER)
+    try:
+        found = git.fields(*search, tree, "--", *(f":(literal){path}" for path in paths))
+    except GitError:  # it fails where nothing matches
+        return ()
+    return tuple(name.removeprefix(f"{tree}:") for name in found)
