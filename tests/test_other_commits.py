@@ -152,16 +152,13 @@ def test_setting_aside_a_unit_that_merged_main_never_undoes_mains_work(repo, dur
     loop.iterate()
     loop.begin()
     repo.commit({"colleague.txt": "theirs\n"})
-    loop.write({"app.txt": "two\n"})
+    loop.write({"app.txt": "two\n", "other.txt": "outside\n"})
     for node in ("apply", "review"):
         if node == during:
             loop.git("merge", "main")
         loop.answer("pass")
     loop.decide("no")
-    if during == "review":
-        loop.answer("pass")
-    else:
-        loop.iterate()
+    loop.iterate()
     loop.answer("done")
     loop.loop("close")
     loop.assert_audited()

@@ -35,7 +35,8 @@ def test_a_merge_of_main_that_carries_a_change_of_its_own_is_scored(repo):
     repo.commit({"theirs.txt": "x\n"})
     loop.git("merge", "--no-commit", "main")
     loop.commit({"other.txt": "smuggled\n"})
-    assert "other.txt" in loop.begin()["awaiting"]["reason"]
+    waiting = loop.iterate()["awaiting"]
+    assert [finding["files"] for finding in waiting["findings"]] == [["other.txt"]]
 
 
 def test_a_rebase_that_carries_a_change_of_its_own_is_refused(repo):

@@ -332,7 +332,7 @@ def _conclude(draft: Draft, at: At, outcome: str) -> None:
 
 def _refuse(draft: Draft, node: str, reason: str) -> None:
     draft.happened(happenings.Refused(reason))
-    draft.tell_agent(f"`{node}` was refused: {reason}")
+    draft.tell_agent(f"`{node}` was refused: {reason}" if draft.unit.bricks else reason)
     draft.unit.refusals += 1
     if draft.unit.refusals > ASKED_AGAIN:
         draft.wait("error", f"`{node}` was refused {draft.unit.refusals} times: {reason}", At(node))
@@ -1114,10 +1114,10 @@ def _taken_in_holds(draft: Draft, at: Verify) -> bool:
         return False
     if is_the_test_node:
         unit.tests = result.outcome
+    unit.seen = draft.tree
     if result.outcome != "pass":
-        unit.seen = draft.tree
-        draft.tell_agent(f"`{check}` fails after this step: {unit.taken_in}. Choose a card that mends that.")
-        _restart(draft, At(draft.graph.head))
+        reason = f"`{check}` fails after this step: {unit.taken_in}. Choose a card that mends that"
+        _refuse(draft, draft.graph.head, reason)
     return result.outcome == "pass"
 
 

@@ -283,7 +283,7 @@ class State:
     @property
     def can_begin_a_unit(self) -> bool:
         """One that no card asks for."""
-        if isinstance(self.at, Done):
+        if self.status == "done":
             return True
         return self.at == At(self.graph.head) and self.between_units and not self.untried
 

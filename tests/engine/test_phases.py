@@ -59,6 +59,10 @@ TABLE = [
     (events.Advise("Mind this"), UNMOVED),
     (events.MoveBase("merged"), UNMOVED),
     (events.AdoptChanges(), UNMOVED),
+    (events.SetAsideAhead("ref", "why"), UNMOVED),
+    (events.TakeInBase("main", "tip", "merged"), {name: name for name in OPEN} | {"done": "verify"}),
+    (events.TakeInWork(), {"done": "verify"}),
+    (events.Reopen("Also this"), {"done": "at", "closed": "at"}),
     (events.LeaveSandbox(), UNMOVED),
 ]
 CELLS = [(event, phase, row.get(phase)) for event, row in TABLE for phase in PHASES]

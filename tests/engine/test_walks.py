@@ -94,6 +94,8 @@ class World:
                 return self.tree
             case facts.NeedChangedFiles():
                 return pick([("file",), ()])
+            case facts.NeedConflictMarkers():
+                return pick([(), ("file",)])
             case facts.NeedHiddenFiles():
                 return pick([(), (".env",)])
             case facts.NeedCheck(check=check):
@@ -192,7 +194,7 @@ class Walk:
                 return events.Equip(1)
             case Stopped():
                 return events.Resume()
-        return self.pick([events.Rewind(0), events.Close(), events.CloseByHand()])
+        return self.pick([events.Rewind(0), events.Close(), events.CloseByHand(), events.Reopen("Also this")])
 
     def any_event(self):
         pick = self.pick
@@ -216,7 +218,12 @@ class Walk:
             events.NoticeGitChange("a hook"),
             events.FailCommit(pick(get_args(events.CommitFault))),
             events.AdoptChanges(),
+            events.SetAsideAhead("ref", "why"),
+            events.TakeInWork(),
         ]
+        if self.state.can_begin_a_unit:
+            conflicts = pick([(), ("file",)])
+            choices.append(events.TakeInBase("main", "tip", self.world.tree, conflicts, pick(["", "merge"])))
         # The session moves the base at no other time.
         if self.state.between_units:
             choices.append(events.MoveBase(self.world.tree, "merged"))
@@ -284,7 +291,7 @@ class Walk:
         return self.state.graph._replace(rings=(extended, *inner)).most_calls()
 
     def check_calls(self, event):
-        if isinstance(event, events.Decide | events.Resume | events.Rewind):
+        if isinstance(event, events.Decide | events.Resume | events.Rewind | events.Reopen | events.TakeInWork):
             self.calls = 0
         if isinstance(event, events.Report):
             self.calls += 1
