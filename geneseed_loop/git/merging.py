@@ -31,23 +31,34 @@ def merge(git: Git, ours: str, theirs: str, message: str | None = None) -> Merge
         return Merge(ours)
     if common == ours:
         return Merge(theirs)
-    tree, *conflicts = _merge_tree(git, ours, theirs)
-    words = ["commit-tree", _with_our_loop_file(git, tree, ours), "-p", ours, "-p", theirs, "-m", message or "Merge"]
+    tree, conflicts = merged_tree(git, ours, theirs)
+    tree = _with_our_loop_file(git, tree, ours)
     if message is None:
-        words = [*NO_ONE, *words]
-    elif git.is_on("commit.gpgSign"):
-        words.append("-S")
-    return Merge(git(*words), tuple(path for path in dict.fromkeys(conflicts) if path != LOOP_FILE))
+        commit = git(*NO_ONE, "commit-tree", tree, "-p", ours, "-p", theirs, "-m", "Merge the base branch")
+    else:
+        commit = commit_for_a_branch(git, tree, message, ours, theirs)
+    return Merge(commit, tuple(path for path in conflicts if path != LOOP_FILE))
 
 
-def _merge_tree(git: Git, ours: str, theirs: str) -> list[str]:
+def merged_tree(git: Git, ours: str, theirs: str) -> tuple[str, list[str]]:
+    """With the files that conflict."""
     options = ("--write-tree", "-z", "--name-only", "--no-messages")
     with git.start(*SETTINGS, "merge-tree", *options, ours, theirs) as process:
         output, errors = process.communicate()
-    if process.returncode not in (0, CONFLICTED) or not output:
-        cause = errors.decode(errors="replace").strip()[-300:]
-        raise LoopError(f"git cannot merge {theirs[:8]}; that needs git 2.38 or later, and shared history. {cause}")
-    return fields_of(output)
+    if process.returncode > CONFLICTED or not output:
+        cause = errors.decode(errors="replace").strip().partition("\n")[0]
+        raise LoopError(f"git cannot merge: {cause}. That takes git 2.38 or newer, and a history in common.")
+    tree, *conflicts = fields_of(output)
+    if process.returncode == CONFLICTED and not conflicts:  # as when a folder was renamed two ways
+        conflicts = ["the layout of folders"]
+    return tree, conflicts
+
+
+def commit_for_a_branch(git: Git, tree: str, subject: str, *parents: str) -> str:
+    options = [f"-p{parent}" for parent in parents]
+    if git.is_on("commit.gpgSign"):  # only `git commit` reads this setting
+        options.append("-S")
+    return git("-c", "i18n.commitEncoding=UTF-8", "commit-tree", tree, *options, feed=f"{subject}\n".encode())
 
 
 def _with_our_loop_file(git: Git, tree: str, ours: str) -> str:
