@@ -163,7 +163,7 @@ def test_an_edit_inside_a_submodule_makes_the_loop_wait_until_it_is_undone(proje
 def test_a_loop_stays_fenced_until_a_run_goes_without(project):
     escaped = project.home.path / "escaped"
     project.at("apply", "echo outside > other.txt")
-    project.run(test="touch ~/escaped; true", code=3)
+    project.run("--ahead", "0", test="touch ~/escaped; true", code=3)
     project.worktree.decide("ok")
     project.worktree.answer("done")
     assert project.worktree.state["final_proof"]["passed"] == ["test"]
