@@ -38,12 +38,12 @@ def blocking(name):
 
 
 class Night:
-    def __init__(self, folder, *plan, check="true", commit_msg=None, flags=("--no-sandbox",)):
+    def __init__(self, folder, *plan, check="true", hooks=None, flags=("--no-sandbox",)):
         self.folder = folder
         self.repo = Repo.create(folder / "repo")
-        self.repo.commit({".gitignore": "*.local\n"})
-        if commit_msg:
-            self.repo.hook("commit-msg", commit_msg)
+        self.repo.commit({".gitignore": "*.local\nnode_modules\n"})
+        for name, script in (hooks or {}).items():
+            self.repo.hook(name, script)
         self.flags = ("--agent-command", f"{sys.executable} -S {folder}/agent.py", *flags)
         (folder / "agent.py").write_text(AGENT)
         self.plan(*plan)

@@ -70,6 +70,7 @@ def test_a_card_comes_with_its_diff_and_one_verdict_answers_both(tmp_path):
     assert "+changed" in Loop(night.repo.path).view().waiting_patch().text(1000)
     assert night.repo.decide("ok")["done"]
     assert night.repo.trailers()["Loop-Approved"] == "Tester via script"
+    assert "whether it was seen" in night.repo.loop("log")
 
 
 def test_a_verdict_on_the_card_as_it_was_shown_before_its_diff_does_not_cover_that(tmp_path):
@@ -136,13 +137,68 @@ def test_a_stricter_preset_and_a_grant_hold_for_what_lands(tmp_path):
     Loop(night.repo.path).retune("prudent")
     assert "awaiting" in night.repo.decide("ok")
     assert len(night.commits) == 1
-    night = Night(tmp_path / "granted", blocking("a"), blocking("b"))
+    night = Night(tmp_path / "granted", blocking("a"), iteration("c", card="delete"), blocking("b"))
     night.run()
-    assert night.repo.decide("ok", "--always")["done"]
+    assert night.repo.decide("ok", "--always")["awaiting"]["ahead"]["of"] == 2
+    assert night.repo.decide("ok")["done"]
     assert night.repo.trailers()["Loop-Approved"].endswith("(always)")
 
 
-def test_an_edit_by_the_person_is_kept_and_the_rest_is_saved(tmp_path):
+@pytest.mark.parametrize("first", [blocking("a"), iteration("a", card="delete")], ids=["diff", "card"])
+def test_the_work_lands_on_top_of_an_edit_by_the_person_and_is_checked_anew(tmp_path, first):
+    night = Night(tmp_path, first, iteration("b"))
+    night.run()
+    calls, checks = night.calls, night.checks
+    night.repo.write({"other.txt": "mine\n"})
+    while night.wait:
+        night.repo.decide("ok")
+    assert night.repo.state["status"] == "done"
+    assert night.repo.git("show", "HEAD:other.txt") == "mine"
+    assert night.calls == calls
+    assert night.checks[len(checks) :] == ["a", "b", "b"]
+    night.repo.assert_audited()
+
+
+def test_only_the_hooks_that_judge_a_commit_run_ahead_and_they_see_a_branch(tmp_path):
+    hooks = {"pre-commit": "git symbolic-ref HEAD", "post-commit": f"echo ran >> {tmp_path}/told"}
+    night = Night(tmp_path, blocking("a"), iteration("b"), hooks=hooks)
+    night.run()
+    assert not (tmp_path / "told").exists()
+    assert night.repo.decide("ok")["done"]
+    assert (tmp_path / "told").read_text() == "ran\nran\n"
+
+
+def test_landing_replaces_no_ignored_file_of_the_persons(tmp_path):
+    night = Night(tmp_path, blocking("a"), iteration("b", undeclared={"env.local": "the agent's\n"}))
+    night.run()
+    night.repo.write({"env.local": "mine\n"})
+    night.repo.decide("ok")
+    assert night.repo.read("env.local") == "mine\n"
+    assert night.repo.read(".git/loop/task/not-landed/env.local") == "the agent's\n"
+    assert "env.local" in night.repo.loop("log")
+
+
+def test_the_agent_is_told_of_packages_that_stayed_in_the_copy(tmp_path):
+    night = Night(tmp_path, blocking("a"), iteration("b", undeclared={"package.json": "{}"}), iteration("c"))
+    night.repo.write({"node_modules/dep/index": "x\n"})
+    night.run("--ahead", "2")
+    night.repo.decide("ok")
+    night.repo.decide("ok")
+    assert "install its packages here" in "".join(night.repo.loop("next")["notes"])
+
+
+def test_a_note_on_an_ok_reaches_the_work_ahead(tmp_path):
+    night = Night(tmp_path, blocking("a"), blocking("b"), iteration("c"))
+    (tmp_path / "hold-3").touch()
+    with night.spawn() as run:
+        eventually((tmp_path / "holding").exists, 60)
+        night.repo.decide("ok", "--note", "Mind the cents")
+        (tmp_path / "hold-3").unlink()
+        assert run.wait(60) == 3
+    assert night.calls[-1]["prompt"].count("Mind the cents") == 1
+
+
+def test_an_edit_by_the_person_that_conflicts_is_kept_and_the_rest_is_saved(tmp_path):
     night = Night(tmp_path, blocking("a"), iteration("b"))
     night.run()
     night.repo.write({"app.txt": "mine\n"})
@@ -174,8 +230,9 @@ def test_ignored_files_reach_the_copy_and_come_back_from_it(tmp_path):
     assert night.repo.read("made.local") == "x\n"
 
 
-def test_a_hook_that_refuses_in_the_morning_holds_up_the_rest_and_loses_none(tmp_path):
-    night = Night(tmp_path, blocking("a"), iteration("b"), commit_msg=f"test ! -e {tmp_path}/refuse")
+@pytest.mark.parametrize("hook", ["pre-commit", "commit-msg"])
+def test_a_hook_that_refuses_in_the_morning_holds_up_the_rest_and_loses_none(tmp_path, hook):
+    night = Night(tmp_path, blocking("a"), iteration("b"), hooks={hook: f"test ! -e {tmp_path}/refuse"})
     night.run()
     (tmp_path / "refuse").touch()
     assert night.repo.decide("ok")["awaiting"]["kind"] == "error"
@@ -238,8 +295,10 @@ def test_a_no_ends_the_call_that_builds_on_it_and_stay_waits_for_the_next_verdic
     with night.spawn("--stay") as run:
         eventually((tmp_path / "holding").exists, 60)
         night.plan(blocking("c"))
-        night.repo.decide("no")
+        ref = night.repo.decide("no")["setAsideAhead"]
+        assert night.repo.git("show", f"{ref}:b.txt") == "new"
         eventually(lambda: night.wait and "done" in str(night.wait.get("ahead")), 60)
+        eventually(lambda: "stays" in night.repo.loop("status", "--json")["doing"], 60)
         night.repo.decide("ok")
         assert run.wait(60) == 0
     assert night.repo.git("show", "HEAD:app.txt") == "c"

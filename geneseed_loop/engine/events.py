@@ -45,6 +45,7 @@ class Decide(NamedTuple):
     skip_hooks: bool = False
     always: bool = False
     diff: str | None = None  # on a card: the tree that it has led to, which the person saw with it
+    names_the_wait: bool = True
 
 
 class Advise(NamedTuple):
@@ -127,6 +128,7 @@ class NoticeGitChange(NamedTuple):
 
 class FailCommit(NamedTuple):
     fault: CommitFault
+    for_a_person: bool = False  # the same work has passed the hooks before, so there is nothing for the agent to mend
 
 
 class MoveBase(NamedTuple):
@@ -149,6 +151,12 @@ class TakeInBase(NamedTuple):
 
 class TakeInWork(NamedTuple):
     """What a person has committed or changed since the loop was done becomes a unit."""
+
+
+class Mention(NamedTuple):
+    """Something for the person to review, and for every later step to know."""
+
+    text: str
 
 
 class SetAsideAhead(NamedTuple):
@@ -186,5 +194,6 @@ Event = (
     | TakeInWork
     | Reopen
     | SetAsideAhead
+    | Mention
     | AdoptChanges
 )

@@ -33,11 +33,12 @@ def of_actions(state: State, actions: Iterable[str]) -> list[Concern]:
 def of_unit(state: State, findings: Iterable[Finding]) -> list[Concern]:
     """All that blocks, and that no approved card covers."""
     unapproved = [claim.card for claim in state.unit.claims if claim.standing != "approved"]
-    concerns = of_actions(state, (action for card in unapproved for action in card.actions))
-    for finding in findings:
-        if not finding.covered and risk.blocks(finding.score, state.preset):
-            concerns.append(Concern(finding.rule, finding.action))
-    return concerns
+    return of_actions(state, (action for card in unapproved for action in card.actions)) + of_findings(state, findings)
+
+
+def of_findings(state: State, findings: Iterable[Finding]) -> list[Concern]:
+    blocking = (finding for finding in findings if not finding.covered and risk.blocks(finding.score, state.preset))
+    return [Concern(finding.rule, finding.action) for finding in blocking]
 
 
 def ungranted(state: State, concerns: Iterable[Concern]) -> list[Concern]:

@@ -109,8 +109,8 @@ def step(state: State, event: Event, facts: Facts) -> Transition:
             _report(draft, at, report)
         case events.Score(), Verify() as at:
             _score(draft, at)
-        case events.FailCommit(fault), Verify() as at:
-            _fail_commit(draft, at, fault)
+        case events.FailCommit() as failure, Verify() as at:
+            _fail_commit(draft, at, failure)
         case events.Decide() as decide, Awaiting() as wait:
             _decide(draft, wait, decide)
         case events.NoticeGitChange(what), _ if state.position:
@@ -151,6 +151,8 @@ def step(state: State, event: Event, facts: Facts) -> Transition:
             _begin_with(draft, "Take in changes made by hand", draft.unit.start, draft.tree)
         case events.SetAsideAhead(ref, reason), _:
             _announce_ref(draft, "The work that went ahead", reason, happenings.WorkSetAside(ref, went_ahead=True))
+        case events.Mention(text), _:
+            _mention(draft, text)
         case events.AdoptChanges(), _:
             draft.unit.seen = draft.tree
         case _:
@@ -201,6 +203,12 @@ def _note_no_sandbox(draft: Draft) -> None:
     is_noted = any(remark.text == NO_SANDBOX for remark in state.remarks)
     if state.position and not is_noted:
         draft.remark(NO_SANDBOX)
+
+
+def _mention(draft: Draft, text: str) -> None:
+    if all(remark.text != text for remark in draft.state.remarks):
+        draft.remark(text)
+        draft.note(f"engine, remark {len(draft.state.remarks)}", "plan", text)
 
 
 def _hold_git_change(draft: Draft, at: At | Verify, what: str) -> None:
@@ -751,14 +759,15 @@ def _commit(draft: Draft, then: str) -> None:
     _end_unit(draft, then)
 
 
-def _fail_commit(draft: Draft, at: Verify, fault: CommitFault) -> None:
-    reason = COMMIT_FAULTS[fault]
+def _fail_commit(draft: Draft, at: Verify, failure: events.FailCommit) -> None:
+    reason = COMMIT_FAULTS[failure.fault]
     draft.happened(happenings.NotCommitted())
     draft.happened(happenings.Refused(reason))
     unit = draft.unit
     author = unit.last_mutate
     # A hook that runs the tests refuses a red test however it is written, so that goes to a person at once.
-    if fault == "refused" and author and not draft.graph.bricks[author].expect_failure and not unit.hook_refusals:
+    can_be_mended = failure.fault == "refused" and not failure.for_a_person
+    if can_be_mended and author and not draft.graph.bricks[author].expect_failure and not unit.hook_refusals:
         unit.hook_refusals += 1
         draft.tell_agent(f"{reason}. Mend what it reports.")
         _restart(draft, At(author))
@@ -885,6 +894,8 @@ def _ask_again(draft: Draft, wait: Awaiting) -> None:
 def _approve_card(draft: Draft, wait: Awaiting, decide: Decide) -> None:
     draft.unit.approver = decide.by
     draft.unit.approved_tree = decide.diff or draft.unit.approved_tree
+    if decide.diff and not decide.names_the_wait:
+        draft.remark("its diff was approved with the card, by a verdict that does not show whether it was seen")
     _settle_claim(draft, "approved")
     draft.move(wait.at)
 

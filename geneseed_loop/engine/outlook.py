@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from geneseed_loop.engine import risk
+from geneseed_loop.engine import grants, risk
 from geneseed_loop.engine.card import Card
 from geneseed_loop.engine.risk import Finding
 from geneseed_loop.engine.state import Awaiting, State, WaitKind
@@ -50,6 +50,15 @@ def of_wait(state: State, wait: Awaiting, answers: int) -> Milestone:
         verified=tuple(check for check, proof in state.unit.proofs.items() if proof.passed and proof.tree == wait.tree),
         can_be_passed=wait.kind in ("declared", "actual") and set(blocking).isdisjoint(NEVER_PASSED),
     )
+
+
+def is_granted(milestone: Milestone, state: State) -> bool:
+    """Whether a wait will not come after all."""
+    if not (state.grants and milestone.can_be_passed and milestone.card):
+        return False
+    if milestone.kind == "declared":
+        return not grants.ungranted(state, grants.of_actions(state, milestone.card.actions))
+    return not grants.ungranted(state, grants.of_findings(state, milestone.findings))
 
 
 class Outlook:

@@ -10,7 +10,7 @@ import shlex
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from geneseed_loop import disk
@@ -24,14 +24,15 @@ PYTHON = (sys.executable, "-P", "-E", "-m", __name__)
 
 
 @contextmanager
-def fenced(hooks: str, fence: Fence) -> Iterator[str]:
+def stand_ins(hooks: str, fence: Fence | None, only: Collection[str] | None = None) -> Iterator[str]:
     """Yields the folder to give git in place of `hooks`."""
+    runner = (*PYTHON, json.dumps(fence._asdict())) if fence else ()
     with tempfile.TemporaryDirectory(prefix="loop-hooks-") as folder:
         for hook in _executables(hooks):
-            command = shlex.join((*PYTHON, json.dumps(fence._asdict()), hook))
-            stand_in = f"{folder}/{os.path.basename(hook)}"
-            disk.write(stand_in, os.fsencode(f'#!/bin/sh\nexec {command} "$@"\n'))
-            os.chmod(stand_in, 0o700)
+            name = os.path.basename(hook)
+            if only is None or name in only:
+                disk.write(f"{folder}/{name}", os.fsencode(f'#!/bin/sh\nexec {shlex.join((*runner, hook))} "$@"\n'))
+                os.chmod(f"{folder}/{name}", 0o700)
         yield folder
 
 

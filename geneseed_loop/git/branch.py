@@ -19,6 +19,8 @@ COMMIT_SECONDS = 1800
 PUSH_SECONDS = 120
 # Maintenance would hold the loop's lock for as long as it runs.
 COMMIT_CONFIG = ("-c", "maintenance.auto=false", "-c", "gc.auto=0", "-c", "i18n.commitEncoding=UTF-8", *LOOK_AT_FILES)
+# Only these run for work that no one has approved. Any other may push, deploy or tell someone.
+BEFORE_A_COMMIT = ("pre-commit", "prepare-commit-msg", "commit-msg")
 Attempt = Literal["made", "refused", "failed"]
 
 
@@ -34,12 +36,15 @@ class Branch:
 
     def _run(self, *args: str, seconds: int, **env: str) -> Ending:
         fence = self._hook_fence()
-        if fence is None:
+        only = BEFORE_A_COMMIT if self._worktree.checkout.rehearsed_branch() else None
+        if fence is None and only is None:
             return self._run_git(args, seconds, env)
+        if fence:
+            fence = fence._replace(write=(*fence.write, self._stage))
         from geneseed_loop.execute import git_hooks
 
         hooks = self._git("rev-parse", "--path-format=absolute", "--git-path", "hooks")
-        with git_hooks.fenced(hooks, fence._replace(write=(*fence.write, self._stage))) as stand_ins:
+        with git_hooks.stand_ins(hooks, fence, only) as stand_ins:
             return self._run_git(("-c", f"core.hooksPath={stand_ins}", *args), seconds, env)
 
     def _run_git(self, args: tuple[str, ...], seconds: int, env: dict[str, str]) -> Ending:

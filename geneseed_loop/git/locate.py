@@ -48,8 +48,11 @@ class Checkout:
         return self.git_dir != self.common_dir
 
     def branch(self) -> str:
-        """The branch that is checked out, or that a rehearsal stands in for, or nothing."""
-        return self._checked_out() or first_line(f"{self.git_dir}/{REHEARSED_BRANCH}")
+        """The branch that a rehearsal stands in for, or else the one that is checked out, or nothing."""
+        return self.rehearsed_branch() or self._checked_out()
+
+    def rehearsed_branch(self) -> str:
+        return first_line(f"{self.git_dir}/{REHEARSED_BRANCH}")
 
     def _checked_out(self) -> str:
         head = first_line(f"{self.git_dir}/HEAD")

@@ -76,3 +76,15 @@ def still_marked(git: Git, tree: str, paths: Sequence[str]) -> tuple[str, ...]:
     except GitError:  # it fails where nothing matches
         return ()
     return tuple(name.removeprefix(f"{tree}:") for name in found)
+
+
+def carried(git: Git, before: str, after: str, onto: str) -> str | None:
+    """The change between two trees, made to a third. None where it conflicts."""
+    if onto == before:
+        return after
+    if after == before:
+        return onto
+    base = git(*NO_ONE, "commit-tree", before, "-m", "Before")
+    ours, theirs = (git(*NO_ONE, "commit-tree", tree, "-p", base, "-m", "After") for tree in (onto, after))
+    tree, conflicts = merged_tree(git, ours, theirs)
+    return None if conflicts else tree

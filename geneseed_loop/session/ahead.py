@@ -4,9 +4,11 @@ Landing sends the recorded answers through the machine again, so every score, wa
 Only what took a program's run is recalled, and only for the very tree and command that it was found for.
 """
 
+import filecmp
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from geneseed_loop.engine import trailers
@@ -26,15 +28,19 @@ from geneseed_loop.engine.globs import PathSet
 from geneseed_loop.engine.happenings import Committed, DiffPassed, Happening
 from geneseed_loop.engine.outlook import Milestone
 from geneseed_loop.engine.state import State
+from geneseed_loop.engine.text import first_few
 from geneseed_loop.evidence import git_watch, preparation
+from geneseed_loop.evidence.manifests import is_manifest
 from geneseed_loop.evidence.scene import Scene
-from geneseed_loop.git import set_aside
+from geneseed_loop.git import merging, set_aside
 from geneseed_loop.git.branch import Branch
-from geneseed_loop.git.by_products import comes_and_goes
+from geneseed_loop.git.by_products import INSTALLS, comes_and_goes
+from geneseed_loop.git.locate import checkout_at, first_line
 from geneseed_loop.session.loop_file_keeper import LoopFileKeeper
 from geneseed_loop.store import codec
 from geneseed_loop.store.local_state import Ahead
-from geneseed_loop.store.record import Answer, Found, Record, Said
+from geneseed_loop.store.record import Answer, Found, Record, Said, Unfinished, copy_files
+from geneseed_loop.store.store import Store
 
 RECALLED: dict[type[Need[Any]], Any] = {NeedCheck: Result, NeedCleanRun: CleanRun, NeedHiddenFiles: tuple[str, ...]}
 # These depend on who has approved what, and so are found anew. The runs that they need are among the results' files.
@@ -69,8 +75,8 @@ class WorkAhead:
     def has_more(self) -> bool:
         return self._next < len(self.record.answers) or self._next in self.record.unfinished
 
-    def _begin_to_send(self, number: int) -> None:
-        self._scene.local.ahead = self._ahead._replace(landed=number + 1, sent_at=_turn(self._scene.state))
+    def _begin_to_send(self, number: int, onto: str) -> None:
+        self._scene.local.ahead = self._ahead._replace(landed=number + 1, sent_at=_turn(self._scene.state), onto=onto)
 
     # Writing
 
@@ -80,11 +86,25 @@ class WorkAhead:
         covered = PathSet(scene.worktree.bounds().write_set)
         hidden = [path for path in scene.snapshot.hidden if path in covered or not comes_and_goes(path)]
         files = self.record.keep_files(scene.git.root, hidden)
+        before = self.keep(scene.state.unit.seen)
         tree = self.keep(scene.snapshot.tree)
-        self._begin_to_send(len(self.record.answers))
-        self.record.add(
-            Answer(_question(scene.state), tree, type(said).__name__, json.dumps(codec.encode(said)), files)
-        )
+        encoded = json.dumps(codec.encode(said))
+        self._begin_to_send(len(self.record.answers), before)
+        self.record.add(Answer(_question(scene.state), before, tree, type(said).__name__, encoded, files))
+
+    def note_unfinished_call(self) -> None:
+        """In the real loop: what its copy holds beyond the last answer, if there is a copy."""
+        root = first_line(self._scene.files.rehearsal)
+        with suppress(LoopError):  # it may be half made, or half removed
+            store = Store(checkout_at(root))
+            if not (store.load() and store.state.brick and store.local.ahead):
+                return
+            answers = len(self.record.answers)
+            is_up_to_date = (store.local.ahead.record, store.local.ahead.landed) == (self._ahead.record, answers)
+            before = store.state.unit.seen
+            tree = Scene(store).snapshot.tree
+            if is_up_to_date and tree != before and tree not in self.record.trees:
+                self.record.add(Unfinished(answers, self.keep(before), self.keep(tree)))
 
     def note_commit(self, before: State, happened: Sequence[Happening]) -> None:
         made = next((happening for happening in happened if isinstance(happening, Committed)), None)
@@ -121,7 +141,7 @@ class WorkAhead:
         found = self.record.found.get(name)
         if found is None:
             return self._find_and_note(name, find, is_recalled=kind is not None)
-        self.record.give_files(found.files, self._scene.files.tests)
+        copy_files(self.record.place_of(found.files), self._scene.files.tests, self.record.files_in(found.files))
         if kind is None:
             return find()
         self._scene.local.just_passed.clear()
@@ -152,34 +172,69 @@ class WorkAhead:
 
     # Landing
 
-    def next_answer(self) -> Said | None:
-        """For the node that is handed out, with its files put in place."""
+    @property
+    def goes_on_in_this_iteration(self) -> bool:
+        answers = self.record.answers[self._next :]
+        return not answers or answers[0].asked.startswith(f"{self._scene.state.iteration} ")
+
+    def next_answer(self) -> tuple[Said | None, list[str]]:
+        """For the node that is handed out, with its files put in place. Also gives what could not be brought."""
         number = self._next
         was_cut_off = number < self._ahead.landed
         scene = self._scene
-        is_untouched = was_cut_off or scene.snapshot.tree in (scene.state.unit.seen, *self.record.trees)
-        if not is_untouched:
-            raise DoesNotFit("the files have changed since")
+        onto = scene.snapshot.tree
+        if was_cut_off:
+            onto = self._ahead.onto
+        elif onto in self.record.trees:  # and so holds nothing of a person's
+            onto = scene.state.unit.seen
         if number == len(self.record.answers):
-            self._put_in_worktree(self.record.unfinished[number])
+            self._carry(self.record.unfinished[number], onto)
             if not self._ahead.rehearses:
                 scene.local.ahead = None
-            return None
+            return None, []
         answer = self.record.answers[number]
         if answer.asked != _question(scene.state):
             raise DoesNotFit("the loop has taken another way")
-        self._begin_to_send(number)
+        self._begin_to_send(number, self.keep(onto) if onto != scene.state.unit.seen else onto)
         self._keeper.save()
-        try:
-            self._put_in_worktree(answer.tree)
-        except set_aside.FilesKeepChanging:
-            self._put_in_worktree(scene.state.unit.seen)
-            raise DoesNotFit("its files cannot be checked out here") from None
+        self._carry(answer, onto)
         if was_cut_off:  # perhaps between the files and the index
             self._branch.reset_index()
-        self.record.give_files(answer.files, scene.git.root)
-        scene.worktree.forget()
-        return answer.event
+        return answer.event, [*self._give_ignored_files(number), *self._packages_lacking(answer)]
+
+    def _carry(self, work: Answer | Unfinished, onto: str) -> None:
+        tree = merging.carried(self._scene.git, work.before, work.tree, onto)
+        if tree is None:
+            raise DoesNotFit("it conflicts with what has been changed since")
+        try:
+            self._put_in_worktree(tree)
+        except set_aside.FilesKeepChanging:
+            self._put_in_worktree(onto)
+            raise DoesNotFit("its files cannot be checked out here") from None
+
+    def _give_ignored_files(self, number: int) -> Iterator[str]:
+        """A file that the worktree has is replaced only if an earlier answer brought it, as it may be the person's."""
+        scene = self._scene
+        places = [self.record.place_of(answer.files) for answer in self.record.answers[: number + 1]]
+        paths = self.record.files_in(self.record.answers[number].files)
+        in_the_way = [path for path in paths if not _is_free_or_from(places, scene.git.root, path)]
+        copy_files(places[-1], scene.git.root, set(paths).difference(in_the_way))
+        copy_files(places[-1], scene.files.not_landed, in_the_way)
+        if paths:
+            scene.worktree.forget()
+        if in_the_way:
+            yield (
+                f"work ahead changed ignored files, which stay as they were here: {first_few(in_the_way)}. "
+                "Its versions are in `not-landed`, in the loop's folder of the git directory"
+            )
+
+    def _packages_lacking(self, answer: Answer) -> Iterator[str]:
+        scene = self._scene
+        has_an_install = any(os.path.basename(path) in INSTALLS for path in scene.snapshot.status.ignored)
+        if has_an_install and not scene.local.preparation and answer.before != answer.tree:
+            manifests = list(filter(is_manifest, scene.git.changed(answer.before, answer.tree)))
+            if manifests:
+                yield f"work ahead changed {first_few(manifests)}; with no `prepare`, install its packages here again"
 
     def _put_in_worktree(self, tree: str) -> None:
         scene = self._scene
@@ -193,6 +248,8 @@ class WorkAhead:
         scene = self._scene
         if self._ahead.rehearses:
             raise LoopError(f"The work ahead cannot be taken up again, as {reason}.")
+        if git_watch.is_unchanged(scene):
+            self.note_unfinished_call()
         saved = None
         if self.has_more:
             ref = f"refs/loop/{scene.state.slug}/{scene.state.id}-ahead-{self._ahead.record}"
@@ -203,6 +260,12 @@ class WorkAhead:
         return saved
 
 
+def _is_free_or_from(places: Sequence[str], root: str, path: str) -> bool:
+    if not os.path.lexists(f"{root}/{path}"):
+        return True
+    return any(filecmp.cmpfiles(place, root, [path], shallow=False)[0] for place in places)
+
+
 def _turn(state: State) -> str:
     return f"{state.step} {state.must_declare}"
 
@@ -210,4 +273,4 @@ def _turn(state: State) -> str:
 def _question(state: State) -> str:
     """Unlike a step's id, this is the same however many waits have come before."""
     assert state.brick
-    return f"{state.iteration} {state.brick.name} {state.must_declare} {state.unit.start} {state.unit.seen}"
+    return f"{state.iteration} {state.brick.name} {state.must_declare}"

@@ -1,12 +1,11 @@
 """A copy of a waiting loop in a temporary worktree, where work goes on as if each verdict were `ok`.
 
-The copy is on no branch, and is thrown away when the run ends. A later one catches up from the record.
+The copy and its branch are thrown away when the run ends. A later one catches up from the record.
 """
 
 import os
 import shutil
 import tempfile
-from contextlib import suppress
 from dataclasses import replace
 
 from geneseed_loop import disk, protocol
@@ -21,6 +20,7 @@ from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.execute.logs import excerpt
 from geneseed_loop.git import detached, furnish, set_aside
 from geneseed_loop.git.by_products import comes_and_goes
+from geneseed_loop.git.command import Git
 from geneseed_loop.git.kept_trees import delete_refs
 from geneseed_loop.git.locate import checkout_at, first_line
 from geneseed_loop.git.names import REHEARSAL_PREFIX, REHEARSED_BRANCH
@@ -28,10 +28,8 @@ from geneseed_loop.session import walking
 from geneseed_loop.session.session import Session
 from geneseed_loop.store import behind
 from geneseed_loop.store.local_state import Ahead
-from geneseed_loop.store.record import Fork, Unfinished, copy_files
+from geneseed_loop.store.record import Fork, copy_files
 from geneseed_loop.store.store import Store
-
-NO_ONE_YET = "no one yet (work ahead)"
 
 
 def has_room(store: Store, most_waits: int) -> bool:
@@ -69,6 +67,9 @@ def _new_worktree(scene: Scene) -> str:
     root = f"{holder}/{os.path.basename(scene.git.root)}"
     disk.replace(scene.files.rehearsal, os.fsencode(root))
     detached.add(scene.git, root, "HEAD")
+    # A hook may refuse a commit that is on no branch.
+    scene.git("update-ref", _branch_of_copy(scene), "HEAD")
+    Git(root)("symbolic-ref", "HEAD", _branch_of_copy(scene))
     return root
 
 
@@ -88,6 +89,10 @@ def _copy_of_loop(scene: Scene, root: str) -> Store:
     return store
 
 
+def _branch_of_copy(scene: Scene) -> str:
+    return f"refs/heads/{scene.store.branch}-ahead-{scene.state.id}"
+
+
 def _id_of_copy(scene: Scene) -> str:
     return f"{scene.state.id}+"
 
@@ -102,9 +107,8 @@ def _furnish(session: Session, original: Scene, tree: str) -> None:
     snapshot = original.snapshot
     users = filter(original.worktree.left_out.is_the_users, snapshot.left_out)
     outside = {*snapshot.status.ignored, *users, *original.local.hidden}.difference(snapshot.changed)
-    copy_files(
-        source, root, (path for path in outside if os.path.isfile(f"{source}/{path}") and not comes_and_goes(path))
-    )
+    files = [path for path in outside if os.path.isfile(f"{source}/{path}") and not comes_and_goes(path)]
+    copy_files(source, root, files)
     scratch.lend_packages(original, root)
     scene.worktree.begin()
     scene.worktree.left_out.never_commit(included)
@@ -140,7 +144,7 @@ def go_on(session: Session, most_waits: int) -> protocol.Reply | None:
             return None
         if session.scene.snapshot.tree != wait.tree:
             return None
-        walking.send(session, Decide("ok", by=NO_ONE_YET))
+        walking.send(session, Decide("ok"))  # by no one, so these commits would fail an audit
 
 
 def _milestone(session: Session) -> Milestone:
@@ -161,8 +165,8 @@ def end(session: Session) -> None:
     if not os.path.basename(holder).startswith(REHEARSAL_PREFIX):
         return
     if git_watch.is_unchanged(scene):
-        with suppress(LoopError):  # it may be half made, or half removed
-            _note_unfinished_call(session, root)
+        if session.local.ahead:
+            session.ahead.note_unfinished_call()
     elif session.state.status in ("running", "awaiting"):
         # The real loop waits for that at once. Until the verdict, git cannot be asked what the copy holds.
         _wait_for_git_change(session)
@@ -172,6 +176,7 @@ def end(session: Session) -> None:
     # What the copy has set aside, the real loop does again as it lands.
     aside = f"{scene.state.slug}/{_id_of_copy(scene)}-*"
     delete_refs(scene.git, f"refs/loop-keep/{_id_of_copy(scene)}", f"refs/loop/{aside}", f"refs/loop-bytes/{aside}")
+    delete_refs(scene.git, _branch_of_copy(scene))
     session.keeper.save()
     disk.remove(scene.files.rehearsal)
 
@@ -181,15 +186,3 @@ def _wait_for_git_change(session: Session) -> None:
     if not (isinstance(at, Awaiting) and at.kind == "git"):
         with session.watching_git():
             git_watch.require_unchanged(session.scene)
-
-
-def _note_unfinished_call(session: Session, root: str) -> None:
-    store = Store(checkout_at(root))
-    if not (store.load() and store.state.brick and session.local.ahead and store.local.ahead):
-        return
-    record = session.ahead.record
-    answers = len(record.answers)
-    is_up_to_date = store.local.ahead.record == session.local.ahead.record and store.local.ahead.landed == answers
-    tree = Scene(store).snapshot.tree
-    if is_up_to_date and tree != store.state.unit.seen and tree not in record.trees:
-        record.add(Unfinished(answers, session.ahead.keep(tree)))

@@ -115,7 +115,8 @@ class Session:
                 break
         assert fault
         self.local.feedback = excerpt(self.effects.branch.log)
-        return self.apply(FailCommit(fault))
+        has_passed_ahead = self.local.ahead is not None and not self.ahead.goes_on_in_this_iteration
+        return self.apply(FailCommit(fault, for_a_person=has_passed_ahead))
 
     def _step(self, event: Event) -> machine.Transition:
         inquiry = Inquiry(self.scene, self.ahead.recall) if self.local.ahead else Inquiry(self.scene)

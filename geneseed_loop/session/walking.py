@@ -9,14 +9,14 @@ from geneseed_loop import disk, replies
 from geneseed_loop.engine import machine
 from geneseed_loop.engine.card import Card
 from geneseed_loop.engine.errors import LoopError, UnreadableWorktree
-from geneseed_loop.engine.events import Decide, Declare, Event, GiveUp, NoticeGitChange, Report
+from geneseed_loop.engine.events import Decide, Declare, Event, GiveUp, Mention, NoticeGitChange, Report
 from geneseed_loop.engine.happenings import Happening, Resumed, VerdictStale
 from geneseed_loop.engine.standing import out_of_order, standing
 from geneseed_loop.engine.state import Awaiting, Verify
 from geneseed_loop.engine.text import one_line
 from geneseed_loop.evidence import git_watch
 from geneseed_loop.evidence.scene import Numstat
-from geneseed_loop.session import handout
+from geneseed_loop.session import handout, inbox
 from geneseed_loop.session.readiness import get_ready
 from geneseed_loop.session.session import Session
 
@@ -126,7 +126,10 @@ def decide(session: Session, verdict: Decide, wait_id: str | None, via: str) -> 
     wait = session.state.at
     if not isinstance(wait, Awaiting):
         raise out_of_order(session.state)
-    verdict = verdict._replace(diff=_diff_seen_with(session, wait, wait_id))
+    verdict = verdict._replace(diff=_diff_seen_with(session, wait, wait_id), names_the_wait=wait_id is not None)
+    if session.local.ahead and verdict.verdict == "ok" and verdict.note:  # so that work ahead gets it too
+        inbox.send_note(session.store, verdict.note)
+        verdict = verdict._replace(note="")
     if wait.kind == "git":
         happened = _decide_on_git_change(session, verdict, wait)
     else:
@@ -159,7 +162,8 @@ def decide(session: Session, verdict: Decide, wait_id: str | None, via: str) -> 
 def _diff_seen_with(session: Session, wait: Awaiting, wait_id: str | None) -> str | None:
     """A card may have been shown before its diff was there. The verdict is then on the card alone."""
     shown = wait
-    if session.local.ahead and wait_id != replies.wait_id(session.state, wait):
+    may_be_new = wait_id is None and os.path.exists(session.store.files.rehearsal)
+    if session.local.ahead and not may_be_new and wait_id != replies.wait_id(session.state, wait):
         from geneseed_loop.store import behind
 
         shown = behind.with_its_diff(wait, behind.outlook_of(session.store))
@@ -254,9 +258,11 @@ def _land_answer(session: Session) -> list[Happening]:
     with session.watching_git() as happened:
         git_watch.require_unchanged(session.scene)
         try:
-            said = session.ahead.next_answer()
+            said, lacking = session.ahead.next_answer()
         except DoesNotFit as reason:
             return end_work_ahead(session, str(reason))
+        for text in lacking:
+            session.apply(Mention(text))
         if isinstance(said, Report):
             session.local.feedback = ""
         if said:

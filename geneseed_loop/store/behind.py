@@ -17,7 +17,8 @@ def outlook_of(store: Store) -> Outlook | None:
         return None
     if ahead is None:
         return Outlook(outlook.of_wait(store.state, wait, 0), ())
-    return Outlook(outlook.of_wait(store.state, wait, ahead.landed), Record(store).milestones)
+    met = [milestone for milestone in Record(store).milestones if not outlook.is_granted(milestone, store.state)]
+    return Outlook(outlook.of_wait(store.state, wait, ahead.landed), met)
 
 
 def with_its_diff(wait: Awaiting, seen: Outlook | None) -> Awaiting:

@@ -54,6 +54,7 @@ class Ahead(NamedTuple):
     loop: str  # the real one's id
     landed: int = 0  # the answers that have been sent to the machine
     sent_at: str = ""  # where the loop stood when the last one was
+    onto: str = ""  # the tree that the worktree had then
     verdicts: int = 0
     rehearses: str = ""  # in the copy that writes the record, the real loop's root
 

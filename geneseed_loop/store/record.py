@@ -27,6 +27,7 @@ class Fork(NamedTuple):
 
 class Answer(NamedTuple):
     asked: str  # where the loop stood
+    before: str  # the tree that the agent was given
     tree: str  # as the agent left it
     kind: str
     said: str  # as JSON
@@ -41,6 +42,7 @@ class Unfinished(NamedTuple):
     """The files as a call left them that was cut off."""
 
     answers: int  # how many came before it
+    before: str
     tree: str
 
 
@@ -62,7 +64,7 @@ class Record:
         self._folder = f"{store.files.ahead}/{store.local.ahead.record}"
         self._file = f"{self._folder}/record.jsonl"
         self.answers: list[Answer] = []
-        self.unfinished: dict[int, str] = {}
+        self.unfinished: dict[int, Unfinished] = {}
         self.found: dict[str, Found] = {}
         self.milestones: list[Milestone] = []
         self.trees: list[str] = []
@@ -78,7 +80,7 @@ class Record:
             case Answer():
                 self.answers.append(entry)
             case Unfinished():
-                self.unfinished[entry.answers] = entry.tree
+                self.unfinished[entry.answers] = entry
             case Found():
                 self.found[entry.need] = entry
             case Milestone():
@@ -95,18 +97,20 @@ class Record:
 
     @property
     def newest_work(self) -> str:
-        return self.unfinished.get(len(self.answers)) or self.answers[-1].tree
+        return (self.unfinished.get(len(self.answers)) or self.answers[-1]).tree
 
     def keep_files(self, folder: str, paths: Iterable[str]) -> str:
         """Returns the name by which they are given back."""
         name = os.urandom(4).hex()
-        copy_files(folder, f"{self._folder}/{name}", paths)
+        copy_files(folder, self.place_of(name), paths)
         return name
 
-    def give_files(self, name: str, folder: str) -> None:
-        kept = f"{self._folder}/{name}"
-        paths = (os.path.relpath(f"{inner}/{file}", kept) for inner, _, files in os.walk(kept) for file in files)
-        copy_files(kept, folder, paths)
+    def place_of(self, name: str) -> str:
+        return f"{self._folder}/{name}"
+
+    def files_in(self, name: str) -> list[str]:
+        kept = self.place_of(name)
+        return [os.path.relpath(f"{inner}/{file}", kept) for inner, _, files in os.walk(kept) for file in files]
 
 
 def copy_files(source: str, target: str, paths: Iterable[str]) -> None:

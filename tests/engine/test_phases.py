@@ -61,6 +61,7 @@ TABLE = [
     (events.AdoptChanges(), UNMOVED),
     (events.SetAsideAhead("ref", "why"), UNMOVED),
     (events.TakeInBase("main", "tip", "merged"), {name: name for name in OPEN} | {"done": "verify"}),
+    (events.Mention("this"), UNMOVED),
     (events.TakeInWork(), {"done": "verify"}),
     (events.Reopen("Also this"), {"done": "at", "closed": "at"}),
     (events.LeaveSandbox(), UNMOVED),

@@ -219,6 +219,7 @@ class Walk:
             events.FailCommit(pick(get_args(events.CommitFault))),
             events.AdoptChanges(),
             events.SetAsideAhead("ref", "why"),
+            events.Mention("this"),
             events.TakeInWork(),
         ]
         if self.state.can_begin_a_unit:

@@ -199,7 +199,7 @@ def _show_report(report: RunReport, progress: Progress, go_there: str) -> None:
     progress.line(f"{report['reason']}.", "bold")
     progress.line(f"{commits} on {report['branch']} ({spent(report['seconds'], report)})")
     ahead = report["ahead"]
-    if ahead:
+    if ahead and (ahead["rests"] or ahead["withDiff"]):
         waits = plural(ahead["of"] - ahead["number"] + 1, "verdict")
         progress.line(f"{waits} to give. What was done ahead of them:", "bold yellow")
         progress.line(terminal.resting(ahead).plain)
