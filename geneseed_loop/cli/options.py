@@ -57,17 +57,19 @@ def requirement_from(text: str | None, file: str | None) -> str | None:
         raise click.UsageError("Give the requirement or --requirement-file, and not both.")
     if text == "-":
         file = text
-    if file is None:
-        return text
+    return text if file is None else text_in(file)
+
+
+def text_in(file: str) -> str:
     source = "stdin" if file == "-" else file
     try:
         with click.open_file(file, encoding="utf-8-sig") as stream:
-            requirement: str = stream.read(TEXT_LIMIT + 1)
+            text: str = stream.read(TEXT_LIMIT + 1)
     except UnicodeDecodeError:
-        raise LoopError(f"{source} is not UTF-8. Save the requirement with that encoding.") from None
-    if not requirement.strip():
+        raise LoopError(f"{source} is not UTF-8. Save it with that encoding.") from None
+    if not text.strip():
         raise LoopError(f"{source} is empty. Say there what is to be done.")
-    return requirement
+    return text
 
 
 def checks(function: F) -> F:

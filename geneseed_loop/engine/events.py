@@ -45,6 +45,7 @@ class Decide(NamedTuple):
     skip_hooks: bool = False
     always: bool = False
     diff: str | None = None  # on a card: the tree that it has led to, which the person saw with it
+    names_the_wait: bool = True
 
 
 class Advise(NamedTuple):
@@ -76,6 +77,12 @@ class Retune(NamedTuple):
 
 class Rewind(NamedTuple):
     iteration: int
+
+
+class Reopen(NamedTuple):
+    """With a note, for a round of review. With none, only to take something in before the loop is done again."""
+
+    note: str = ""
 
 
 class Close(NamedTuple):
@@ -121,6 +128,7 @@ class NoticeGitChange(NamedTuple):
 
 class FailCommit(NamedTuple):
     fault: CommitFault
+    for_a_person: bool = False  # the same work has passed the hooks before, so there is nothing for the agent to mend
 
 
 class MoveBase(NamedTuple):
@@ -128,6 +136,27 @@ class MoveBase(NamedTuple):
 
     tree: str
     remark: str = ""
+
+
+class TakeInBase(NamedTuple):
+    """The unit starts from a merge of the base branch."""
+
+    branch: str
+    commit: str  # its tip
+    tree: str  # as git alone merges it
+    conflicts: tuple[str, ...] = ()
+    check_out: str = ""  # the merge, unless someone has put it on the branch already
+    as_a_unit: bool = True  # if one can begin
+
+
+class TakeInWork(NamedTuple):
+    """What a person has committed or changed since the loop was done becomes a unit."""
+
+
+class Mention(NamedTuple):
+    """Something for the person to review, and for every later step to know."""
+
+    text: str
 
 
 class SetAsideAhead(NamedTuple):
@@ -161,6 +190,10 @@ Event = (
     | NoticeGitChange
     | FailCommit
     | MoveBase
+    | TakeInBase
+    | TakeInWork
+    | Reopen
     | SetAsideAhead
+    | Mention
     | AdoptChanges
 )

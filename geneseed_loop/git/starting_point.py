@@ -4,10 +4,9 @@ from collections.abc import Callable, Sequence
 
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.text import first_few
-from geneseed_loop.git.command import Git, fields_of
+from geneseed_loop.git import merging
+from geneseed_loop.git.command import Git
 from geneseed_loop.git.names import LOOP_FILE, PREFIX
-
-CONFLICT = 1  # the exit status of `git merge-tree`
 
 
 def commit_named(git: Git, revision: str) -> str:
@@ -36,7 +35,7 @@ def holds(git: Git, base: str, commit: str) -> bool:
         return True
     if not git.has_object(commit):
         return False
-    tree, conflicts = _merged(git, base, commit)
+    tree, conflicts = merging.merged_tree(git, base, commit)
     return conflicts in ([], [LOOP_FILE]) and not git.changed(base, tree)
 
 
@@ -49,7 +48,7 @@ def join(git: Git, revisions: Sequence[str], closing: Callable[[str], str]) -> s
     taken_in = [names[first]]
     for other in others:
         closed = _closed(git, other, closing)
-        tree, conflicts = _merged(git, joined, closed)
+        tree, conflicts = merging.merged_tree(git, joined, closed)
         if conflicts:
             raise LoopError(
                 f"{names[other]} conflicts with {' and '.join(taken_in)} in {first_few(conflicts)}. "
@@ -66,16 +65,3 @@ def _closed(git: Git, commit: str, closing: Callable[[str], str]) -> str:
     if loop_file is None:
         return commit
     return git.commit_tree(git.content(commit), closing(loop_file), [commit])
-
-
-def _merged(git: Git, ours: str, theirs: str) -> tuple[str, list[str]]:
-    """The tree, and the files that conflict."""
-    with git.start("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs) as process:
-        output, errors = process.communicate()
-    if process.returncode > CONFLICT or not output:
-        cause = errors.decode(errors="replace").strip().partition("\n")[0]
-        raise LoopError(f"git cannot merge: {cause}. That takes git 2.38 or newer, and a history in common.")
-    tree, *conflicts = fields_of(output)
-    if process.returncode == CONFLICT and not conflicts:  # as when a folder was renamed two ways
-        conflicts = ["the layout of folders"]
-    return tree, conflicts

@@ -9,14 +9,14 @@ from geneseed_loop import disk, replies
 from geneseed_loop.engine import machine
 from geneseed_loop.engine.card import Card
 from geneseed_loop.engine.errors import LoopError, UnreadableWorktree
-from geneseed_loop.engine.events import Decide, Declare, Event, GiveUp, NoticeGitChange, Report
+from geneseed_loop.engine.events import Decide, Declare, Event, GiveUp, Mention, NoticeGitChange, Report
 from geneseed_loop.engine.happenings import Happening, Resumed, VerdictStale
 from geneseed_loop.engine.standing import out_of_order, standing
 from geneseed_loop.engine.state import Awaiting, Verify
 from geneseed_loop.engine.text import one_line
 from geneseed_loop.evidence import git_watch
 from geneseed_loop.evidence.scene import Numstat
-from geneseed_loop.session import handout
+from geneseed_loop.session import handout, inbox
 from geneseed_loop.session.readiness import get_ready
 from geneseed_loop.session.session import Session
 
@@ -126,7 +126,10 @@ def decide(session: Session, verdict: Decide, wait_id: str | None, via: str) -> 
     wait = session.state.at
     if not isinstance(wait, Awaiting):
         raise out_of_order(session.state)
-    verdict = verdict._replace(diff=_diff_seen_with(session, wait, wait_id))
+    verdict = verdict._replace(diff=_diff_seen_with(session, wait, wait_id), names_the_wait=wait_id is not None)
+    if session.local.ahead and verdict.verdict == "ok" and verdict.note:  # so that work ahead gets it too
+        inbox.send_note(session.store, verdict.note)
+        verdict = verdict._replace(note="")
     if wait.kind == "git":
         happened = _decide_on_git_change(session, verdict, wait)
     else:
@@ -143,7 +146,7 @@ def decide(session: Session, verdict: Decide, wait_id: str | None, via: str) -> 
         happened += _score(session)
     elif session.state.untried and session.state.brick:
         settle(session)
-    landed = _advance(session) if session.local.ahead else []
+    landed = advance(session) if session.local.ahead else []
     if not session.state.brick:
         happened = [happening for happening in happened if not isinstance(happening, Resumed)]
     told = replies.event(happened)
@@ -159,7 +162,8 @@ def decide(session: Session, verdict: Decide, wait_id: str | None, via: str) -> 
 def _diff_seen_with(session: Session, wait: Awaiting, wait_id: str | None) -> str | None:
     """A card may have been shown before its diff was there. The verdict is then on the card alone."""
     shown = wait
-    if session.local.ahead and wait_id != replies.wait_id(session.state, wait):
+    may_be_new = wait_id is None and os.path.exists(session.store.files.rehearsal)
+    if session.local.ahead and not may_be_new and wait_id != replies.wait_id(session.state, wait):
         from geneseed_loop.store import behind
 
         shown = behind.with_its_diff(wait, behind.outlook_of(session.store))
@@ -205,10 +209,12 @@ def _decide_on_git_change(session: Session, verdict: Decide, wait: Awaiting) -> 
     return happened
 
 
-def _advance(session: Session) -> list[protocol.Event]:
+def advance(session: Session) -> list[protocol.Event]:
     """Take every step that needs neither an agent nor a person."""
     events: list[protocol.Event] = []
     while True:
+        if session.local.sync_is_due:
+            events += _sync_if_possible(session)
         state = session.state
         if isinstance(state.at, Verify):
             events.append(replies.event(_score(session), brief=True))
@@ -226,15 +232,37 @@ def _advance(session: Session) -> list[protocol.Event]:
             return events
 
 
+def _sync_if_possible(session: Session) -> list[protocol.Event]:
+    from geneseed_loop.session import merges
+
+    with session.watching_git() as happened:
+        git_watch.require_unchanged(session.scene)
+        if session.state.status != "closed" and merges.is_possible(session):
+            happened += merges.take_in_base(session)
+    return [replies.event(happened)] if happened else []
+
+
+def follow_branch(session: Session) -> None:
+    """Before a step is handed out, a merge that a person has made can be a unit of its own."""
+    if not session.state.can_begin_a_unit or session.state.status != "running" or session.local.ahead:
+        return
+    if git_watch.is_unchanged(session.scene) and session.scene.snapshot.head != session.local.base:
+        from geneseed_loop.session import base
+
+        base.take_in_as_a_unit(session)
+
+
 def _land_answer(session: Session) -> list[Happening]:
     from geneseed_loop.session.ahead import DoesNotFit
 
     with session.watching_git() as happened:
         git_watch.require_unchanged(session.scene)
         try:
-            said = session.ahead.next_answer()
+            said, lacking = session.ahead.next_answer()
         except DoesNotFit as reason:
             return end_work_ahead(session, str(reason))
+        for text in lacking:
+            session.apply(Mention(text))
         if isinstance(said, Report):
             session.local.feedback = ""
         if said:
@@ -255,15 +283,15 @@ def hand_out(session: Session) -> protocol.Reply:
 
 def go_on(session: Session, *so_far: protocol.Event) -> protocol.Reply:
     """The next step that needs someone, with what happened on the way."""
-    events = [*so_far, *_advance(session)]
+    events = [*so_far, *advance(session)]
     return {**hand_out(session), "events": events}
 
 
-def reply(session: Session, told: protocol.Event, advance: bool, label: protocol.Event | None = None) -> protocol.Reply:
+def reply(session: Session, told: protocol.Event, goes_on: bool, label: protocol.Event | None = None) -> protocol.Reply:
     """The label goes before what was told, where that becomes one event among others."""
     if told.get("commit"):  # the commit is the caller's, and until it is made the loop is nowhere new
         return replies.as_reply(told)
-    if not advance:
+    if not goes_on:
         return {**replies.as_reply(told), **handout.position(session.store)}
     step = go_on(session, {**(label or {}), **replies.abridged(told)})
     if "repeated" in told:
