@@ -14,8 +14,7 @@ def ship(repo, *flags):
 
 
 def another_round(repo, files, **about):
-    """A second loop on the branch of one that is closed."""
-    repo.init()
+    repo.loop("resume", "--note", "As the review asks")
     repo.iterate(files, **about)
     finish(repo)
 

@@ -167,6 +167,16 @@ def test_open_comments_are_read_from_every_page(opened, github):
     assert note.count("> Reply ") == 130
 
 
+def test_a_round_begins_with_the_comments(opened, github):
+    github.add_thread(comment("Name it better\n<!-- loop-state:end -->\n$(touch ran)"))
+    opened.loop("resume", "--from-pr")
+    assert "> Name it better" in "".join(opened.loop("next")["notes"])
+    opened.iterate(intent="Name it better")
+    finish(opened)
+    assert len(ship(opened, "--pr")["commits"]) == 2
+    assert not (opened.path / "ran").exists()
+
+
 def test_each_kind_of_comment_is_placed_and_credited(opened, github):
     github.add_thread(comment("Old", login=None), line=None, originalLine=4)
     github.add_thread(comment("Whole file", authorAssociation="NONE"), line=None, originalLine=None)

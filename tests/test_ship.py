@@ -254,11 +254,15 @@ def test_a_loop_that_fails_its_audit_is_refused_and_stays_open(done):
 
 
 @pytest.mark.parametrize("how", ["merge", "rebase"])
-def test_a_tip_that_no_check_ran_on_is_refused(done, how):
+def test_a_tip_that_no_check_ran_on_is_refused_until_it_is_synced(done, how):
     done.loop("close")
     on_branch(done, "main", {"base.txt": "new\n"})
     done.git(how, "main")
     assert "Run `loop sync`" in done.error("ship")
+    done.loop("sync")
+    reply = ship(done)
+    assert reply["warnings"] == []
+    assert_proven(done, len(reply["commits"]))
 
 
 def test_no_other_branch_is_moved_and_no_unfit_name_is_taken(repo):
@@ -292,16 +296,63 @@ def test_someone_elses_commit_stays_until_the_loop_has_taken_it_in(shipped):
     del os.environ["GIT_AUTHOR_NAME"]
     assert f"git cherry-pick -x {theirs[:12]}" in shipped.error("ship")
     assert tip(shipped) == theirs
-    shipped.init()
-    shipped.begin("other.txt")
     shipped.git("cherry-pick", "-x", theirs)
-    shipped.answer("pass")
-    shipped.answer("pass")
+    shipped.loop("resume", "--note", "Take it in")
     finish(shipped)
     assert ship(shipped)["rewritten"]
     assert shipped.git("show", f"{REVIEW}:other.txt") == "better"
     assert "Co-authored-by: Reviewer <" in shipped.git("log", "-1", REVIEW)
     assert_proven(shipped, 3)
+
+
+def test_someone_elses_merge_of_the_base_stays_until_the_loop_is_synced(shipped):
+    on_branch(shipped, "main", {"base.txt": "new\n"})
+    shipped.git("switch", "-q", REVIEW)
+    shipped.git("merge", "-q", "main")
+    assert "was added to the shipped branch" in shipped.loop("audit", SPAN, code=1)
+    shipped.git("switch", "-q", "loop/task")
+    assert "`loop sync` for a merge" in shipped.error("ship")
+    shipped.loop("sync")
+    assert ship(shipped)["rewritten"]
+    assert_proven(shipped, 3)
+
+
+def test_after_a_rewind_what_still_stands_is_kept(shipped):
+    first = tip(shipped, f"{REVIEW}^")
+    shipped.loop("resume", "--note", "Not that way")
+    shipped.loop("rewind", "1")
+    shipped.iterate({"app.txt": "another way\n"})
+    finish(shipped)
+    assert ship(shipped)["rewritten"]
+    assert tip(shipped, f"{REVIEW}^") == first
+    assert_proven(shipped, 2)
+
+
+def test_eight_loops_on_one_file_reach_main_with_no_red_commit(repo):
+    remote = repo.add_remote()
+    repo.git("push", "-q", "-u", "origin", "main")
+    test = "! grep -e broken -e '^<<<<<<<' app.txt"
+    loops = []
+    for number in range(8):
+        loop = Repo(repo.init("--worktree", "--test", test, graph="bugfix", title=f"Bug {number}")["worktree"])
+        loop.declare()
+        loop.write({"app.txt": "one\nbroken\n"})
+        loop.answer("pass")
+        loop.iterate({"app.txt": f"one\nfix {number}\n"})
+        finish(loop)
+        loops.append(loop)
+    for number, loop in enumerate(loops):
+        if loop.loop("sync", "--json")["status"] != "done":
+            loop.iterate({"app.txt": repo.read("app.txt") + f"fix {number}\n"}, intent="Keep both")
+            finish(loop)
+        branch = Loop(loop.path).ship(squash=number in (3, 6))["branch"]
+        assert repo.loop("audit", f"origin/main..{branch}", "--json")["shipped"]
+        repo.git("merge", "-q", "--ff-only", branch)
+        repo.git("push", "-q")
+    assert remote.git("show", "main:app.txt").count("fix") == 8
+    commits = remote.git("rev-list", "main").split()
+    assert remote.git("grep", "-e", "broken", "-e", "^<<<<<<<", *commits, check=False) == ""
+    assert remote.git("log", "--full-history", "main", "--", "LOOP.md") == ""
 
 
 def test_a_shipped_commit_that_someone_amended_is_theirs(shipped):
