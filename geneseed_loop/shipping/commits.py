@@ -1,5 +1,6 @@
 """Writing the commits of a review branch. No ref moves here."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from geneseed_loop.engine import trailers
@@ -12,6 +13,7 @@ from geneseed_loop.git.history import Logged
 from geneseed_loop.review import shipped, shipped_audit
 from geneseed_loop.review.shipped import Outline, Sources
 
+BEFORE_THE_INTENT = r"^loop(\([^)]*\))?: (iteration \d+ — )?"
 # A commit takes its dates from its source, so that shipping the same work twice gives the same commit.
 FROM_SOURCE = {
     "GIT_AUTHOR_NAME": "%an",
@@ -105,10 +107,10 @@ def _message(sources: Sources, source: Logged, outline: Outline, squash: bool) -
     if squash or any(trailers.REPRODUCED not in commit.trailers for commit in others):
         paragraphs = [_title(sources.state(source))]
     else:
-        paragraphs = [_subject(git, source), _body(git, source)]
+        paragraphs = [_subject(source), _body(git, source)]
         listed = others
     for commit in listed:
-        paragraphs += [f"* {_subject(git, commit)}", _body(git, commit)]
+        paragraphs += [f"* {_subject(commit)}", _body(git, commit)]
     credits = unique(*_trailers_of_hooks(git, source), *_co_authors(git, source, outline.folded))
     paragraphs.append("\n".join([*credits, trailers.block(outline.trailers)]))
     return "\n\n".join(filter(None, paragraphs))
@@ -120,13 +122,9 @@ def _title(state: State) -> str:
     return trailers.subject(state, state.title)
 
 
-def _subject(git: Git, commit: Logged) -> str:
+def _subject(commit: Logged) -> str:
     """The intent alone, unless the project has its own form of subject."""
-    state = shipped.state_at(git, commit.sha)
-    if state is None or state.subject != SUBJECT:
-        return commit.subject
-    intents = {row.iteration: row.intent for row in state.history}
-    return one_line(intents.get(commit.iteration or 0, "")) or commit.subject
+    return re.sub(BEFORE_THE_INTENT, "", commit.subject)
 
 
 def _body(git: Git, commit: Logged) -> str:
