@@ -60,6 +60,12 @@ def require_unchanged(scene: Scene) -> None:
     _keep(scene, now)
 
 
+def surely_sees_modes(scene: Scene) -> bool:
+    """As `git init` sets it up. This starts no git."""
+    accepted = _accepted(scene)
+    return accepted is not None and accepted.parts.get("core.filemode") == set_up.checksum_of(["true"])
+
+
 def may_convert_files(scene: Scene) -> bool:
     """By a setting, or by attributes from outside the worktree."""
     accepted = _accepted(scene)

@@ -16,6 +16,7 @@ from geneseed_loop.signals.languages import language_of
 
 MOST_REMEMBERED = 1000
 PLAIN_FILE = "100644"
+NO_SOURCE = {"target", "coverage", ".next"}  # whatever code is in these, a tool has written
 
 
 def find(need: NeedHiddenFiles, scene: Scene) -> tuple[str, ...]:
@@ -35,7 +36,7 @@ def look(scene: Scene) -> None:
         found = [path for path in snapshot.left_out if language_of(path) and not comes_and_goes(path)]
     else:
         search = _Search(scene)
-        found = [*search.below(""), *_executable_only_here(search.written, scene), *_converted(search, scene)]
+        found = [*search.outside_git(), *search.among_folders(""), *_executable_only_here(scene), *_converted(scene)]
     scene.local.hidden = unique(*find(NeedHiddenFiles(), scene), *found)[:MOST_REMEMBERED]
 
 
@@ -48,37 +49,51 @@ class _Search:
         self._outside = {*snapshot.status.ignored, *snapshot.left_out}
         self._changed = set(snapshot.changed)
         self._removed_stems = {_stem(path) for path in snapshot.changed if not os.path.lexists(f"{self._root}/{path}")}
-        self.written: list[str] = []  # of the tree's own files, those that have changed
-        self.has_attributes = False
 
-    def below(self, folder: str, is_outside: bool = False) -> Iterator[str]:
-        entries = [entry for entry in _entries(f"{self._root}/{folder}") if not is_never_needed(entry.name)]
-        if not entries and self._is_new(f"{self._root}/{folder}"):
+    def outside_git(self) -> Iterator[str]:
+        for path in sorted(self._outside):
+            *folders, name = path.split("/")
+            is_in_a_cache = any(folder in INSTALLS or is_never_needed(folder) for folder in folders)
+            if not is_in_a_cache and not is_never_needed(name):
+                yield from self._at(path)
+
+    def among_folders(self, folder: str) -> Iterator[str]:
+        """What git's status leaves out. There are many more files than folders, so no file is looked at here."""
+        entries = _entries(f"{self._root}/{folder}")
+        if all(is_never_needed(entry.name) for entry in entries) and self._is_new(f"{self._root}/{folder}"):
             yield folder
-        for entry in entries:
-            path = os.path.join(folder, entry.name)
-            is_hidden = (is_outside or path in self._outside) and path not in self._changed
-            if entry.is_dir(follow_symlinks=False):
-                yield from self._in_folder(path, is_hidden)
-            elif is_hidden:
-                if self._is_new(entry.path) or _stem(path) in self._removed_stems:
-                    yield path
-            elif self._is_new(entry.path):
-                self.written.append(path)
-            if entry.name == ".gitattributes":
-                self.has_attributes = True
+        for name in [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]:
+            path = os.path.join(folder, name)
+            if path in self._outside or is_never_needed(name):
+                continue
+            if name in INSTALLS:
+                yield from self._at(path)
+            elif os.path.lexists(f"{self._root}/{path}/.git"):
+                yield from self._below(path)
+            else:
+                yield from self.among_folders(path)
 
-    def _in_folder(self, folder: str, is_outside: bool) -> Iterable[str]:
-        if os.path.basename(folder) in INSTALLS:
+    def _at(self, path: str) -> Iterable[str]:
+        full = f"{self._root}/{path}"
+        if os.path.islink(full) or not os.path.isdir(full):
+            is_hidden = path not in self._changed and (self._is_new(full) or _stem(path) in self._removed_stems)
+            return [path] if is_hidden else []
+        if os.path.basename(path) in INSTALLS:
             from geneseed_loop.evidence import packages
 
-            return packages.changed_since(self._since, folder, self._scene)
-        if os.path.lexists(f"{self._root}/{folder}/.git"):
-            # Git does not say what is untracked in a submodule. Any other repository is no part of the project.
-            return () if is_outside else self.below(folder, is_outside=True)
-        if is_outside and self._is_a_tools_own(folder):
-            return filter(_is_hand_written_code, self.below(folder, is_outside))
-        return self.below(folder, is_outside)
+            return packages.changed_since(self._since, path, self._scene)
+        if os.path.lexists(f"{full}/.git"):  # it is no submodule, and so no part of the project
+            return []
+        if self._is_a_tools_own(path):
+            return filter(language_of, self._below(path)) if NO_SOURCE.isdisjoint(path.split("/")) else []
+        return self._below(path)
+
+    def _below(self, folder: str) -> Iterator[str]:
+        names = [entry.name for entry in _entries(f"{self._root}/{folder}") if not is_never_needed(entry.name)]
+        if not names and self._is_new(f"{self._root}/{folder}"):
+            yield folder
+        for name in names:
+            yield from self._at(f"{folder}/{name}")
 
     def _is_a_tools_own(self, folder: str) -> bool:
         """Such as `target/debug`, once a build has been there."""
@@ -93,10 +108,6 @@ class _Search:
             return False
 
 
-def _is_hand_written_code(path: str) -> bool:
-    return language_of(path) is not None and {"target", "coverage", ".next"}.isdisjoint(path.split("/"))
-
-
 def _stem(path: str) -> str:
     """What a source file shares with what was built from it."""
     return os.path.splitext(os.path.basename(path))[0]
@@ -109,19 +120,29 @@ def _entries(folder: str) -> list[os.DirEntry[str]]:
         return []
 
 
-def _converted(search: _Search, scene: Scene) -> list[str]:
-    if not search.written or not (search.has_attributes or git_watch.may_convert_files(scene)):
+def _converted(scene: Scene) -> list[str]:
+    root = scene.git.root
+    changed = scene.snapshot.changed
+    folders = {""}
+    for path in changed:
+        while os.path.dirname(path) not in folders:
+            path = os.path.dirname(path)
+            folders.add(path)
+    has_attributes = any(os.path.exists(f"{root}/{folder}/.gitattributes") for folder in folders)
+    if not changed or not (has_attributes or git_watch.may_convert_files(scene)):
         return []
     from geneseed_loop.git import conversions
 
-    return conversions.checked_out_otherwise(scene.git, scene.snapshot.tree, search.written)
+    return conversions.checked_out_otherwise(scene.git, scene.snapshot.tree, changed)
 
 
-def _executable_only_here(paths: list[str], scene: Scene) -> list[str]:
+def _executable_only_here(scene: Scene) -> list[str]:
     """Under `core.fileMode=false`, git records the bit only when it is told to."""
-    executables = [path for path in paths if os.access(f"{scene.git.root}/{path}", os.X_OK)]
-    if not executables or scene.git.maybe("config", "--type=bool", "core.fileMode") != "false":
+    if git_watch.surely_sees_modes(scene) or scene.git.maybe("config", "--type=bool", "core.fileMode") != "false":
         return []
+    root = scene.git.root
+    since = scene.worktree.left_out.last_program_ended()
     entries = scene.git.fields("ls-tree", "-r", "-z", scene.snapshot.tree)
-    plain = {entry.partition("\t")[2] for entry in entries if entry.startswith(PLAIN_FILE)}
-    return sorted(plain.intersection(executables))
+    plain = (entry.partition("\t")[2] for entry in entries if entry.startswith(PLAIN_FILE))
+    executables = (path for path in plain if os.access(f"{root}/{path}", os.X_OK))
+    return [path for path in executables if os.lstat(f"{root}/{path}").st_ctime_ns >= since]

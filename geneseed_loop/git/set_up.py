@@ -35,9 +35,7 @@ class SetUp(NamedTuple):
 
 def read(git: Git, checkout: Checkout) -> SetUp:
     settings, sources = _settings(git)
-    parts = {
-        key: disk.checksum(ascii(values).encode()) for key, values in settings.items() if re.match(WATCHED_KEYS, key)
-    }
+    parts = {key: checksum_of(values) for key, values in settings.items() if re.match(WATCHED_KEYS, key)}
     hooks = _path(checkout, settings, "core.hookspath", f"{checkout.common_dir}/hooks")
     files = _rule_files(checkout, settings) | _hook_files(hooks)
     for name, path in files.items():
@@ -46,6 +44,10 @@ def read(git: Git, checkout: Checkout) -> SetUp:
             parts[name] = content
     watched = (*sources, *_usual_sources(checkout), hooks, *files.values())
     return SetUp(parts, {path: _stamp(path) for path in watched})
+
+
+def checksum_of(values: list[str]) -> str:
+    return disk.checksum(ascii(values).encode())
 
 
 def _settings(git: Git) -> tuple[dict[str, list[str]], set[str]]:
