@@ -259,6 +259,8 @@ def test_a_tip_that_no_check_ran_on_is_refused_until_it_is_synced(done, how):
     on_branch(done, "main", {"base.txt": "new\n"})
     done.git(how, "main")
     assert "Run `loop sync`" in done.error("ship")
+    if how == "rebase":
+        done.git("reset", "-q", "--hard", "loop/task@{1}")
     done.loop("sync")
     reply = ship(done)
     assert reply["warnings"] == []
