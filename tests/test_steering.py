@@ -67,7 +67,7 @@ def test_a_note_during_a_check_does_not_wait_and_comes_with_the_next_step(repo, 
 def test_a_note_is_scrubbed_and_a_long_one_is_kept_whole(repo):
     repo.init()
     assert repo.loop("note", f"{TOKEN} {repo.path}/app.txt \x1b[2J", "--json") == {"noted": r"[secret] app.txt \x1b[2J"}
-    repo.loop("note", "word " * 1000 + "END")
+    repo.loop("note", "word " * 2000 + "END")
     assert "notes.md" in repo.loop("next")["notes"][-1]
     assert "END" in repo.read(".git/loop/task/notes.md")
 

@@ -188,6 +188,20 @@ def test_a_merge_in_the_middle_of_a_unit_is_not_scored_with_it(repo, has_commits
     assert audit(loop)["commits"] == 1 + has_commits
 
 
+@pytest.mark.parametrize("is_closed", [False, True])
+def test_a_finished_loop_that_was_rebased_is_checked_again_and_can_be_shipped(repo, loop, is_closed):
+    finish(loop)
+    if is_closed:
+        loop.loop("close")
+    repo.commit({"new.txt": "new\n"})
+    loop.git("rebase", "-q", "--autostash", "main")
+    assert is_called_untested(loop)
+    assert sync(loop)["status"] == "done"
+    assert [commit["verified"] for commit in loop.loop("ship", "--json")["commits"]] == ["test"]
+    assert loop.loop("audit", "main..review/task", "--json")["ok"]
+    assert repo.loop("gate", "--command", "git merge review/task")["decision"] == "ask"
+
+
 def test_a_merge_that_only_claims_to_be_the_bases_fails_the_audit(repo, loop):
     repo.commit({"new.txt": "new\n"})
     loop.git("merge", "--no-commit", "main")

@@ -8,7 +8,7 @@ REPORTS_KEPT = 12
 REPORT_SIZE = 3000
 SHORTEST_CUT = 100
 # Characters for each kind of note in one step. What nodes reported in earlier iterations matters least.
-ROOM = {"plan": 2000, "person": 1500, "finding": REPORT_SIZE, "earlier": 400}
+ROOM = {"plan": 2000, "person": 8000, "finding": REPORT_SIZE, "earlier": 400}
 
 
 def add(notes: tuple[Note, ...], note: Note) -> tuple[Note, ...]:

@@ -18,6 +18,7 @@ GH_OPTIONS_WITH_VALUE = {"-R", "--repo", "-b", "--body", "-t", "--subject"}
 LOOP_REF = r"\+?(?:refs/heads/|(?:refs/)?remotes/[\w.-]+/|origin/|upstream/)?loop/"
 PULL_REQUEST = rf"^#?\d+$|/pull/|{UNKNOWN}"
 PREVIOUS_BRANCH = "-"
+SHIPPED = "review/"  # as `loop ship` names a branch by default
 
 
 def by_git(subcommand: str, arguments: list[str], checkout: Checkout) -> bool:
@@ -50,8 +51,9 @@ def by_gh(invocation: Invocation) -> bool:
         return True
     # Only GitHub knows which branch a number stands for.
     by_number = through_api or any(re.search(PULL_REQUEST, target) for target in targets)
+    is_shipped = any(SHIPPED in target for target in targets)
     checkout = locate.find(invocation.cwd)
-    return by_number and checkout is not None and _has_loops(checkout)
+    return (by_number or is_shipped) and checkout is not None and _has_loops(checkout)
 
 
 def _is_pr_merge(words: list[str]) -> bool:
@@ -113,6 +115,10 @@ def _has_loop_commits(revisions: list[str], checkout: Checkout, known: tuple[str
             revision = "@{-1}"
         search = ("log", "-1", "--format=%H", "--grep=^Loop-Iteration: ")
         if ask_git(checkout, *search, revision, "--not", *known, *OTHER_BRANCHES, "--"):
+            return True
+        if SHIPPED in revision and ask_git(
+            checkout, *search[:3], "--grep=^Loop-Source: ", revision, "--not", *known, "--"
+        ):
             return True
     return False
 

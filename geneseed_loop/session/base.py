@@ -15,15 +15,21 @@ def follow(session: Session, as_a_unit: bool = False) -> None:
     if git.is_ancestor(base, head):
         _follow_merge(session, head, as_a_unit)
         return
-    if not (session.state.between_units and _is_rebased(git, base, head, _trusted(session))):
+    is_at_rest = session.state.between_units or session.state.can_begin_a_unit
+    if not (is_at_rest and _is_rebased(git, base, head, _trusted(session))):
         raise LoopError(
             f"The branch no longer holds the unit's base. `git reset --soft {base[:12]}` "
             "puts it back, and keeps the files as they are."
         )
-    remark = f"other work was rebased under the branch, and was not scored ({base[:8]}..{head[:8]})"
     session.local.base = head
-    session.apply(MoveBase(git.content(head), remark))
+    session.local.scored_from = ""
     session.scene.worktree.forget()
+    if as_a_unit:
+        fork = git("merge-base", head, *_trusted(session))
+        session.apply(TakeInBase(_name_of_base(session), fork, git.content(head)))
+    else:
+        remark = f"other work was rebased under the branch, and was not scored ({base[:8]}..{head[:8]})"
+        session.apply(MoveBase(git.content(head), remark))
 
 
 def _follow_merge(session: Session, head: str, as_a_unit: bool) -> None:
@@ -45,8 +51,7 @@ def _follow_merge(session: Session, head: str, as_a_unit: bool) -> None:
         git("update-ref", f"refs/loop-keep/{session.state.id}/merged", start)
         local.scored_from = start
     session.scene.worktree.forget()
-    name = session.state.base_branch or "the base branch"
-    session.apply(TakeInBase(name, merged, git.content(start), conflicts, as_a_unit=as_a_unit))
+    session.apply(TakeInBase(_name_of_base(session), merged, git.content(start), conflicts, as_a_unit=as_a_unit))
 
 
 def take_in_as_a_unit(session: Session, with_other_changes: bool = False) -> None:
@@ -66,6 +71,10 @@ def pass_closing_commit(session: Session) -> None:
     if is_the_same and not secrets_since(git, base, head, session.state.base_branch):
         session.local.base = head
         session.scene.worktree.forget()
+
+
+def _name_of_base(session: Session) -> str:
+    return session.state.base_branch or "the base branch"
 
 
 def _trusted(session: Session) -> list[str]:

@@ -92,10 +92,8 @@ def _proven_sources(git: Git, base: str, preset: str | None) -> Sources:
     if not sources.iterations:
         raise LoopError("There is nothing to ship: the loop has no commits that the base branch lacks.")
     last = sources.iterations[-1]
-    if not sources.is_as_scored(last):
-        raise LoopError("No check has run since the rebase. Undo it; `git reflog` shows how. Run `loop sync` instead.")
-    if git.changed(last.sha, "HEAD"):
-        raise LoopError("No check has run since the merge. Run `loop sync`.")
+    if not sources.is_as_scored(last) or git.changed(last.sha, "HEAD"):
+        raise LoopError("No check has run since the merge or the rebase. Run `loop sync`.")
     return sources
 
 

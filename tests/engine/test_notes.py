@@ -37,7 +37,7 @@ def test_a_step_gets_the_notes_in_order_without_what_the_engine_said_earlier():
 
 
 @pytest.mark.parametrize(
-    ("kind", "iteration", "room"), [("plan", 0, 2000), ("person", 1, 1500), ("finding", 2, 3000), ("finding", 1, 400)]
+    ("kind", "iteration", "room"), [("plan", 0, 2000), ("person", 1, 8000), ("finding", 2, 3000), ("finding", 1, 400)]
 )
 def test_each_kind_has_its_room_and_a_cut_points_to_the_file(kind, iteration, room):
     def shown(*sizes):
