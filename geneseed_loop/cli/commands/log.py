@@ -1,8 +1,5 @@
 """`loop log`: each iteration and what to review, for a terminal or a pull request."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
-
 import click
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
@@ -10,22 +7,13 @@ from rich.text import Text
 from geneseed_loop.cli import terminal
 from geneseed_loop.cli.base import answer, command, say
 from geneseed_loop.cli.terminal import STYLES, plain
-from geneseed_loop.engine.text import escape_markdown, one_line
+from geneseed_loop.engine.text import one_line
 from geneseed_loop.loop import Loop
-from geneseed_loop.protocol import Iteration, Log
+from geneseed_loop.protocol import Log
 from geneseed_loop.review.evidence import evidence_lines
+from geneseed_loop.review.markdown import markdown
+from geneseed_loop.review.table import HEADINGS, Row, row_of
 
-
-class Row(NamedTuple):
-    iteration: str
-    intent: str
-    risk: str = ""
-    decision: str = ""
-    tests: str = ""
-    commit: str = ""
-
-
-HEADINGS = Row("#", "intent", "risk", "decision", "tests", "commit")
 GAP = "  "
 NARROWEST_INTENT = 20
 
@@ -40,29 +28,9 @@ NARROWEST_INTENT = 20
 def log_command(form: str | None) -> None:
     log = Loop().log()
     if form == "markdown":
-        say("\n".join(_markdown(log)))
+        say(markdown(log))
     else:
         answer(log, _show_log)
-
-
-def _row(entry: Iteration) -> Row:
-    number = str(entry["iteration"])
-    decision = str(entry["decision"])
-    if not entry["commit"]:
-        return Row(number, entry["intent"], decision=decision)
-    tests = str(entry["tests"])
-    if entry["claimed"]:
-        tests += " (claimed)"
-    elif entry["reproduced"] and tests == "n/a":
-        tests = "reproduced"
-    return Row(
-        iteration=number,
-        intent=one_line(entry["intent"]),
-        risk=f"{entry['declared']}→{entry['actual']}",
-        decision=one_line(decision),
-        tests=one_line(tests),
-        commit=entry["commit"][:8],
-    )
 
 
 def _show_log(log: Log) -> None:
@@ -94,7 +62,7 @@ def _show_log(log: Log) -> None:
 
 def _table(log: Log, screen_width: int) -> Text:
     """Laid out by hand: rich's tables take a millisecond a row."""
-    rows = [_row(entry) for entry in log["iterations"]]
+    rows = [row_of(entry) for entry in log["iterations"]]
     widths = _widths([HEADINGS, *rows], screen_width)
     text = Text()
     _append_row(text, HEADINGS, widths, style="dim", decision_style="dim")
@@ -125,53 +93,3 @@ def _fit(cell: str, width: int) -> str:
     if cell_len(cell) > width:
         return set_cell_size(cell, width - 1) + "…"
     return set_cell_size(cell, width)
-
-
-def _markdown(log: Log) -> Iterator[str]:
-    yield f"## {_escape(log['title'])}"
-    yield ""
-    for line in log["requirement"].splitlines():
-        yield f"> {_escape(line)}"
-    yield ""
-    yield f"| {' | '.join(HEADINGS)} |"
-    yield "|---" * len(HEADINGS) + "|"
-    for entry in log["iterations"]:
-        cells = map(_escape, _row(entry))
-        yield f"| {' | '.join(cells)} |"
-    yield ""
-    yield "Risk is declared→actual, from 0 to 1. A `blocking` iteration waited for a person; `soft` ones did not."
-    yield from _section("Evidence", (f"- {_escape(line)}" for line in evidence_lines(log)))
-    yield from _section("To review, riskiest first", _to_review(log))
-    yield from _section("Approved", _approved(log))
-    yield from _section("Set aside", _set_aside(log))
-
-
-def _section(title: str, items: Iterator[str]) -> list[str]:
-    lines = list(items)
-    if not lines:
-        return []
-    return ["", f"### {title}", "", *lines]
-
-
-def _to_review(log: Log) -> Iterator[str]:
-    for item in log["review"]:
-        intent = one_line(item["intent"], 400)
-        yield f"- [ ] Iteration {item['iteration']}: {_escape(intent)}"
-
-
-def _approved(log: Log) -> Iterator[str]:
-    for entry in log["iterations"]:
-        approver = entry.get("approved")
-        if approver:
-            yield f"- Iteration {entry['iteration']}, by {_escape(approver)}"
-
-
-def _set_aside(log: Log) -> Iterator[str]:
-    for aside in log["setAside"]:
-        reason = one_line(aside["reason"], 400)
-        yield f"- Iteration {aside['iteration']}: {_escape(reason)}"
-
-
-def _escape(text: str) -> str:
-    """In a pull request, an `@` would also mention someone."""
-    return escape_markdown(text).replace("@", "&#64;")
