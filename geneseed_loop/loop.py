@@ -230,6 +230,12 @@ class Loop:
         with turns.writing(self._checkout) as session:
             return steering.close(session, no_verify)
 
+    def clean(self, names: Sequence[str] = (), dry_run: bool = False) -> list[protocol.Cleaned]:
+        """Remove the worktrees of the repository's closed or merged loops, where no work goes with them."""
+        from geneseed_loop.session import cleaning
+
+        return cleaning.clean(self._checkout, names, dry_run)
+
     # Looking
 
     def view(self) -> LoopView:
@@ -246,10 +252,11 @@ class Loop:
 
         return Watcher(turns.read(self._checkout))
 
-    def log(self) -> protocol.Log:
+    def log(self, name: str | None = None) -> protocol.Log:
+        """With a name or a branch, that of any loop of the repository, also once its worktree is gone."""
         from geneseed_loop.review import log
 
-        return log.log(self._checkout)
+        return log.log(self._checkout, name)
 
     @staticmethod
     def all() -> list[protocol.Listed]:

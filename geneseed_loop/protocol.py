@@ -297,6 +297,19 @@ class Iteration(TypedDict):
     reproduced: NotRequired[str | None]
     approved: NotRequired[str | None]
     base: NotRequired[str]
+    why: NotRequired[list[str]]  # what made it more than silent
+    unseen: NotRequired[bool]  # it blocked, and no person saw its diff
+    granted: NotRequired[list[str]]
+    redTests: NotRequired[str]
+    stillRed: NotRequired[bool]  # what it reproduced
+
+
+class Round(TypedDict):
+    iteration: int
+    note: str
+
+
+LogOutcome = Literal["done", "stopped", "awaiting", "running", "unknown"]
 
 
 class Log(TypedDict):
@@ -307,6 +320,22 @@ class Log(TypedDict):
     finalProof: FinalProof | None
     review: list[ToReview]
     setAside: list[SetAside]
+    outcome: LogOutcome
+    reason: str  # why it stopped or waits
+    changedSinceProof: bool
+    rounds: list[Round]
+    lastNotes: list[Note]  # an agent's, at the end of each round
+    notes: list[Note]  # the other notes of agents and people, as far as the loop keeps them
+    spent: Spent | None
+    files: str | None  # the folder with its whole notes and its logs
+    earlier: list["Log"]  # the loops that were on this branch before it, oldest first
+
+
+class Cleaned(TypedDict):
+    branch: str
+    worktree: str
+    removed: bool
+    reasons: list[str]  # for which it stays; a dry run removes none, and gives none for one that would go
 
 
 class RangeScore(TypedDict):
@@ -423,6 +452,7 @@ class RunReport(RunEnding, Spent):
     commits: list[str]
     byNode: dict[str, Spent]
     byModel: dict[str, Spent]
+    lastNotes: list[Note]
     ahead: Ahead | None
 
 
@@ -436,6 +466,7 @@ class TaskReport(TypedDict):
     branch: str
     worktree: str | None
     warnings: list[str]
+    lastNotes: list[Note]
     spent: Spent | None
 
 

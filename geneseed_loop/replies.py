@@ -10,7 +10,7 @@ from geneseed_loop.engine.card import Card
 from geneseed_loop.engine.graph import CLOSE, STOP, Brick
 from geneseed_loop.engine.risk import Finding
 from geneseed_loop.engine.standing import DECIDE, standing
-from geneseed_loop.engine.state import At, Awaiting, Done, FinalProof, State, Stopped, Verify
+from geneseed_loop.engine.state import At, Awaiting, Done, FinalProof, Note, State, Stopped, Verify
 
 if TYPE_CHECKING:
     from geneseed_loop import protocol
@@ -23,6 +23,10 @@ def card(of: Card | None) -> protocol.Card | None:
     if of is None:
         return None
     return {"intent": of.intent, "actions": list(of.actions), "writeSet": list(of.write_set)}
+
+
+def note(of: Note) -> protocol.Note:
+    return {"iteration": of.iteration, "source": of.source, "kind": of.kind, "text": of.text}
 
 
 def reasons(of: Sequence[Finding]) -> list[str]:

@@ -58,6 +58,7 @@ def test_the_guide_ends_in_a_merged_branch(shop):
     shell(shop, "".join(blocks("docs/getting-started.md", "console")))
     assert stand_in.RIGHT in shop.read("shop.py")
     assert not (shop.path / "LOOP.md").exists()
+    assert not list(shop.path.parent.glob("shop-loop-*"))
 
 
 def test_the_authors_guide_ends_in_a_working_loop(shop):

@@ -223,7 +223,10 @@ def test_hostile_text_forges_no_trailer_breaks_no_file_and_reaches_no_shell(repo
     repo.answer("pass")
     assert "Loop-Approved" not in repo.trailers()
     message = repo.git("log", "-1", "--format=%B")
-    assert len(message.split("\n")) == 10
+    unquoted = [line for line in message.split("\n")[1:] if line and not line.startswith(">")]
+    assert unquoted[:3] == ["Intent:", "Asked:", "The agent's note at identify:"]
+    assert [line.partition(":")[0] for line in unquoted[3:]] == list(repo.trailers())
+    assert len(repo.trailers()) == 8
     text = repo.read("LOOP.md")
     assert text.count("<!--") == 2
     assert not re.search(r"(?m)^(```|---)", text)

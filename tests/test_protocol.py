@@ -49,7 +49,7 @@ def test_a_bugfix_by_the_plain_calls_ends_in_trailered_commits(repo):
     committed = repo.loop("score", "--diff")
     assert committed["committed"] == repo.head
     message = repo.git("log", "-1", "--format=%B")
-    assert message == "loop(fix-the-total): iteration 1 — Mend it\n\n" + committed["trailers"]
+    assert message == "loop(fix-the-total): iteration 1 — Mend it\n\nAsked:\n> R\n\n" + committed["trailers"]
     assert committed["trailers"].split("\n") == [
         "Loop-Iteration: 1",
         "Loop-Bricks: identify,apply,test,review",

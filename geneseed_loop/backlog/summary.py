@@ -1,7 +1,12 @@
 """A backlog's report."""
 
-from geneseed_loop import protocol
+from contextlib import suppress
+
+from geneseed_loop import protocol, replies
 from geneseed_loop.backlog.board import Board, Row
+from geneseed_loop.engine import notes
+from geneseed_loop.engine.errors import LoopError
+from geneseed_loop.loop import Loop
 from geneseed_loop.runner.ledger import Ledger
 from geneseed_loop.task_loops import branch_of
 
@@ -48,5 +53,14 @@ def _task(row: Row, ledger: Ledger) -> protocol.TaskReport:
         "branch": branch_of(name),
         "worktree": row.worktree,
         "warnings": row.warnings,
+        "lastNotes": _last_notes(row),
         "spent": ledger.by_node.get(name),  # in the file's ledger, a task stands where a loop's has a node
     }
+
+
+def _last_notes(row: Row) -> list[protocol.Note]:
+    with suppress(LoopError):
+        if row.worktree:
+            state = Loop(row.worktree).view().state
+            return [replies.note(note) for note in notes.last_words(state.notes)]
+    return []

@@ -14,9 +14,9 @@ from geneseed_loop.backlog.board import Row
 from geneseed_loop.backlog.summary import WORDS, tally
 from geneseed_loop.cli import terminal
 from geneseed_loop.cli.progress import LONGEST_LINE
-from geneseed_loop.cli.terminal import spent
 from geneseed_loop.engine.text import one_line
 from geneseed_loop.protocol import BacklogReport, TaskState
+from geneseed_loop.review.report import LONGEST_ITEM, spent
 from geneseed_loop.task_loops import branch_of
 
 STYLES: dict[TaskState, str] = {
@@ -60,6 +60,10 @@ class BacklogProgress:
         for row in self._backlog.board.rows.values():
             self._add(table, row, _with_way_on(row))
         terminal.show("", table)
+        for task in report["tasks"]:
+            for note in task["lastNotes"]:
+                said = one_line(note["text"], LONGEST_ITEM)
+                self._line(f"{task['name']}, the agent's word at `{note['source']}`: {said}")
         self._line(f"{report['reason']} ({spent(report['seconds'], report)})", "bold")
         if report["counts"]["waiting"]:
             self._line("Next: `loop decide --all`, and then this command again.")

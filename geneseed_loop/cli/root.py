@@ -22,7 +22,7 @@ SECTIONS = {
         "note": ("Tell the agent something, from its next step on", '"Leave the parser alone"'),
         "preset": ("Trust the loop less, or more", "prudent"),
         "decide": ("See what waits, and give a verdict", '--verdict amend --note "Keep the old name"'),
-        "log": ("Each iteration, and what to review", "--format markdown"),
+        "log": ("The report: what was done, what was not, and the evidence", "--format markdown"),
         "list": ("All your loops, waiting ones first", ""),
         "web": ("The same in a browser", "--port 4747"),
         "stop": ("Stop the loop", ""),
@@ -30,6 +30,7 @@ SECTIONS = {
         "rewind": ("Set aside everything after an iteration", "2"),
         "repair": ("Restore a damaged LOOP.md", ""),
         "close": ("Remove LOOP.md, and name the branch to merge", ""),
+        "clean": ("Remove the worktrees of closed or merged loops", "--dry-run"),
     },
     "For an agent": {
         "next": ("Get the step to do", "--advance"),

@@ -7,9 +7,10 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from geneseed_loop.engine.text import clip, one_line, plural, printable
-from geneseed_loop.protocol import Ahead, Awaiting, LoopStatus, Spent, Work
+from geneseed_loop.engine.text import clip, one_line, printable
+from geneseed_loop.protocol import Ahead, Awaiting, LoopStatus, Work
 from geneseed_loop.review.patch import File, Line, Patch
+from geneseed_loop.review.report import LONGEST_ITEM, Section, spent
 from geneseed_loop.review.status import tag
 from geneseed_loop.signals.secret import mask
 
@@ -75,18 +76,16 @@ def heading(status: LoopStatus) -> Text:
     return Text.assemble(title, "  ", (word, STYLES[word]))
 
 
-def spent(seconds: float, total: Spent) -> str:
-    minutes, rest = divmod(int(seconds), 60)
-    return f"{minutes}:{rest:02}, {plural(total['calls'], 'call')}, {_cost(total)}"
-
-
-def _cost(total: Spent) -> str:
-    known = f"${total['knownCost']:.2f}"
-    if not total["unpricedCalls"]:
-        return known
-    if not total["knownCost"]:
-        return "cost unknown"
-    return f"{known} + {total['unpricedCalls']} unpriced"
+def section(shown: Section) -> Text:
+    text = Text.assemble((f"{shown.title}\n", "bold"))
+    for item in shown.items:
+        if item.text:
+            text.append(one_line(item.text, LONGEST_ITEM) + "\n")
+        for line in printable(item.quote).splitlines():
+            text.append(f"  │ {line}\n")
+        if item.command:
+            text.append(f"  {one_line(item.command, LONGEST_ITEM)}\n", "dim")
+    return text
 
 
 def spent_so_far(loop: Work) -> str:

@@ -8,6 +8,7 @@ class Commit(NamedTuple):
     subject: str
     trailers: dict[str, str]
     skip_hooks: bool
+    body: str = ""
     effect: Literal["commit"] = "commit"
 
 

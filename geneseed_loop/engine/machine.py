@@ -69,6 +69,7 @@ from geneseed_loop.engine.test_names import MOST_NAMED, is_named_in, name_tests
 from geneseed_loop.engine.text import first_few, one_line, unique
 
 MOST_IDLE = 2
+MOST_REASONS = 3
 INTO_GIT = (
     "Name in the card each file that it needs. A package belongs in the manifest, an empty folder needs a file, "
     "a program `git add --chmod=+x`, and a file whose bytes git converts `-text` in .gitattributes."
@@ -132,7 +133,7 @@ def step(state: State, event: Event, facts: Facts) -> Transition:
         case events.Close(skip_hooks), _:
             _close(draft, skip_hooks)
         case events.CloseByHand(), Done() | Stopped():
-            draft.state.at = Done("closed")
+            _mark_closed(draft)
         case events.Advise(note), _:
             draft.note("person", "person", note)
         case events.Retune() as retune, _:
@@ -253,6 +254,9 @@ def _report(draft: Draft, at: At, report: events.Report) -> None:
         draft.note(at.node, "finding", report.note)
     _claim(draft, report.card)
     unit.bricks = unique(*unit.bricks, at.node)
+    unit.noted = tuple(node for node in unit.noted if node != at.node)
+    if report.note:
+        unit.noted += (at.node,)
     if brick.mutates:
         unit.last_mutate = at.node
     elif draft.facts[NeedTreeAsLeft()] != unit.seen:
@@ -720,16 +724,30 @@ def _commit(draft: Draft, then: str) -> None:
         known=written.get(trailers.KNOWN_FAILURES, ""),
         edition=risk.EDITION,
         granted=granted,
+        why=_reasons_to_review(state, _assessment(draft).findings),
+        red=name_tests([test for debt in unit.debts for test in debt.tests]),
     )
     skip_hooks = unit.unhooked_tree == draft.tree
     if skip_hooks:
         draft.remark("committed without the repository's hooks")
-    draft.effect = Commit(draft.tree, trailers.subject(state, row.intent), written, skip_hooks)
+    subject = trailers.subject(state, row.intent)
+    draft.effect = Commit(draft.tree, subject, written, skip_hooks, trailers.body(state, row.intent))
     findings = risk.abridge(_assessment(draft).findings)
     draft.happened(happenings.DiffPassed(state.iteration, score, risk.decision(score, state.preset), findings))
     state.idle = 0
     state.history += (row,)
     _end_unit(draft, then)
+
+
+def _reasons_to_review(state: State, findings: tuple[risk.Finding, ...]) -> tuple[str, ...]:
+    scored = [(finding.score, str(finding)) for finding in risk.abridge(findings)]
+    for card in (claim.card for claim in state.unit.claims):
+        score = card.score(state.policy)
+        action = card.riskiest_action(state.policy)
+        scored.append((score, f"the card declares `{action}` ({score}) in {first_few(card.write_set)}"))
+    scored.sort(key=lambda reason: -reason[0])
+    reasons = [one_line(text) for score, text in scored if risk.decision(score, state.preset) != "silent"]
+    return tuple(reasons[:MOST_REASONS])
 
 
 def _fail_commit(draft: Draft, at: Verify, fault: CommitFault) -> None:
@@ -1076,5 +1094,12 @@ def _close(draft: Draft, skip_hooks: bool) -> None:
     if not isinstance(state.at, Done | Stopped):
         raise LoopError(f"{standing(state).where}. To end it anyway, `loop stop` first.")
     if state.status != "closed":
-        state.at = Done("closed")
+        _mark_closed(draft)
         draft.effect = RemoveLoopFile(skip_hooks)
+
+
+def _mark_closed(draft: Draft) -> None:
+    state = draft.state
+    if state.status != "closed":
+        state.unfinished = state.at.reason if isinstance(state.at, Stopped) else ""
+    state.at = Done("closed")

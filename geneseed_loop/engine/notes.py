@@ -26,6 +26,16 @@ def _reports(notes: tuple[Note, ...]) -> list[Note]:
     return [note for note in notes if note.kind == "finding"]
 
 
+def of_agents(notes: tuple[Note, ...]) -> list[Note]:
+    return [note for note in notes if note.kind != "person" and note.source != ENGINE]
+
+
+def last_words(notes: tuple[Note, ...]) -> list[Note]:
+    """What agents said in the last iteration in which one said anything."""
+    said = of_agents(notes)
+    return [note for note in said if note.iteration == said[-1].iteration]
+
+
 def label(note: Note) -> str:
     return f"[{note.source}, iteration {note.iteration}] {note.text}"
 

@@ -130,6 +130,8 @@ class Row(NamedTuple):
     known: str = ""  # the names of the known failures
     edition: int = 1  # of the rules that scored it
     granted: tuple[str, ...] = ()  # the grants without which it would have waited
+    why: tuple[str, ...] = ()  # what made it more than silent, riskiest first
+    red: str = ""  # the names of the tests that it proved red
 
     @property
     def has_commit(self) -> bool:
@@ -144,6 +146,13 @@ class Remark(NamedTuple):
     ref: str | None = None
 
 
+class Round(NamedTuple):
+    """A person has reopened the loop."""
+
+    iteration: int  # its first
+    note: str
+
+
 @dataclass(eq=False, repr=False)
 class Unit:
     """The work since the last commit. A tree here is the worktree's content without LOOP.md."""
@@ -151,6 +160,7 @@ class Unit:
     start: str  # the tree of its base
     seen: str  # the newest tree that the engine has accounted for
     bricks: tuple[str, ...] = ()  # the nodes that have reported
+    noted: tuple[str, ...] = ()  # those of them whose newest report came with a note
     entries: dict[str, int] = field(default_factory=dict)  # what each node has used of its budget
     claims: tuple[Claim, ...] = ()
     proofs: dict[str, Proof] = field(default_factory=dict)
@@ -191,6 +201,7 @@ class State:
     started_green: bool = False
     disproven_tree: str = ""  # the newest tree that failed the final proof
     final_proof: FinalProof | None = None
+    unfinished: str = ""  # once it is closed: why it had stopped, if it was not done
     serial: int = 1
     splits: int = 0  # attempts at this iteration that were set aside
     idle: int = 0  # iterations in a row that were to change something and did not
@@ -198,6 +209,7 @@ class State:
     remarks: tuple[Remark, ...] = ()
     notes: tuple[Note, ...] = ()
     history: tuple[Row, ...] = ()
+    rounds: tuple[Round, ...] = ()
     grants: dict[str, str] = field(default_factory=dict)  # who approved an action or a rule for the rest of the loop
 
     @property

@@ -3,9 +3,10 @@
 import zlib
 from collections.abc import Mapping
 
-from geneseed_loop.engine import risk
+from geneseed_loop.engine import notes, risk
+from geneseed_loop.engine.quoting import defuse, quote
 from geneseed_loop.engine.state import SUBJECT, State
-from geneseed_loop.engine.text import one_line, plural
+from geneseed_loop.engine.text import clip, one_line, plural
 
 ITERATION = "Loop-Iteration"
 BRICKS = "Loop-Bricks"
@@ -22,6 +23,9 @@ OLD_TESTS = "Loop-Old-Tests"
 APPROVED = "Loop-Approved"
 BASE = "Loop-Base"
 AMENDED = "blocking (amended)"
+LONGEST_SUBJECT = 72
+SHORTER_SUBJECTS = ("loop({slug}): {intent}", "loop: {intent}")
+LONGEST_ASKED = 300
 
 
 def of_unit(state: State, score: float, tree: str, old_tests: str = "") -> dict[str, str]:
@@ -93,11 +97,37 @@ def trees(start: str, end: str) -> str:
 
 
 def subject(state: State, intent: str) -> str:
-    filled = state.subject.replace("{slug}", state.slug)
+    """Ours gives up its number, and then its name, to fit a line. A project's own is left as it is."""
+    intent = defuse(intent)
+    if state.subject != SUBJECT:
+        return _filled(state.subject, state, intent)
+    for form in (SUBJECT, *SHORTER_SUBJECTS):
+        filled = _filled(form, state, intent)
+        if len(filled) <= LONGEST_SUBJECT:
+            return filled
+    return clip(filled, LONGEST_SUBJECT)
+
+
+def _filled(form: str, state: State, intent: str) -> str:
+    filled = form.replace("{slug}", state.slug)
     filled = filled.replace("{n}", str(state.iteration))
     # The agent's words go in last, so that braces among them stay as they are.
     filled = filled.replace("{intent}", intent)
     return one_line(filled, 400)
+
+
+def body(state: State, intent: str) -> str:
+    """Why the commit is made: what was asked, and what each node of the unit last said."""
+    paragraphs = []
+    if defuse(intent) not in subject(state, intent):
+        paragraphs.append(quote("Intent", intent))
+    asked = state.rounds[-1].note if state.rounds else ""
+    paragraphs.append(quote("Asked", one_line(asked or state.requirement, LONGEST_ASKED)))
+    newest = {note.source: note.text for note in notes.of_agents(state.notes)}
+    for node in state.unit.noted:
+        if node in newest:
+            paragraphs.append(quote(f"The agent's note at {node}", clip(newest[node], notes.REPORT_SIZE)))
+    return "\n\n".join(paragraphs)
 
 
 def housekeeping(state: State, what: str) -> str:

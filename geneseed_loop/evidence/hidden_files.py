@@ -33,6 +33,8 @@ def look(scene: Scene) -> None:
     snapshot = scene.snapshot
     if scene.state.untried:
         found = [path for path in snapshot.left_out if language_of(path) and not comes_and_goes(path)]
+        if scene.store.checkout.is_linked:
+            scene.local.given = unique(*scene.local.given, *_Search(scene).below(""))[:MOST_REMEMBERED]
     else:
         search = _Search(scene)
         found = [*search.below(""), *_executable_only_here(search.written, scene), *_converted(search, scene)]

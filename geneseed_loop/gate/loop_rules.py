@@ -4,7 +4,7 @@ import os
 
 from geneseed_loop.gate.shell import Invocation
 
-PERSONS = {"decide", "note", "preset", "close", "resume", "rewind", "web"}
+PERSONS = {"decide", "note", "preset", "close", "clean", "resume", "rewind", "web"}
 WORKING = {"next", "record", "score"}
 AS_MODULE = ("geneseed_loop", "-mgeneseed_loop")
 

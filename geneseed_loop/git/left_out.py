@@ -244,6 +244,9 @@ class LeftOut:
     def _is_accounted_for(self, path: str) -> bool:
         if path in self._earlier:
             return self._is_from_before(path)
+        return self.is_as_a_check_left_it(path)
+
+    def is_as_a_check_left_it(self, path: str) -> bool:
         return self._made_by_checks.get(path) == self._stamp(path)
 
 

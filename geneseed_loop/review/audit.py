@@ -53,6 +53,8 @@ def _where_the_loop_began(git: Git) -> str:
             "HEAD has no commits of its own. Name a range, from before the loop began: `loop audit BASE..TIP`."
         )
     base = f"{own[-1]}^"
+    if _left_its_loop_file(git, git.resolve(base), own[-1]):
+        return base
     # Some other branch, such as a backup or one that the agent made, may hold the first commits too.
     first = history.newest_loop(git.root, base if git.has_loop_file(base) else "HEAD")[:1]
     if not first:
@@ -61,6 +63,17 @@ def _where_the_loop_began(git: Git) -> str:
         if start.isalnum() and git.is_ancestor(start, base):
             return start
     return base
+
+
+def _left_its_loop_file(git: Git, base: str, first_own: str) -> bool:
+    """Whether an earlier loop reached its base branch unclosed, so that this branch begins by closing it."""
+    if git.has_loop_file(first_own) or not git.has_loop_file(base):
+        return False
+    with suppress(LoopError):
+        earlier = state_in(git.file(base, LOOP_FILE) or "")
+        is_taken_in = any(git.is_ancestor(base, tip) for tip in base_branch.tips(git, earlier.base_branch))
+        return is_taken_in and bool(git("rev-list", "-1", f"--grep=^{trailers.ITERATION}: ", f"{base}..HEAD"))
+    return False
 
 
 def _entry(commit: Logged, message: str, finding: Finding | None = None) -> protocol.AuditEntry:

@@ -1,35 +1,99 @@
-"""`loop log`: what a loop did, from its trailers. So it works on a closed or merged branch, and in a clone."""
+"""`loop log`: what a loop did, from its trailers and its state. It works on a closed branch, and in a clone."""
 
 import shlex
 from contextlib import suppress
 
 from geneseed_loop import protocol, replies
-from geneseed_loop.engine import trailers
+from geneseed_loop.engine import notes, trailers
 from geneseed_loop.engine.errors import LoopError
-from geneseed_loop.engine.state import Awaiting, State
-from geneseed_loop.git import history
+from geneseed_loop.engine.state import Awaiting, Done, Note, Round, Row, State, Stopped
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.history import Logged
 from geneseed_loop.git.locate import Checkout
-from geneseed_loop.git.names import LOOP_FILE
-from geneseed_loop.store.store import Store
+from geneseed_loop.review.trace import Trace, Tracer
+from geneseed_loop.review.work import spent_in
 
 
-def log(checkout: Checkout) -> protocol.Log:
+def log(checkout: Checkout, name: str | None = None) -> protocol.Log:
     git = Git(checkout.root)
-    state = _state_here(checkout)
-    commits = _commits(git, state)
-    if state is None:
-        state = _state_in_last(git, commits)
+    tracer = Tracer(checkout)
+    trace = tracer.named(name) if name else tracer.here()
+    told = _log(git, tracer, trace)
+    earlier = tracer.before(trace)
+    while earlier:
+        told["earlier"].insert(0, _log(git, tracer, earlier))
+        earlier = tracer.before(earlier)
+    return told
+
+
+def _log(git: Git, tracer: Tracer, trace: Trace) -> protocol.Log:
+    state = trace.state
+    outcome, reason = _outcome(trace)
+    proof = state.final_proof if outcome == "done" else None
+    last_notes = _last_notes(tracer, trace)
+    other_notes = [note for note in state.notes if note.source != notes.ENGINE and note not in last_notes]
     return {
         "title": state.title,
         "requirement": state.requirement,
         "branch": state.branch,
-        "iterations": _iterations(state, commits),
-        "finalProof": state.final_proof and replies.final_proof(state.final_proof),
+        "iterations": _iterations(state, trace.commits),
+        "finalProof": proof and replies.final_proof(proof),
         "review": [*_waiting(state), *replies.to_review(state)],
         "setAside": _set_aside(git, state),
+        "outcome": outcome,
+        "reason": reason,
+        "changedSinceProof": proof is not None and _has_changed(git, trace),
+        "rounds": [{"iteration": reopened.iteration, "note": reopened.note} for reopened in state.rounds],
+        "lastNotes": [replies.note(note) for note in last_notes],
+        "notes": [replies.note(note) for note in other_notes],
+        "spent": spent_in(trace.files) if trace.files else None,
+        "files": trace.files.folder if trace.files else None,
+        "earlier": [],
     }
+
+
+def _outcome(trace: Trace) -> tuple[protocol.LogOutcome, str]:
+    state = trace.state
+    match state.at:
+        case _ if not trace.is_latest:
+            return "unknown", ""
+        case Awaiting(reason=reason):
+            return "awaiting", reason
+        case Stopped(reason):
+            return "stopped", reason
+        case Done("closed") if state.unfinished:
+            return "stopped", state.unfinished
+        case Done("closed") if state.final_proof is None:  # by a release that did not keep how it ended
+            return "unknown", ""
+        case Done():
+            return "done", ""
+    return "running", ""
+
+
+def _has_changed(git: Git, trace: Trace) -> bool:
+    return git.has_object(trace.tip) and git.content(trace.tip) != trace.state.unit.start
+
+
+def _last_notes(tracer: Tracer, trace: Trace) -> list[Note]:
+    """A state keeps only the newest notes, so those that ended a round are read from the next round's first commit."""
+    found = []
+    for reopened in trace.state.rounds:
+        later = [commit for commit in trace.commits if (commit.iteration or 0) >= reopened.iteration]
+        then = trace.state
+        if later:
+            with suppress(LoopError):
+                then = tracer.state_at(later[0].sha)
+        found += notes.last_words(_before(reopened, then.notes))
+    found += notes.last_words(trace.state.notes)
+    return list(dict.fromkeys(found))
+
+
+def _before(reopened: Round, kept: tuple[Note, ...]) -> tuple[Note, ...]:
+    """An iteration that found nothing left to do has the same number as the first of the next round."""
+    for place, note in enumerate(kept):
+        if note.kind == "person" and note.iteration == reopened.iteration and note.text.endswith(reopened.note):
+            return kept[:place]
+    return tuple(note for note in kept if note.iteration < reopened.iteration)
 
 
 def _waiting(state: State) -> list[protocol.ToReview]:
@@ -37,35 +101,6 @@ def _waiting(state: State) -> list[protocol.ToReview]:
         return []
     lines = [f"waits: {state.at.reason}", *(f"waits on {finding}" for finding in state.at.findings)]
     return [{"iteration": state.iteration, "intent": line} for line in lines]
-
-
-def _state_here(checkout: Checkout) -> State | None:
-    with suppress(LoopError):
-        store = Store(checkout)
-        if store.load():
-            return store.state
-    return None
-
-
-def _state_in_last(git: Git, commits: list[Logged]) -> State:
-    from geneseed_loop.store.foreign_state import state_in
-
-    if not commits:
-        raise LoopError("This branch has no loop commits. `loop list` shows the loops that are open.")
-    return state_in(git.file(commits[-1].sha, LOOP_FILE) or "")
-
-
-def _commits(git: Git, state: State | None) -> list[Logged]:
-    search = ["-1", f"--grep=^{trailers.ITERATION}: "]
-    if state is not None:
-        if not state.has_commits:
-            return []
-        # Other loops may have been merged into this one.
-        search.append("--first-parent")
-    tip = git.maybe("rev-list", *search, "HEAD")
-    if not tip:
-        return []
-    return history.newest_loop(git.root, tip)
 
 
 def _iterations(state: State, commits: list[Logged]) -> list[protocol.Iteration]:
@@ -77,17 +112,18 @@ def _iterations(state: State, commits: list[Logged]) -> list[protocol.Iteration]
             "decision": row.decision,
             "commit": None,
         }
-    intents = {row.iteration: row.intent for row in state.history}
+    rows = {row.iteration: row for row in state.history}
     for commit in commits:
         number = commit.iteration or 0
-        by_number[number] = _committed(state, number, intents.get(number, commit.subject), commit)
+        row = rows.get(number, Row(number, commit.subject, decision=""))
+        by_number[number] = _committed(state, row, commit)
     return [by_number[number] for number in sorted(by_number)]
 
 
-def _committed(state: State, number: int, intent: str, commit: Logged) -> protocol.Iteration:
+def _committed(state: State, row: Row, commit: Logged) -> protocol.Iteration:
     return {
-        "iteration": number,
-        "intent": intent,
+        "iteration": row.iteration,
+        "intent": row.intent,
         "declared": commit.score(trailers.DECLARED),
         "actual": commit.score(trailers.ACTUAL),
         "decision": commit.trailers.get(trailers.DECISION),
@@ -99,6 +135,11 @@ def _committed(state: State, number: int, intent: str, commit: Logged) -> protoc
         "approved": commit.trailers.get(trailers.APPROVED),
         "commit": commit.sha,
         "base": commit.base,
+        "why": list(row.why),
+        "unseen": row.unseen,
+        "granted": list(row.granted),
+        "redTests": row.red,
+        "stillRed": any(debt.iteration == row.iteration or not debt.tree for debt in state.debts),
     }
 
 

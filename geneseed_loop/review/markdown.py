@@ -1,62 +1,66 @@
-"""A loop's log as Markdown, for a pull request."""
+"""A loop's report as Markdown, for a pull request."""
 
+import re
 from collections.abc import Iterator
 
-from geneseed_loop.engine.text import escape_markdown, one_line
+from geneseed_loop.engine.quoting import BREAK, defuse
+from geneseed_loop.engine.text import one_line, printable
 from geneseed_loop.protocol import Log
-from geneseed_loop.review.evidence import evidence_lines
+from geneseed_loop.review import report
 from geneseed_loop.review.table import HEADINGS, row_of
+from geneseed_loop.signals.secret import mask
+
+LEGEND = "Risk is declared→actual, from 0 to 1. A `blocking` iteration waited for a person; `soft` ones did not."
+# Code that would be harmless as text too, so nothing rests on where a renderer ends it.
+PLAIN_CODE = r"(?<!`)`[\w ./:=,'\"()+-]+`(?!`)"
+# An underscore within a word is no markup.
+MARKUP = r"[\\`*\[|~$&<]|(?<![^\W_])_|_(?![^\W_])|^[#>=]|^-(?=[- ]*$)"
+ENTITIES = {"&": "&amp;", "<": "&lt;"}
 
 
 def markdown(log: Log) -> str:
-    return "\n".join(_lines(log))
+    blocks = [block for loop in (*log["earlier"], log) for block in _blocks(loop)]
+    return "\n\n".join(blocks)
 
 
-def _lines(log: Log) -> Iterator[str]:
-    yield f"## {_escape(log['title'])}"
-    yield ""
-    for line in log["requirement"].splitlines():
-        yield f"> {_escape(line)}"
-    yield ""
+def _blocks(log: Log) -> Iterator[str]:
+    yield f"## {_line(log['title'])}"
+    yield _line(report.standing(log))
+    for section in report.sections(log):
+        yield f"### {section.title}"
+        yield "\n".join(map(_item, section.items))
+    if log["iterations"]:
+        yield "### Iterations"
+        yield "\n".join(_table(log))
+        yield LEGEND
+
+
+def _item(item: report.Item) -> str:
+    quoted = [f"> {line}".rstrip() for line in _escaped_lines(item.quote)]
+    if not item.text:
+        return "\n".join((*quoted, ""))
+    bullet = "- [ ]" if item.is_task else "-"
+    return "\n  ".join((f"{bullet} {_line(item.text)}", *quoted))
+
+
+def _table(log: Log) -> Iterator[str]:
     yield f"| {' | '.join(HEADINGS)} |"
     yield "|---" * len(HEADINGS) + "|"
     for entry in log["iterations"]:
-        cells = map(_escape, row_of(entry))
+        cells = map(_line, row_of(entry))
         yield f"| {' | '.join(cells)} |"
-    yield ""
-    yield "Risk is declared→actual, from 0 to 1. A `blocking` iteration waited for a person; `soft` ones did not."
-    yield from _section("Evidence", (f"- {_escape(line)}" for line in evidence_lines(log)))
-    yield from _section("To review, riskiest first", _to_review(log))
-    yield from _section("Approved", _approved(log))
-    yield from _section("Set aside", _set_aside(log))
 
 
-def _section(title: str, items: Iterator[str]) -> list[str]:
-    lines = list(items)
-    if not lines:
-        return []
-    return ["", f"### {title}", "", *lines]
+def _line(text: str) -> str:
+    return "".join(_escaped_lines(one_line(text, report.LONGEST_ITEM)))
 
 
-def _to_review(log: Log) -> Iterator[str]:
-    for item in log["review"]:
-        intent = one_line(item["intent"], 400)
-        yield f"- [ ] Iteration {item['iteration']}: {_escape(intent)}"
+def _escaped_lines(text: str) -> Iterator[str]:
+    """A secret is masked first, as an escape in it would keep it from being known."""
+    for line in defuse(printable(mask(text))).splitlines():
+        escaped = re.sub(f"({PLAIN_CODE})|{MARKUP}", _escape, line.strip())
+        yield escaped.replace(BREAK, "&#8203;")
 
 
-def _approved(log: Log) -> Iterator[str]:
-    for entry in log["iterations"]:
-        approver = entry.get("approved")
-        if approver:
-            yield f"- Iteration {entry['iteration']}, by {_escape(approver)}"
-
-
-def _set_aside(log: Log) -> Iterator[str]:
-    for aside in log["setAside"]:
-        reason = one_line(aside["reason"], 400)
-        yield f"- Iteration {aside['iteration']}: {_escape(reason)}"
-
-
-def _escape(text: str) -> str:
-    """In a pull request, an `@` would also mention someone."""
-    return escape_markdown(text).replace("@", "&#64;")
+def _escape(found: re.Match[str]) -> str:
+    return found[1] or ENTITIES.get(found[0], f"\\{found[0]}")

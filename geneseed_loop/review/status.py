@@ -5,7 +5,7 @@ from geneseed_loop.engine import risk
 from geneseed_loop.engine.graph import Ring
 from geneseed_loop.engine.outlook import Outlook
 from geneseed_loop.engine.standing import standing
-from geneseed_loop.engine.state import At, Awaiting, Note, State
+from geneseed_loop.engine.state import At, Awaiting, State
 from geneseed_loop.review.work import work
 from geneseed_loop.store import behind
 from geneseed_loop.store.store import Store
@@ -52,7 +52,7 @@ def status(store: Store, outlook: Outlook | None) -> protocol.LoopStatus:
         "declared": state.declared,
         "checks": _checks(state, outlook),
         "output": store.local.feedback,
-        "notes": [_note(note) for note in state.notes if note.iteration == state.iteration],
+        "notes": [replies.note(note) for note in state.notes if note.iteration == state.iteration],
         "awaiting": awaiting,
         "review": replies.to_review(state),
     }
@@ -68,10 +68,6 @@ def _newest_node(state: State) -> str | None:
 
 def _ring(ring: Ring) -> protocol.Ring:
     return {"name": ring.name, "nodes": ring.nodes, "max": ring.max, "iteration": ring.iteration}
-
-
-def _note(note: Note) -> protocol.Note:
-    return {"iteration": note.iteration, "source": note.source, "kind": note.kind, "text": note.text}
 
 
 def _budgets(state: State) -> dict[str, protocol.Budget]:

@@ -14,11 +14,7 @@ MOMENT = "%a %d %b %H:%M %Z"
 
 def work(store: Store) -> Work:
     files = store.files
-    # The lock is looked at first: a run that ends in between has then written its last line.
-    has_runner = disk.is_locked(files.runner_lock)
-    tally = Tally(files.ledger)
-    if not has_runner:
-        tally.close_run()
+    tally, has_runner = _tally(files)
     spent = _spent(files, tally, has_runner)
     until = tally.paused_until
     if until and until.timestamp() > time.time() and not tally.open_calls:
@@ -45,6 +41,21 @@ def _was_left_by_a_run(files: LoopFiles) -> bool:
     if not os.path.exists(files.ledger):
         return False
     return not os.path.exists(files.handed) or os.path.getmtime(files.handed) <= os.path.getmtime(files.ledger)
+
+
+def spent_in(files: LoopFiles) -> Spent | None:
+    tally, has_runner = _tally(files)
+    return _spent(files, tally, has_runner)
+
+
+def _tally(files: LoopFiles) -> tuple[Tally, bool]:
+    """And whether a run is at work."""
+    # The lock is looked at first: a run that ends in between has then written its last line.
+    has_runner = disk.is_locked(files.runner_lock)
+    tally = Tally(files.ledger)
+    if not has_runner:
+        tally.close_run()
+    return tally, has_runner
 
 
 def _spent(files: LoopFiles, tally: Tally, has_runner: bool) -> Spent | None:

@@ -130,18 +130,19 @@ class Runner:
         ledger = self.ledger
         assert ledger
         status = self._loop.status()
-        iterations = self._loop.log()["iterations"]
+        log = self._loop.log()
         return {
             "outcome": outcome or OUTCOMES[status["status"]],
             "reason": reason or status["where"],
             "title": status["title"],
             "branch": status["branch"],
             "worktree": status["worktree"],
-            "commits": [row["commit"] for row in iterations if row["commit"]],
+            "commits": [row["commit"] for row in log["iterations"] if row["commit"]],
             **ledger.total,
             "seconds": round(ledger.seconds, 3),
             "byNode": ledger.by_node,
             "byModel": ledger.by_model,
+            "lastNotes": log["lastNotes"],
             "ahead": status["awaiting"].get("ahead") if status["awaiting"] else None,
         }
 

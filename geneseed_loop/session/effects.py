@@ -85,7 +85,7 @@ class Effects:
         if head != self._local.base:
             written[trailers.BASE] = self._local.base
         block = trailers.block(written)
-        self.branch.write_message(f"{effect.subject}\n\n{block}")
+        self.branch.write_message(f"{effect.subject}\n\n{secret.mask(effect.body)}\n\n{block}")
         reply = replies.event(transition.happenings)
         reply["trailers"] = block
         self._local.journal = Journal(transition.state, effect, head, reply, by_caller)
@@ -195,7 +195,7 @@ class Effects:
         disk.remove(self._store.checkout.loop_file)
         self._local.loop_file = ""
         if self._git.has_loop_file("HEAD"):
-            self._commit_without_loop_file(skip_hooks)
+            self._commit_without_loop_file(journal.state, skip_hooks)
         self.branch.reset_index(LOOP_FILE)
         self._finish(self._local.base)
         self._local.last_score = {}
@@ -203,8 +203,11 @@ class Effects:
         if not self.has_unscored_commits():
             self._push()
 
-    def _commit_without_loop_file(self, skip_hooks: bool) -> None:
-        message = trailers.housekeeping(self._store.state, "close")
+    def _commit_without_loop_file(self, closed: State, skip_hooks: bool) -> None:
+        from geneseed_loop.engine import closing
+        from geneseed_loop.store.whole_notes import with_whole_notes
+
+        message = secret.mask(closing.message(with_whole_notes(closed, self._store.files.notes)))
         try:
             self.branch.commit_tree(self._git.content("HEAD"), message, keep_loop_file=False, skip_hooks=skip_hooks)
         except LoopError:

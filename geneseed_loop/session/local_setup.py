@@ -13,7 +13,7 @@ from geneseed_loop.engine.graph import Graph
 from geneseed_loop.evidence import git_watch
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.git import furnish
-from geneseed_loop.store import registry
+from geneseed_loop.store import archive, registry
 from geneseed_loop.store.local_state import Local, Program, Sandbox
 from geneseed_loop.store.store import Store
 
@@ -25,6 +25,7 @@ SPECIAL_CHECKS = {"audit", "flake", "goal", "mutation"}
 def for_clone(scene: Scene) -> None:
     root = scene.git.root
     set_up(scene, root, Catalog(root).settings(), commands={}, is_bare=True)
+    archive.bring_back(archive.of_loop(scene.store.checkout, scene.state.id), scene.files)
 
 
 def set_up(scene: Scene, settings_root: str, settings: Settings, commands: Mapping[str, str], is_bare: bool) -> None:
@@ -51,7 +52,8 @@ def set_up(scene: Scene, settings_root: str, settings: Settings, commands: Mappi
     git_watch.accept(scene, by_a_person=True)
     _set_commands(store, commands, settings)
     whole_notes = "".join(f"{notes.label(note)}\n\n" for note in store.state.notes)
-    disk.write(store.files.notes, whole_notes.encode())
+    # Writing into the old file would reach an earlier loop's archive.
+    disk.replace(store.files.notes, whole_notes.encode())
     registry.register(store.checkout.root)
 
 

@@ -19,7 +19,7 @@ from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.git import history, starting_point
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.locate import Checkout, checkout_at
-from geneseed_loop.git.names import LOOP_FILE, PREFIX
+from geneseed_loop.git.names import BEGIN, LOOP_FILE, PREFIX
 from geneseed_loop.git.status import Status
 from geneseed_loop.session import local_setup, sandboxing, turns
 from geneseed_loop.session.walking import settle
@@ -135,7 +135,14 @@ def _start_commit(origin: Checkout, request: Request) -> str:
         return starting_point.join(git, request.after, _closing_subject)
     if request.base:
         return starting_point.join(git, [request.base], _closing_subject)
+    if not origin.on_loop() and _is_left_by_a_loop(git.file("HEAD", LOOP_FILE)):
+        return starting_point.join(git, ["HEAD"], _closing_subject)
     return git.head()
+
+
+def _is_left_by_a_loop(loop_file: str | None) -> bool:
+    """As when a loop was squashed or merged before it was closed."""
+    return loop_file is not None and BEGIN in loop_file
 
 
 def _closing_subject(loop_file: str) -> str:
@@ -150,12 +157,21 @@ def _closing_subject(loop_file: str) -> str:
 def _require_room(checkout: Checkout, commit: str, in_worktree: bool) -> None:
     git = Git(checkout.root)
     _require_free_names(git, commit)
-    if git.has_loop_file(commit) or (not in_worktree and os.path.lexists(checkout.loop_file)):
+    if git.has_loop_file(commit) or (not in_worktree and _has_loop_file_in_the_way(checkout, git)):
         if checkout.on_loop():
             raise LoopError("A loop is already here. Go on with `loop next`, or end it: `loop stop`, `loop close`.")
         raise LoopError(f"There is already a {LOOP_FILE}, of no loop on this branch. Move or remove it first.")
     if not in_worktree:
         _require_room_in_place(checkout, git)
+
+
+def _has_loop_file_in_the_way(checkout: Checkout, git: Git) -> bool:
+    """One that is as it was committed goes when the new branch is checked out."""
+    if not os.path.lexists(checkout.loop_file):
+        return False
+    if checkout.on_loop() or not git.has_loop_file("HEAD"):
+        return True
+    return git.maybe("hash-object", LOOP_FILE) != git.resolve(f"HEAD:{LOOP_FILE}")
 
 
 def _require_free_names(git: Git, commit: str) -> None:

@@ -82,6 +82,7 @@ class Local:
     included: tuple[str, ...] = ()  # patterns of the ignored files that a new checkout is given
     sandbox: Sandbox | None = None  # as the last `loop run` left it; it holds for every command after that
     hidden: tuple[str, ...] = ()  # files that the agent made and that no commit holds
+    given: tuple[str, ...] = ()  # such files that a person put in its worktree before the tests were tried
     remade: tuple[str, ...] = ()  # files that the checks have made by themselves in a clean checkout
     approver: str = ""
     remote: str | None = None

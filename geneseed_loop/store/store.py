@@ -6,6 +6,7 @@ The second step is the one that counts: a staged file that the copy knows is a r
 
 import json
 import os
+from contextlib import suppress
 from typing import NamedTuple
 
 from geneseed_loop import disk
@@ -26,6 +27,25 @@ def no_loop(checkout: Checkout) -> LoopError:
 
     checkout.require_quiet()
     return LoopError(astray.explain(checkout))
+
+
+class Copy(NamedTuple):
+    state: State
+    local: Local
+    stored: bytes
+
+
+def read_copy(files: LoopFiles) -> Copy | None:
+    stored = disk.read(files.state)
+    if stored is None:
+        return None
+    try:
+        data = json.loads(stored)
+        if data["state"]["format"] > FORMAT:
+            raise LoopError("This loop was written by a newer release. Upgrade geneseed-loop.")
+        return Copy(codec.decode(State, data["state"]), codec.decode(Local, data["local"]), stored)
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise LoopError(f"{files.state} is damaged. Remove it to go on from the last commit.") from None
 
 
 class _Rendering(NamedTuple):
@@ -50,18 +70,12 @@ class Store:
 
     def load(self) -> bool:
         """Whether this machine has a copy."""
-        stored = disk.read(self.files.state)
-        if stored is None:
+        copy = read_copy(self.files)
+        if copy is None:
             return False
-        try:
-            data = json.loads(stored)
-            if data["state"]["format"] > FORMAT:
-                raise LoopError("This loop was written by a newer release. Upgrade geneseed-loop.")
-            self.state = codec.decode(State, data["state"])
-            self.local = codec.decode(Local, data["local"])
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise LoopError(f"{self.files.state} is damaged. Remove it to go on from the last commit.") from None
-        self._stored = stored
+        self.state = copy.state
+        self.local = copy.local
+        self._stored = copy.stored
         return True
 
     def loop_file(self) -> bytes | None:
@@ -103,10 +117,24 @@ class Store:
             self._stored = stored
         if staged:
             os.replace(self._staged, self.checkout.loop_file)
+        self._archive()
         if self.state.status == "closed":
             disk.remove(self.files.open)
         elif not os.path.exists(self.files.open):
             disk.write(self.files.open, b"")
+
+    def _archive(self) -> None:
+        from geneseed_loop.store import archive
+
+        if self.local.ahead and self.local.ahead.rehearses:
+            return
+        archived = archive.of_loop(self.checkout, self.state.id)
+        # A sandbox may forbid that folder, and a loop works without it.
+        with suppress(OSError):
+            if self.state.status == "closed" and os.path.exists(self.files.open):
+                archive.keep_with_logs(self.files, archived)
+            else:
+                archive.keep(self.files, archived)
 
     def _stage_loop_file(self, state: State, block: dict[str, Json]) -> bool:
         """Whether it needs to change."""

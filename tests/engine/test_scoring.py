@@ -71,12 +71,13 @@ def test_a_unit_is_committed_with_its_trailers_and_the_next_begins():
         "Loop-Tests": "pass",
         "Loop-Verified": "test",
     }
-    assert effect == Commit("work", "loop(task): iteration 1 — mend it", written, skip_hooks=False)
+    body = "Asked:\n> Mend the bug."
+    assert effect == Commit("work", "loop(task): iteration 1 — mend it", written, skip_hooks=False, body=body)
     assert happened == (DiffPassed(1, 0.4, "soft"),)
     row = Row(
         1, "mend it", "soft", 0.4, 0.4, "pass", "start..work", "patch", trailers.seal(written), edition=risk.EDITION
     )
-    assert state.history == (OLDER, row)
+    assert state.history == (OLDER, row._replace(why=("the card declares `logic` (0.4) in src",)))
     assert (state.at, state.iteration, state.idle, state.splits) == (At("identify"), 2, 0, 0)
     assert vars(state.unit) == vars(fresh(start="work", seen="work", entries={"identify": 1}))
     assert state.remarks == ()

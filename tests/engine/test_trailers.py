@@ -68,7 +68,7 @@ def test_trees_are_shortened():
 
 def test_a_subject_is_one_line_and_keeps_the_agents_braces():
     assert trailers.subject(loop(AT), "use {n}\nand {slug}") == "loop(task): iteration 1 — use {n} and {slug}"
-    assert len(trailers.subject(loop(AT), "x" * 500)) == 400
+    assert len(trailers.subject(loop(AT, subject="fix: {intent}"), "x" * 500)) == 400
 
 
 def test_housekeeping_follows_a_projects_own_subject():

@@ -26,7 +26,7 @@ def _say_closed(loop: Loop, closed: Closed) -> None:
     if closed["uncommitted"]:
         say(f"Left uncommitted in the worktree: {first_few(closed['uncommitted'])}")
     if "onlyHere" in closed:
-        say(f"Before you remove the worktree, see what only it may hold: {first_few(closed['onlyHere'])}")
+        say(f"Before `loop clean`, see what only the worktree may hold: {first_few(closed['onlyHere'])}")
     if "unscored" in closed:
         say("The branch ends in commits that the loop never scored, so it is not pushed. `loop audit` names them.")
     if "pushError" in closed:
@@ -51,5 +51,5 @@ def _how_to_merge(loop: Loop, closed: Closed) -> str:
     if not loop.view().in_own_worktree:
         return f"To merge, switch to your own branch and run: {merge}"
     if not closed["uncommitted"] and "onlyHere" not in closed:
-        merge += f" && git worktree remove {shlex.quote(loop.root)}"
+        merge += f" && loop clean {shlex.quote(closed['branch'])}"
     return f"To merge, run in your own checkout: {merge}"

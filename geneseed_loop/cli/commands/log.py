@@ -1,4 +1,4 @@
-"""`loop log`: each iteration and what to review, for a terminal or a pull request."""
+"""`loop log`: the report, for a terminal or a pull request."""
 
 import click
 from rich.cells import cell_len, set_cell_size
@@ -10,7 +10,7 @@ from geneseed_loop.cli.terminal import STYLES, plain
 from geneseed_loop.engine.text import one_line
 from geneseed_loop.loop import Loop
 from geneseed_loop.protocol import Log
-from geneseed_loop.review.evidence import evidence_lines
+from geneseed_loop.review import report
 from geneseed_loop.review.markdown import markdown
 from geneseed_loop.review.table import HEADINGS, Row, row_of
 
@@ -19,14 +19,16 @@ NARROWEST_INTENT = 20
 
 
 @command("log")
+@click.argument("name", required=False)
 @click.option(
     "--format",
     "form",
     type=click.Choice(["text", "markdown", "json"]),
     help="markdown suits a pull request.",
 )
-def log_command(form: str | None) -> None:
-    log = Loop().log()
+def log_command(name: str | None, form: str | None) -> None:
+    """Report on the loop that is here, or on the one with this NAME or branch, also once its worktree is gone."""
+    log = Loop().log(name)
     if form == "markdown":
         say(markdown(log))
     else:
@@ -35,29 +37,20 @@ def log_command(form: str | None) -> None:
 
 def _show_log(log: Log) -> None:
     screen = terminal.console()
-    text = Text.assemble(
-        plain(log["title"], "bold"),
-        plain(f"  {log['branch']}\n\n", "dim"),
-        _table(log, screen.width),
-    )
-    evidence = list(evidence_lines(log))
-    if evidence:
-        text.append("\nEvidence\n", "bold")
-    for line in evidence:
-        text.append(one_line(line, 1500) + "\n")
-    if log["review"]:
-        text.append("\nTo review, riskiest first\n", "bold")
-    for item in log["review"]:
-        score = item.get("score", "!")
-        line = f"{score} · iteration {item['iteration']}: {item['intent']}"
-        text.append(one_line(line, 400) + "\n")
-    if log["setAside"]:
-        text.append("\nSet aside\n", "bold")
-    for aside in log["setAside"]:
-        line = f"iteration {aside['iteration']}: {aside['reason']}"
-        text.append(one_line(line, 400) + "\n")
-        text.append(f"  get it back: {one_line(aside['restore'])}\n", "dim")
-    screen.print(text, end="", soft_wrap=True)
+    for loop in (*log["earlier"], log):
+        text = Text.assemble(plain(loop["title"], "bold"), plain(f"  {loop['branch']}\n", "dim"))
+        text.append(one_line(report.standing(loop), 800) + "\n")
+        for section in report.sections(loop):
+            text.append("\n")
+            text.append(terminal.section(section))
+        if loop["iterations"]:
+            text.append("\n")
+            text.append(_table(loop, screen.width))
+        if loop["files"]:
+            text.append(plain(f"\nWhole notes and logs: {loop['files']}\n", "dim"))
+        if loop is not log:
+            text.append("\n")
+        screen.print(text, end="", soft_wrap=True)
 
 
 def _table(log: Log, screen_width: int) -> Text:

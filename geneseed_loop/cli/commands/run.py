@@ -14,11 +14,11 @@ from geneseed_loop.catalog.models import RunOptions
 from geneseed_loop.cli import attending, decide, options, terminal
 from geneseed_loop.cli.base import answer, command, wants_json
 from geneseed_loop.cli.progress import Progress
-from geneseed_loop.cli.terminal import spent
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.text import plural
 from geneseed_loop.loop import Loop
 from geneseed_loop.protocol import RunEnding, RunReport, Started
+from geneseed_loop.review.report import caveats, spent
 from geneseed_loop.review.tally import Budgets
 from geneseed_loop.runner.options import budgets_of, choice_of, commands_of, runner_for
 from geneseed_loop.runner.profiles import Choice, Profiles
@@ -110,7 +110,7 @@ def run_command(
         raise LoopError(reason) from None
     _write_report(report_file, report)
     _show_cause(loop, progress)
-    answer(report, lambda _: _show_report(report, progress, go_there))
+    answer(report, lambda _: _show_report(report, loop, progress, go_there))
     click.get_current_context().exit(EXITS[report["outcome"]])
 
 
@@ -194,7 +194,9 @@ def _show_cause(loop: Loop, progress: Progress) -> None:
         progress.line(status["output"], "dim")
 
 
-def _show_report(report: RunReport, progress: Progress, go_there: str) -> None:
+def _show_report(report: RunReport, loop: Loop, progress: Progress, go_there: str) -> None:
+    for section in caveats(loop.log()):
+        progress.line(terminal.section(section).plain.rstrip())
     commits = plural(len(report["commits"]), "commit")
     progress.line(f"{report['reason']}.", "bold")
     progress.line(f"{commits} on {report['branch']} ({spent(report['seconds'], report)})")
