@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 
@@ -14,6 +15,8 @@ from geneseed_loop.demo.story import REQUIREMENT
 from geneseed_loop.runner.profiles import Choice
 from geneseed_loop.runner.runner import Runner
 from tests.careless import HAS_SANDBOX
+from tests.conftest import PATH
+from tests.github import serving
 from tests.support import PROJECT, Repo, cli
 
 WRITE_EXAMPLE = "LOOP_WRITE_EXAMPLE" in os.environ
@@ -54,10 +57,21 @@ def test_the_readmes_commands(shop):
     assert stand_in.RIGHT in shop.git("show", "loop/totals-are-off-by-a-cent:shop.py")
 
 
-def test_the_guide_ends_in_a_merged_branch(shop):
-    shell(shop, "".join(blocks("docs/getting-started.md", "console")))
+@pytest.mark.tools
+def test_the_guide_ends_in_a_merged_pull_request(shop, tmp_path):
+    *until_the_merge, after_it = blocks("docs/getting-started.md", "console")
+    with serving(tmp_path / "github", shutil.which("gh", path=PATH)) as github:
+        remote, url = github.repository("acme")
+        shop.git("remote", "add", "origin", url)
+        shop.git("push", "-qu", "origin", "main")
+        shell(shop, "".join(until_the_merge))
+        [pull] = github.pulls
+        remote.git("update-ref", "refs/heads/main", pull["head"]["label"].removeprefix("acme:"))
+        shell(shop, after_it)
+    assert "Totals are off by a cent" in pull["body"]
     assert stand_in.RIGHT in shop.read("shop.py")
-    assert not (shop.path / "LOOP.md").exists()
+    assert shop.git("log", "--format=%h", "--", "LOOP.md") == ""
+    assert not list(shop.path.parent.glob("shop-loop-*"))
 
 
 def test_the_authors_guide_ends_in_a_working_loop(shop):

@@ -104,6 +104,28 @@ def test_only_the_resolution_of_a_conflict_is_scored(repo, loop):
     assert audit(loop)["notices"] == []
 
 
+@pytest.mark.parametrize("side", ["HEAD^1", "HEAD^2"])
+def test_a_resolution_that_drops_one_sides_test_waits(repo, side):
+    tests = "def test_{}():\n    assert len('a') == 1\n"
+    repo.commit({"test_app.py": tests.format("old")})
+    loop = repo.init_worktree()
+    loop.iterate({"test_app.py": tests.format("old") + "\n\ndef test_ours():\n    assert int('2') == 2\n"})
+    repo.commit({"test_app.py": tests.format("old") + "\n\ndef test_theirs():\n    assert float('3') == 3\n"})
+    sync(loop)
+    waiting = loop.iterate({"test_app.py": loop.git("show", f"{side}:test_app.py") + "\n"})["awaiting"]
+    assert waiting["findings"][0]["rule"] == "test-weakened"
+
+
+def test_a_loop_file_that_a_squash_has_left_on_the_base_is_no_conflict(repo, loop):
+    other = repo.init_worktree("Other")
+    other.iterate({"new.txt": "new\n"})
+    repo.git("merge", "--squash", "loop/other")
+    repo.git("commit", "-qm", "Squashed")
+    assert sync(loop)["events"][0]["conflicts"] == []
+    assert loop.state["title"] == "Task"
+    assert audit(loop)["ok"]
+
+
 def test_conflict_markers_are_neither_committed_nor_done(repo, loop):
     repo.commit({"app.txt": "theirs\n"})
     sync(loop)
@@ -234,6 +256,8 @@ def test_a_round_of_review_goes_on_with_the_same_loop(loop, tmp_path, where, by_
     intents = [row["intent"] for row in loop.loop("log", "--json")["iterations"] if row["commit"]]
     assert intents == ["Change it", *["Take in changes made by hand"] * by_hand, "Change it"]
     assert loop.loop("audit", "--json")["commits"] == len(intents)
+    assert [opened["note"] for opened in loop.loop("log", "--json")["rounds"]] == ["Also refunds"]
+    assert loop.loop("log", "--json")["earlier"] == []
 
 
 def test_a_commit_by_hand_that_blocks_waits_and_one_that_breaks_goes_to_the_agent(loop):

@@ -34,9 +34,10 @@ def look(scene: Scene) -> None:
     snapshot = scene.snapshot
     if scene.state.untried:
         found = [path for path in snapshot.left_out if language_of(path) and not comes_and_goes(path)]
+        if scene.store.checkout.is_linked:
+            scene.local.given = unique(*scene.local.given, *_Search(scene).everywhere())[:MOST_REMEMBERED]
     else:
-        search = _Search(scene)
-        found = [*search.outside_git(), *search.among_folders(""), *_executable_only_here(scene), *_converted(scene)]
+        found = [*_Search(scene).everywhere(), *_executable_only_here(scene), *_converted(scene)]
     scene.local.hidden = unique(*find(NeedHiddenFiles(), scene), *found)[:MOST_REMEMBERED]
 
 
@@ -50,14 +51,18 @@ class _Search:
         self._changed = set(snapshot.changed)
         self._removed_stems = {_stem(path) for path in snapshot.changed if not os.path.lexists(f"{self._root}/{path}")}
 
-    def outside_git(self) -> Iterator[str]:
+    def everywhere(self) -> Iterator[str]:
+        yield from self._outside_git()
+        yield from self._among_folders("")
+
+    def _outside_git(self) -> Iterator[str]:
         for path in sorted(self._outside):
             *folders, name = path.split("/")
             is_in_a_cache = any(folder in INSTALLS or is_never_needed(folder) for folder in folders)
             if not is_in_a_cache and not is_never_needed(name):
                 yield from self._at(path)
 
-    def among_folders(self, folder: str) -> Iterator[str]:
+    def _among_folders(self, folder: str) -> Iterator[str]:
         """What git's status leaves out. There are many more files than folders, so no file is looked at here."""
         entries = _entries(f"{self._root}/{folder}")
         if all(is_never_needed(entry.name) for entry in entries) and self._is_new(f"{self._root}/{folder}"):
@@ -71,7 +76,7 @@ class _Search:
             elif os.path.lexists(f"{self._root}/{path}/.git"):
                 yield from self._below(path)
             else:
-                yield from self.among_folders(path)
+                yield from self._among_folders(path)
 
     def _at(self, path: str) -> Iterable[str]:
         full = f"{self._root}/{path}"

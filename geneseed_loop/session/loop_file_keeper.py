@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 
 from geneseed_loop import disk
-from geneseed_loop.engine import machine, trailers
+from geneseed_loop.engine import closing, machine, trailers
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.events import CloseByHand, MoveBase, Retune, Stop
 from geneseed_loop.engine.facts import Facts
@@ -195,10 +195,14 @@ class LoopFileKeeper:
         commit = self._newest_iteration()
         if not commit:
             raise no_loop(self._store.checkout)
-        stopped = self._state_at(commit)
-        if stopped.status != "done":
-            stopped = machine.step(stopped, Stop("closed"), Facts()).state
-        self._go_on_from(commit, machine.step(stopped, CloseByHand(), Facts()).state, is_new_here=True)
+        state = self._state_at(commit)
+        search = ("-1", "--no-show-signature", "--encoding=UTF-8", f"--grep=^{closing.CLOSES}: {state.id}$")
+        message = self._git("log", *search, "--format=%B", f"{commit}..HEAD")
+        if message:
+            state = closing.closed(state, message)
+        elif state.status != "done":
+            state = machine.step(state, Stop("it was closed by hand"), Facts()).state
+        self._go_on_from(commit, state, is_new_here=True)
         self._close()
 
     def _adopt_if_newer(self) -> None:
