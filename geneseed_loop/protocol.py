@@ -425,6 +425,26 @@ class Override(TypedDict):
     overrides: list[str]
 
 
+class ListedBundle(TypedDict):
+    name: str
+    origin: str
+    source: str
+    version: str
+    needs: list[str]
+    bricks: NotRequired[list[str]]  # from `check`: those that nothing overrides
+    templates: NotRequired[list[str]]
+    edited: NotRequired[list[str]]  # from `bundle list`
+
+
+# A version is None where the bundle was added or removed.
+BundleChange = TypedDict("BundleChange", {"name": str, "folder": str, "from": str | None, "to": str | None})
+
+
+class BundleChanges(TypedDict):
+    changes: list[BundleChange]
+    warnings: list[str]
+
+
 class CatalogCheck(TypedDict):
     """From `check`. The keys that may be absent come when the whole catalogue is checked."""
 
@@ -434,6 +454,8 @@ class CatalogCheck(TypedDict):
     descriptions: NotRequired[dict[str, str]]
     bricks: NotRequired[list[ListedBrick]]
     overridden: NotRequired[list[Override]]
+    bundles: NotRequired[list[ListedBundle]]  # where there are any
+    warnings: NotRequired[list[str]]  # likewise, whatever is checked
 
 
 # Setup and doctor

@@ -1,6 +1,6 @@
 """Reading one brick."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -65,6 +65,16 @@ def _contradictions(front: BrickFile) -> Iterator[tuple[str, str]]:
         yield "expectFailure", "one check cannot both pass and fail; remove this or `check`"
     if front.repeat and not front.check:
         yield "repeat", "repeats a check; add `check: NAME`"
+
+
+def without_command(bricks: Iterable[Brick], commands: Collection[str]) -> list[str]:
+    """A warning for each `context` that names none of the commands."""
+    return [
+        f"The brick `{brick.name}` names the context `{name}`, which has no command. Add one to `context` in loop.yaml."
+        for brick in dict.fromkeys(bricks)
+        for name in brick.context
+        if name not in commands
+    ]
 
 
 def unavailable(brick: Brick, root: Path) -> str | None:

@@ -1,15 +1,16 @@
 """All the bricks, templates and settings that one project can use."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar, cast
 
-from geneseed_loop.catalog import bricks, origins, settings, tasks, templates
-from geneseed_loop.catalog.documents import Invalid, Problem, invalid
+from geneseed_loop.catalog import bricks, bundles, origins, settings, tasks, templates
+from geneseed_loop.catalog.bundles import Layer
+from geneseed_loop.catalog.documents import Invalid, Problem, invalid, shown
 from geneseed_loop.catalog.models import Settings, Task
 from geneseed_loop.engine.errors import LoopError, did_you_mean
-from geneseed_loop.engine.graph import Graph
+from geneseed_loop.engine.graph import Brick, Graph
 from geneseed_loop.protocol import CatalogCheck, ListedBrick, Override
 
 T = TypeVar("T")
@@ -18,9 +19,17 @@ FOLDERS: dict[Kind, tuple[str, str]] = {"brick": ("bricks", ".md"), "template": 
 
 
 class Entry(NamedTuple):
-    origin: str
+    layer: Layer
     path: Path
-    overrides: tuple[str, ...]
+    hidden: tuple[Layer, ...]  # the earlier ones that give this name
+
+    @property
+    def origin(self) -> str:
+        return self.layer.label
+
+    @property
+    def overrides(self) -> tuple[str, ...]:
+        return tuple(layer.label for layer in self.hidden)
 
 
 class _Attempts:
@@ -46,6 +55,12 @@ class Catalog:
         self.origins = origins.origins(root)
         if not with_global:
             del self.origins["global"]
+        self._layers: list[Layer] = []
+        self._of_bundles = _Attempts("")
+        for origin, home in self.origins.items():
+            if origin != "shipped":
+                self._layers += self._of_bundles.load(bundles.layers, origin, home) or ()
+            self._layers.append(Layer(origin, home))
         self.entries = {kind: self._find(kind) for kind in FOLDERS}
         self._names = {kind: sorted(entries) for kind, entries in self.entries.items()}
         self._bricks: dict[str, bricks.LoadedBrick] = {}
@@ -53,17 +68,28 @@ class Catalog:
     def _find(self, kind: Kind) -> dict[str, Entry]:
         folder, suffix = FOLDERS[kind]
         entries: dict[str, Entry] = {}
-        for origin, base in self.origins.items():
-            for name, path in origins.files(base / folder, suffix).items():
-                hidden = entries.get(name)
-                overrides = (*hidden.overrides, hidden.origin) if hidden else ()
-                entries[name] = Entry(origin, path, overrides)
+        for layer in self._layers:
+            for name, path in origins.files(layer.folder / folder, suffix).items():
+                earlier = entries.get(name)
+                hidden = (*earlier.hidden, earlier.layer) if earlier else ()
+                entries[name] = Entry(layer, path, hidden)
         return entries
 
     def entry(self, kind: Kind, name: str) -> Entry:
         if name not in self.entries[kind]:
+            self._require_bundles()
             raise LoopError(f"there is no {kind} `{name}`; {did_you_mean(name, self._names[kind][:200])}")
-        return self.entries[kind][name]
+        entry = self.entries[kind][name]
+        rivals = [layer.label for layer in entry.hidden if layer.folder in entry.layer.rivals]
+        if rivals:
+            own = shown(self.origins[entry.layer.origin] / FOLDERS[kind][0] / entry.path.name)
+            cure = f"put the one you want at {own}, or have one bundle need the other"
+            raise invalid(entry.path, 1, f"the {rivals[0]} gives the {kind} `{name}` too; {cure}")
+        return entry
+
+    def _require_bundles(self) -> None:
+        if self._of_bundles.problems:
+            raise Invalid(self._of_bundles.problems)
 
     def brick(self, name: str) -> bricks.LoadedBrick:
         if name not in self._bricks:
@@ -82,7 +108,15 @@ class Catalog:
         return templates.load(path, lambda name: self.brick(name).brick)
 
     def settings(self) -> Settings:
-        return settings.load(folder for origin, folder in self.origins.items() if origin != "shipped")
+        self._require_bundles()
+        return settings.load(layer for layer in self._layers if layer.origin != "shipped")
+
+    def contexts_without_command(self, checked: Iterable[Brick]) -> list[str]:
+        """These are no problems, as a check may get its command when a loop starts."""
+        configured = _Attempts("").load(self.settings)
+        if configured is None:
+            return []
+        return bricks.without_command(checked, {*configured.context, *configured.checks})
 
     def tasks(self, path: Path, take: Callable[[Task, Graph], None] = lambda task, graph: None) -> None:
         """Reads a task file, and hands each task to `take` with its template's graph."""
@@ -102,10 +136,13 @@ class Catalog:
         """Every problem of the given files or template; with neither, of everything, and a listing too."""
         attempts = _Attempts(graph or "")
         reply = CatalogCheck(ok=False, problems=[])
+        checked: list[Brick] = []
         for file in files:
-            attempts.load(self._check_file, Path(folder or "", file))
+            checked += attempts.load(self._check_file, Path(folder or "", file)) or ()
         if graph:
-            attempts.load(self.template, graph, folder)
+            loaded = attempts.load(self.template, graph, folder)
+            if loaded:
+                checked += loaded.graph.bricks.values()
         if not files and not graph:
             attempts.load(self.settings)
             listed_bricks = self._listed_bricks(attempts)
@@ -113,27 +150,50 @@ class Catalog:
             reply["descriptions"] = self._descriptions(attempts)
             reply["bricks"] = listed_bricks
             reply["overridden"] = self._overrides()
+            checked += [self.brick(brick["name"]).brick for brick in listed_bricks]
+            self._list_bundles(reply)
+        warnings = self.contexts_without_command(checked)
+        if warnings:
+            reply["warnings"] = warnings
         problems = list(dict.fromkeys(attempts.problems))
         reply["ok"] = not problems
         reply["problems"] = [str(problem) for problem in problems]
         return problems, reply
 
-    def _check_file(self, path: Path) -> None:
+    def _check_file(self, path: Path) -> Iterable[Brick]:
+        """Returns the bricks that it holds or names."""
         if path.stem.upper() == "README" or path.name.startswith("_"):
-            return
+            return ()
         match path.suffix.lower():
             case ".md" if path.parent.name == "bricks":
-                bricks.load(path, path.stem)
+                return [bricks.load(path, path.stem).brick]
             case ".md":
-                bricks.load(path)
+                return [bricks.load(path).brick]
+            case ".json" if path.name == bundles.PIN and path.parent.parent.name == bundles.FOLDER:
+                bundles.pin_in(path.parent)
             case ".json":
-                self._template_at(path)
+                return self._template_at(path).graph.bricks.values()
+            case ".yaml" if path.name == bundles.MANIFEST:
+                bundles.read_manifest(path)
             case ".yaml" | ".yml" if tasks.is_task_file(path):
                 self.tasks(path)
             case ".yaml" | ".yml":
                 settings.read(path)
             case _:
                 raise invalid(path, 1, "not a brick (.md), a template (.json) or settings (.yaml)")
+        return ()
+
+    def _list_bundles(self, reply: CatalogCheck) -> None:
+        for layer in self._layers:
+            if layer.bundle is None:
+                continue
+            listed = layer.bundle.listed(layer.origin)
+            listed["bricks"] = self._given_by(layer, "brick")
+            listed["templates"] = self._given_by(layer, "template")
+            reply.setdefault("bundles", []).append(listed)
+
+    def _given_by(self, layer: Layer, kind: Kind) -> list[str]:
+        return [name for name in self._names[kind] if self.entries[kind][name].layer is layer]
 
     def _listed_bricks(self, attempts: _Attempts) -> list[ListedBrick]:
         listed = []

@@ -1,5 +1,6 @@
 """The formats that people write. The JSON Schemas are generated from these types."""
 
+import hashlib
 import os
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
@@ -43,6 +44,25 @@ _commas = BeforeValidator(
 )
 Words = Annotated[list[Word], _commas]
 Globs = Annotated[list[Text], _commas]
+
+
+def _as_list(value: object) -> object:
+    if isinstance(value, str):
+        return [value]
+    return value
+
+
+def _as_text(value: object) -> object:
+    if isinstance(value, dict | list):
+        raise ValueError("is not plain text to YAML, as it holds `: ` or starts with a symbol; put it in quotes")
+    return value
+
+
+# One text or several. Commas are part of the text.
+Texts = Annotated[
+    list[Annotated[Text, BeforeValidator(_as_text)]],
+    BeforeValidator(_as_list, json_schema_input_type=list[str] | str),
+]
 
 
 class Model(BaseModel):
@@ -152,6 +172,7 @@ class Settings(Risk):
     contracts: Globs = []
     ignore_deletions: Globs | None = None
     preset: Preset = "balanced"
+    rules: Texts = Field([], description="Sentences handed to every step.")
     deletion_threshold: int = Field(20, ge=0)
     checks: dict[Word, Line | TimedCommand] = {}
     check_timeout: Seconds = 900
@@ -178,6 +199,30 @@ class Settings(Risk):
         if "{" in rest or "}" in rest:
             raise ValueError("may hold only {slug}, {n} and {intent} in braces")
         return subject
+
+
+class Manifest(Model):
+    """bundle.yaml"""
+
+    name: Name | None = Field(None, description="By default, the last part of its source.")
+    description: Text | None = None
+    needs: Texts = Field([], description="Other bundles, each as SOURCE[@REF].")
+    rules: Texts = Field([], description="Sentences handed to every step.")
+
+
+class Pin(Model):
+    """What `loop bundle` writes beside the copy of a bundle."""
+
+    source: Text
+    ref: str
+    commit: str | None  # a plain folder has none
+    asked: bool  # by a person; otherwise it is here only while another needs it
+    needs: dict[Name, Text]  # the source of each
+    files: dict[str, str]  # the digest of each
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(repr(sorted(self.files.items())).encode()).hexdigest()
 
 
 class RunOptions(Model):

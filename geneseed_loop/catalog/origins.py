@@ -1,7 +1,7 @@
 """Where bricks, templates and settings are looked for. A later origin replaces an earlier one."""
 
 import os
-from pathlib import Path
+from pathlib import Path, PurePath
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel carries the files inside the package; a checkout has them beside it.
@@ -19,10 +19,11 @@ def origins(root: str | Path) -> dict[str, Path]:
 
 
 def files(folder: Path, suffix: str) -> dict[str, Path]:
-    """A folder's bricks or templates by name. Editors' lock files and macOS's `._` files are neither."""
-    found = {}
-    for path in sorted(folder.glob("*")):
-        is_aside = path.stem.upper() == "README" or path.name.startswith(("_", "."))
-        if path.suffix.lower() == suffix and not is_aside:
-            found[path.stem] = path
-    return found
+    """A folder's bricks or templates by name."""
+    return {path.stem: path for path in sorted(folder.glob("*")) if is_entry(path, suffix)}
+
+
+def is_entry(path: PurePath, suffix: str) -> bool:
+    """Editors' lock files and macOS's `._` files are neither bricks nor templates."""
+    is_aside = path.stem.upper() == "README" or path.name.startswith(("_", "."))
+    return path.suffix.lower() == suffix and not is_aside

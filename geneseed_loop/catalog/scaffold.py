@@ -33,7 +33,7 @@ def create(catalog: Catalog, kind: Kind, name: str, origin: str, source: str = "
     if path.exists():
         raise LoopError(f"{path} exists. Edit it, or choose another name.")
     if kind == "brick" and name in catalog.entries[kind]:  # an override starts as what it replaces
-        text = read_text(catalog.entry(kind, name).path)
+        text = read_text(catalog.entries[kind][name].path)
     elif kind == "brick":
         text = BRICK.format(name=name)
     else:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from geneseed_loop.catalog.bundles import Layer, manifest_in
 from geneseed_loop.catalog.documents import Invalid, invalid, read_text
 from geneseed_loop.catalog.models import Risk, Sandbox, Settings
 from geneseed_loop.catalog.origins import SETTINGS
@@ -12,6 +13,7 @@ from geneseed_loop.catalog.yaml_document import parse_yaml
 from geneseed_loop.engine.errors import LoopError, did_you_mean
 from geneseed_loop.engine.graph import Graph
 from geneseed_loop.engine.risk import WEIGHTS, Policy
+from geneseed_loop.engine.text import unique
 
 GENERAL_CHECKS = ("test", "lint", "types")  # any loop takes these, for its final proof
 
@@ -34,25 +36,33 @@ def _contradictions(settings: Settings) -> Iterable[tuple[tuple[str, ...], str]]
             yield ("judges", name, "quorum"), f"cannot be met by {len(judges.profiles)} judges; lower it"
 
 
-def load(folders: Iterable[Path]) -> Settings:
-    """A later origin replaces an earlier one key by key, and within a table name by name."""
+def load(layers: Iterable[Layer]) -> Settings:
+    """A later origin replaces an earlier one key by key, and within a table name by name. Rules add up."""
     merged: dict[str, Any] = {}
     problems = []
-    for folder in folders:
+    for layer in layers:
         try:
-            settings = _of_folder(folder)
+            settings = _of_layer(layer)
         except Invalid as error:
             problems += error.problems
             continue
         for key, value in settings.items():
             if isinstance(value, dict):
                 value = merged.get(key, {}) | value
+            if key == "rules":
+                value = list(unique(*merged.get(key, ()), *value))
             if isinstance(value, Sandbox) and key in merged:
                 value = merged[key].model_copy(update=value.model_dump(exclude_unset=True))
             merged[key] = value
     if problems:
         raise Invalid(problems)
     return Settings.model_construct(**merged)
+
+
+def _of_layer(layer: Layer) -> dict[str, Any]:
+    if layer.bundle:  # it may set nothing that runs
+        return {"rules": manifest_in(layer.folder).rules}
+    return _of_folder(layer.folder)
 
 
 def _of_folder(folder: Path) -> dict[str, Any]:

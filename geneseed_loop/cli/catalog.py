@@ -3,7 +3,15 @@
 from pathlib import Path
 
 from geneseed_loop.catalog.catalog import Catalog
+from geneseed_loop.protocol import ListedBundle
 from geneseed_loop.review import project
+
+
+def describe(bundle: ListedBundle) -> str:
+    line = f"The {bundle['origin']} bundle `{bundle['name']}` is at {bundle['version']}, from {bundle['source']}"
+    if bundle["needs"]:
+        line += f", and needs {', '.join(bundle['needs'])}"
+    return line
 
 
 def nearest_catalog() -> Catalog:

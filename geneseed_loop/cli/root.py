@@ -46,6 +46,7 @@ SECTIONS = {
         "audit": ("Prove a branch's trailers from git alone", "main..loop/fix-totals"),
         "show": ("Print a brick, or draw a template", "bugfix --format mermaid"),
         "new": ("Write a brick or a template to start from", "template my-fix --from bugfix"),
+        "bundle": ("Share bricks, templates and rules between repositories", "add ../team-loops@v1"),
         "schema": ("Print a JSON Schema for editors", "template"),
     },
 }

@@ -4,7 +4,7 @@ import os
 
 from geneseed_loop.gate.shell import Invocation
 
-PERSONS = {"decide", "note", "preset", "close", "ship", "clean", "resume", "sync", "rewind", "web"}
+PERSONS = {"decide", "note", "preset", "close", "ship", "clean", "resume", "sync", "rewind", "web", "bundle"}
 WORKING = {"next", "record", "score"}
 AS_MODULE = ("geneseed_loop", "-mgeneseed_loop")
 
@@ -12,7 +12,7 @@ AS_MODULE = ("geneseed_loop", "-mgeneseed_loop")
 def objection(invocation: Invocation) -> str | None:
     _, arguments = _folder_and_arguments(invocation)
     match arguments:
-        case [_, "--help" | "-h", *_]:
+        case [_, "--help" | "-h", *_] | ["bundle", "list", *_]:
             return None
         case [command, *_] if command in PERSONS:
             return f"`loop {command}` is a person's command."

@@ -117,6 +117,7 @@ def _belongings() -> Belongings:
 
 HOST = Host(
     preference=10,
+    instructions="CLAUDE.md",
     call=Call(
         flags="-p --output-format stream-json --verbose",
         parse=_parse,

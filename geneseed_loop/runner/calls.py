@@ -14,7 +14,7 @@ from geneseed_loop.execute.job import Ending, Job, shell
 from geneseed_loop.hosts.common import output
 from geneseed_loop.hosts.common.record import Said
 from geneseed_loop.review.view import LoopView
-from geneseed_loop.runner import events, fence, prompt, resets
+from geneseed_loop.runner import events, fence, instructions, prompt, resets
 from geneseed_loop.runner.answers import Answer, NoAnswer, answer_in, quoted_failure
 from geneseed_loop.runner.ledger import Ledger
 from geneseed_loop.runner.profiles import Agent, Chain
@@ -42,9 +42,9 @@ class CallFiles:
         self.output = f"{stem}.out"
         self.errors = f"{stem}.err"
 
-    def write(self, question: Question, profile: Profile) -> None:
+    def write(self, question: Question, profile: Profile, root: str) -> None:
         step = {**question.step, "schema": question.schema}
-        text = question.prompt
+        text = prompt.instructions(instructions.unread_by(profile.host, root)) + question.prompt
         if profile.host:
             text = prompt.escaped(text, hosts.named(profile.host).call.expands)
         disk.write(self.prompt, text.encode(errors="replace"), private=True)
@@ -140,7 +140,7 @@ class Caller:
         node = question.step["node"]
         number = self._ledger.start_call(agent.profile.host)
         files = CallFiles(self._view.files.log(f"call-{number:04}-{node}"))
-        files.write(question, agent.profile)
+        files.write(question, agent.profile, self._view.root)
         job = self._job(agent.profile, question.read_only, files)
         began = time.monotonic()
         ending = process.run(job)

@@ -7,6 +7,7 @@ from string import Template
 from geneseed_loop import protocol
 from geneseed_loop.engine.card import CARD_SHAPE
 from geneseed_loop.engine.risk import WEIGHTS
+from geneseed_loop.runner.instructions import LONGEST
 
 TEMPLATE = tomllib.loads(files("geneseed_loop.runner").joinpath("prompt.toml").read_text("utf-8"))
 
@@ -33,6 +34,15 @@ def for_step(step: protocol.Reply, needs_card: bool, diff: str) -> str:
         if text:
             paragraphs.append(f"## {_fill(title, **values)}\n{text}")
     return "\n\n".join(paragraphs) + "\n"
+
+
+def instructions(text: str) -> str:
+    """They come first, so that the step has the last word."""
+    if not text.strip():
+        return ""
+    if len(text) > LONGEST:
+        text = text[:LONGEST] + _part("read_on")
+    return _part("instructions", text=text.strip())
 
 
 def try_again(reason: str) -> str:
@@ -71,9 +81,9 @@ def _shape_of_answer(step: protocol.Reply, needs_card: bool) -> str:
     return shape
 
 
-def _part(name: str, **values: str) -> str:
+def _part(name: str, /, **values: str) -> str:
     return _fill(TEMPLATE["parts"][name], **values)
 
 
-def _fill(text: str, **values: str) -> str:
+def _fill(text: str, /, **values: str) -> str:
     return Template(text).substitute(values)

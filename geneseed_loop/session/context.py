@@ -3,7 +3,7 @@
 from geneseed_loop import disk
 from geneseed_loop.engine.events import AdoptChanges
 from geneseed_loop.evidence import git_watch, programs
-from geneseed_loop.execute.logs import excerpt
+from geneseed_loop.execute.logs import both_ends
 from geneseed_loop.session.session import Session
 
 SIZE = 4000
@@ -25,7 +25,7 @@ def _output(session: Session, name: str) -> str:
     if program is None:
         return ": the project has no such command (`context` in loop.yaml)."
     run = programs.run(session.scene, "context", program, f"{session.state.serial}-context-{name}")
-    output = excerpt(run.log, SIZE)
+    output = both_ends(run.log, SIZE)
     if run.ending == 0:
         return f":\n{output}"
     if isinstance(run.ending, int):

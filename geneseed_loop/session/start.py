@@ -9,6 +9,7 @@ from typing import NamedTuple
 from geneseed_loop import disk, protocol
 from geneseed_loop.catalog import bricks, settings
 from geneseed_loop.catalog.catalog import Catalog
+from geneseed_loop.catalog.models import Settings
 from geneseed_loop.engine import risk, trailers
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.graph import Graph
@@ -21,6 +22,7 @@ from geneseed_loop.git.command import Git
 from geneseed_loop.git.locate import Checkout, checkout_at
 from geneseed_loop.git.names import BEGIN, LOOP_FILE, PREFIX
 from geneseed_loop.git.status import Status
+from geneseed_loop.hosts.common.record import AGENTS_FILE
 from geneseed_loop.session import local_setup, sandboxing, turns
 from geneseed_loop.session.walking import settle
 from geneseed_loop.store.store import Store
@@ -75,7 +77,7 @@ def start(request: Request, before_saving: Callable[[Store], None]) -> protocol.
             iteration=1 if graph.start == graph.head else 0,
             ceiling=graph.iteration.max,
             unit=Unit(start=tree, seen=tree, entries={graph.start: 1}),
-            graph=graph,
+            graph=graph._replace(rules=_rules(configured, graph, checkout)),
             policy=settings.policy(configured, template),
             checks=tuple(name for name in graph.checks() if name in with_commands),
             subject=configured.subject,
@@ -91,6 +93,7 @@ def start(request: Request, before_saving: Callable[[Store], None]) -> protocol.
     with turns.writing(store.checkout) as session:
         settle(session)
     warnings += _warnings(graph, with_commands, catalog.root)
+    warnings += bricks.without_command(graph.bricks.values(), {*with_commands, *configured.context})
     if isinstance(session.state.at, Awaiting):
         warnings.append(str(standing(session.state)))
     started: protocol.Started = {
@@ -104,6 +107,14 @@ def start(request: Request, before_saving: Callable[[Store], None]) -> protocol.
     if request.in_worktree:
         started["worktree"] = store.checkout.root
     return started
+
+
+def _rules(configured: Settings, graph: Graph, checkout: Checkout) -> tuple[str, ...]:
+    """In a conversation we do not know the host, so a step points to the file that it may not have read."""
+    rules = unique(*configured.rules, *graph.rules)
+    if Path(checkout.root, AGENTS_FILE).is_file():
+        rules += (f"Keep to the project's {AGENTS_FILE}; read it if you have not been given it.",)
+    return rules
 
 
 def _warnings(graph: Graph, with_commands: set[str], root: Path) -> Iterator[str]:

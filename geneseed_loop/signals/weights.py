@@ -27,12 +27,12 @@ def is_looser(policy: Policy, than: Policy) -> bool:
     """Whether some card or diff could score lower under `policy`."""
     return (
         any(policy.weights.get(action, 0.0) < than.weights.get(action, 0.0) for action in WEIGHTS)
-        or any(_score_of(rule, policy) < _score_of(rule, than) for rule in all_rules())
+        or any(score_of(rule, policy) < score_of(rule, than) for rule in all_rules())
         or policy.deletion_threshold > than.deletion_threshold
         or not set(policy.ignore_deletions) <= set(than.ignore_deletions)
     )
 
 
-def _score_of(rule: str, policy: Policy) -> float:
+def score_of(rule: str, policy: Policy) -> float:
     weighed = weigh([Finding(rule, "", ())], policy)
     return max((finding.score for finding in weighed), default=0.0)

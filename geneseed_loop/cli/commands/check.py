@@ -5,7 +5,7 @@ import click
 from geneseed_loop.catalog.documents import Problem
 from geneseed_loop.cli import github, options
 from geneseed_loop.cli.base import answer, command, say
-from geneseed_loop.cli.catalog import nearest_catalog
+from geneseed_loop.cli.catalog import describe, nearest_catalog
 from geneseed_loop.engine.text import plural
 from geneseed_loop.protocol import CatalogCheck
 
@@ -33,12 +33,20 @@ def check_command(files: tuple[str, ...], graph: str | None, brick: str | None, 
 def _say_check(reply: CatalogCheck, problems: list[Problem]) -> None:
     for name, description in reply.get("descriptions", {}).items():
         say(f"{name:27}{description}")
+    for bundle in reply.get("bundles", ()):
+        say(describe(bundle))
+        if bundle["templates"]:
+            say(f"  Templates: {', '.join(bundle['templates'])}")
+        if bundle["bricks"]:
+            say(f"  Bricks: {', '.join(bundle['bricks'])}")
     for override in reply.get("overridden", ()):
         hidden = " and ".join(override["overrides"])
         say(f"The {override['origin']} {override['kind']} `{override['name']}` overrides the {hidden} one.")
     for brick in reply.get("bricks", ()):
         if not brick["available"]:
             say(f"Unavailable: {brick['reason']}")
+    for warning in reply.get("warnings", ()):
+        say(f"Warning: {warning}")
     for problem in problems:
         say(str(problem))
     if problems:

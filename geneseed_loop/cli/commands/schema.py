@@ -12,6 +12,7 @@ MODELS: dict[str, type[models.Model]] = {
     "template": models.Template,
     "brick": models.BrickFile,
     "settings": models.Settings,
+    "bundle": models.Manifest,
     "tasks": models.TaskFile,
 }
 

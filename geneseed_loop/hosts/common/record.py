@@ -11,6 +11,7 @@ Failure = Literal["outage", "key", "other"]  # "key" is all that a person must m
 Permission = Literal["allow", "ask", "deny"]
 
 HOOK_PROGRAM = "loop-hook"
+AGENTS_FILE = "AGENTS.md"
 SHARED_SKILLS = ".agents/skills"
 # One MCP call may run several checks. Each has a time limit of its own, so the host's only needs to be out of the way.
 MCP_SECONDS = 6 * 60 * 60
@@ -169,6 +170,7 @@ class Host(NamedTuple):
     diagnose: Callable[[str], Fault | None] = lambda root: None  # why it would skip a hook that works
     belongings: Callable[[], Belongings] = Belongings
     own_sandbox: OwnSandbox | None = None
+    instructions: str = AGENTS_FILE  # the project's file that it always reads by itself
 
     def places(self, project: str | None) -> Places:
         """For a project, or else for the user."""
