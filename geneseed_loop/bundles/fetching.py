@@ -21,6 +21,7 @@ from geneseed_loop.signals.secret import mask
 MOST_FILES = 500
 MOST_BYTES = 8 * 1024 * 1024
 SUFFIXES = dict(FOLDERS.values())
+MISNAMED = "bundle.yml"
 PLAIN_MODES = ("100644", "100755")
 PLAIN_NAME = r"\w[\w.-]{0,110}"
 
@@ -86,7 +87,7 @@ def _from_git(source: Source) -> Fetched:
 
 
 def _in_commit(git: Git, commit: str) -> Iterator[Offered]:
-    for row in git.fields("ls-tree", "-r", "-z", "--long", commit, "--", MANIFEST, *SUFFIXES):
+    for row in git.fields("ls-tree", "-r", "-z", "--long", commit, "--", MANIFEST, MISNAMED, *SUFFIXES):
         about, _, path = row.partition("\t")
         mode, _, blob, size = about.split()
         read = partial(git.raw, "cat-file", "blob", blob)
@@ -94,7 +95,7 @@ def _in_commit(git: Git, commit: str) -> Iterator[Offered]:
 
 
 def _in_folder(folder: Path) -> Iterator[Offered]:
-    paths = [folder / MANIFEST]
+    paths = [folder / MANIFEST, folder / MISNAMED]
     for name in SUFFIXES:
         if (folder / name).is_symlink():
             paths.append(folder / name)
@@ -117,7 +118,7 @@ def _belongs(item: Offered) -> bool:
     path = PurePosixPath(item.path)
     match item.path.split("/"):
         case [name]:
-            return name == MANIFEST or not item.is_plain
+            return name in (MANIFEST, MISNAMED) or not item.is_plain
         case [folder, _] if folder in SUFFIXES:
             return origins.is_entry(path, SUFFIXES[folder])
     return False
@@ -132,6 +133,8 @@ def _faults(wanted: list[Offered]) -> Iterator[str]:
         yield f"its files are over {MOST_BYTES // 1024**2} MiB; split it"
     folded = set()
     for item in wanted:
+        if item.path == MISNAMED:
+            yield f"rename `{MISNAMED}` to `{MANIFEST}`"
         if not item.is_plain:
             yield f"`{item.path}` is a link, a submodule or the like; put the files themselves there"
         if not re.fullmatch(PLAIN_NAME, PurePosixPath(item.path).name):

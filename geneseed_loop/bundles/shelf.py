@@ -99,7 +99,7 @@ class Shelf:
                 copies.write(trial.bundles / name, chosen[name].candidate.files or {})
             for name in changed:
                 copies.write(trial.bundles / name, {PIN: f"{pins[name].model_dump_json(indent=2)}\n".encode()})
-            _require_no_new(trial.problems(), known)
+            trial.require_no_new(known)
             warnings += trial.warnings(copied)
             copies.swap_in(trial.bundles, self._home, self._lock)
         warnings += self._ignored(copied)
@@ -115,7 +115,7 @@ class Shelf:
     def _require_unedited(self, names: list[str]) -> None:
         if self._force:
             return
-        for name in self._here.keys() & names:
+        for name in sorted(self._here.keys() & names):
             edited = copies.edits(self._here[name])
             if edited:
                 raise LoopError(
@@ -137,12 +137,6 @@ class Shelf:
         for name in names:
             if Git(str(self._home)).maybe("check-ignore", f"{FOLDER}/{name}/{PIN}"):
                 yield f"git ignores the copy of `{name}`, so clones, CI and `audit` will lack it. Mend .gitignore."
-
-
-def _require_no_new(problems: list[str], known: list[str]) -> None:
-    new = [problem for problem in problems if problem not in known]
-    if new:
-        raise LoopError("\n".join(["Nothing was changed, as it would leave these problems:", *new]))
 
 
 def _uncommitted(chosen: Mapping[str, Choice]) -> Iterator[str]:

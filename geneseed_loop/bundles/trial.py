@@ -8,7 +8,7 @@ from pathlib import Path
 from geneseed_loop.catalog import settings
 from geneseed_loop.catalog.bundles import FOLDER
 from geneseed_loop.catalog.catalog import FOLDERS, Catalog
-from geneseed_loop.catalog.documents import shown
+from geneseed_loop.catalog.documents import Problem, shown
 from geneseed_loop.catalog.models import Risk, Settings
 from geneseed_loop.catalog.origins import PROJECT, SETTINGS
 from geneseed_loop.engine.errors import LoopError
@@ -30,12 +30,17 @@ class Trial:
     def _catalog(self) -> Catalog:
         return Catalog(self._root, with_global=False)
 
-    def _as_at_home(self, text: str) -> str:
-        return text.replace(shown(self.bundles.parent), shown(self._home))
+    def problems(self) -> list[Problem]:
+        problems, _ = self._catalog().check()
+        return problems
 
-    def problems(self) -> list[str]:
-        _, reply = self._catalog().check()
-        return [self._as_at_home(problem) for problem in reply["problems"]]
+    def require_no_new(self, known: list[Problem]) -> None:
+        """An old problem is known by its place, as its hint may change with the names in the catalogue."""
+        places = {(problem.file, problem.line) for problem in known}
+        new = [str(problem) for problem in self.problems() if (problem.file, problem.line) not in places]
+        if new:
+            listing = "\n".join(new).replace(shown(self.bundles.parent), shown(self._home))
+            raise LoopError(f"Nothing was changed, as it would leave these problems:\n{listing}")
 
     def warnings(self, names: Collection[str]) -> Iterator[str]:
         """About the bundles of these names."""

@@ -93,6 +93,8 @@ def copied_to(home: Path) -> dict[str, Bundle]:
 
 
 def pin_in(folder: Path) -> Pin:
+    if folder.is_symlink():
+        raise invalid(folder, 1, "this is a link, which `audit` cannot follow; remove it, and use `loop bundle add`")
     try:
         return validate(Pin, read_json(folder / PIN, TEXT_LIMIT))
     except Invalid as error:
