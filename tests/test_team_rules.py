@@ -63,6 +63,7 @@ def test_a_step_in_a_conversation_points_to_agents_md(repo):
         ("claude", {"CLAUDE.md": "See AGENTS.md.\n```\n@AGENTS.md\n```\n"}, 1),
         ("claude", {"CLAUDE.md": "# Us\n@AGENTS.md\n"}, 0),
         ("claude", {"CLAUDE.md": SAYING}, 0),
+        ("claude", {}, 0),
         ("codex", {}, 0),
     ],
 )
@@ -114,4 +115,5 @@ def test_a_context_with_no_command_is_reported(repo):
     assert repo.loop("check", file)["warnings"] == [warning]
     assert repo.loop("check", "--graph", "bugfix")["warnings"] == [warning]
     assert warning in repo.loop("check", "--format", "text")
+    assert repo.loop("check", "--format", "github") == f"::warning ::{warning}\n"
     assert repo.init()["warnings"] == [warning]

@@ -58,8 +58,7 @@ class Catalog:
         self._layers: list[Layer] = []
         self._of_bundles = _Attempts("")
         for origin, home in self.origins.items():
-            if origin != "shipped":
-                self._layers += self._of_bundles.load(bundles.layers, origin, home) or ()
+            self._layers += self._of_bundles.load(bundles.layers, origin, home) or ()
             self._layers.append(Layer(origin, home))
         self.entries = {kind: self._find(kind) for kind in FOLDERS}
         self._names = {kind: sorted(entries) for kind, entries in self.entries.items()}

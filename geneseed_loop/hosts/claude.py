@@ -117,7 +117,7 @@ def _belongings() -> Belongings:
 
 HOST = Host(
     preference=10,
-    instructions="CLAUDE.md",
+    instructions=("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"),
     call=Call(
         flags="-p --output-format stream-json --verbose",
         parse=_parse,

@@ -142,7 +142,7 @@ def _belongings() -> Belongings:
 
 HOST = Host(
     preference=30,
-    instructions="GEMINI.md",
+    instructions=("GEMINI.md",),
     call=Call(
         flags="-o stream-json",
         parse=_parse,

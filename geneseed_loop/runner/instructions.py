@@ -14,15 +14,20 @@ FENCED = r"(?ms)^```.*?^```"
 
 def unread_by(host: str | None, root: str) -> str:
     """Up to one character more than `LONGEST`."""
-    shared = Path(root, AGENTS_FILE)
-    text = _read(shared, root)
+    text = _read(Path(root, AGENTS_FILE), root)
     if not text or host is None:
         return text
-    own = Path(root, hosts.named(host).instructions)
-    own_text = _read(own, root)
+    own_text = _read_by(host, root)
     if own_text == text or re.search(IMPORT, re.sub(FENCED, "", own_text)):
         return ""
     return text
+
+
+def _read_by(host: str, root: str) -> str:
+    for name in hosts.named(host).instructions:
+        if Path(root, name).exists():
+            return _read(Path(root, name), root)
+    return ""
 
 
 def _read(path: Path, root: str) -> str:

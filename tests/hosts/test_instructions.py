@@ -6,13 +6,18 @@ import pytest
 
 pytestmark = pytest.mark.hosts
 SAYING = "Spell colour with a u."
+OWN_FILES = [
+    {},
+    {"CLAUDE.md": "Be brief.\n", "GEMINI.md": "Be brief.\n"},
+    {"CLAUDE.md": "@AGENTS.md\n", "GEMINI.md": "@AGENTS.md\n"},
+    {".claude/CLAUDE.md": "Be brief.\n"},
+    {"CLAUDE.local.md": "Be brief.\n"},
+]
 
 
-@pytest.mark.parametrize("own_text", [None, "Be brief.\n", "@AGENTS.md\n"])
-def test_the_model_is_given_agents_md_once(host, repo, own_text):
-    repo.commit({"AGENTS.md": SAYING})
-    if own_text:
-        repo.commit({"CLAUDE.md": own_text, "GEMINI.md": own_text})
+@pytest.mark.parametrize("files", OWN_FILES)
+def test_the_model_is_given_agents_md_once(host, repo, files):
+    repo.commit({"AGENTS.md": SAYING, **files})
     repo.init()
     host.model.play(json.dumps({"outcome": "done"}) for _ in range(10))
     repo.spawn("run", "--no-sandbox", "--max-calls", "1", "--max-minutes", "2").communicate()

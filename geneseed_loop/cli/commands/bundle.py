@@ -20,7 +20,7 @@ force_option = click.option("--force", is_flag=True, help="Discard the edits tha
 @everywhere_option
 @force_option
 def add_command(source: str, everywhere: bool, force: bool) -> None:
-    """Copy a bundle from a git URL or a folder, with those that it needs."""
+    """Copy a bundle from a git URL or a folder, with its needs."""
     with _shelf(everywhere, force) as opened:
         answer(opened.add(source), _say_changes)
 
@@ -48,10 +48,9 @@ def remove_command(names: tuple[str, ...], everywhere: bool, force: bool) -> Non
 @command("list")
 def list_command() -> None:
     """Show each bundle with its version and its source."""
-    homes = nearest_catalog().origins
     listed = []
-    for origin in ("global", "project"):
-        for bundle in bundles.copied_to(homes[origin]).values():
+    for origin, home in nearest_catalog().origins.items():
+        for bundle in bundles.copied_to(home).values():
             entry = bundle.listed(origin)
             entry["edited"] = copies.edits(bundle)
             listed.append(entry)

@@ -22,6 +22,8 @@ def check_command(files: tuple[str, ...], graph: str | None, brick: str | None, 
         paths.append(brick)
     problems, reply = nearest_catalog().check(paths, graph)
     if form == "github":
+        for warning in reply.get("warnings", ()):
+            github.annotate("warning", warning)
         for problem in problems:
             github.annotate("error", problem.message, file=problem.file, line=problem.line)
     else:

@@ -170,7 +170,7 @@ class Host(NamedTuple):
     diagnose: Callable[[str], Fault | None] = lambda root: None  # why it would skip a hook that works
     belongings: Callable[[], Belongings] = Belongings
     own_sandbox: OwnSandbox | None = None
-    instructions: str = AGENTS_FILE  # the project's file that it always reads by itself
+    instructions: tuple[str, ...] = (AGENTS_FILE,)  # by itself, it reads the first of these that a project has
 
     def places(self, project: str | None) -> Places:
         """For a project, or else for the user."""
