@@ -87,23 +87,28 @@ class Shelf:
         changed = [name for name in chosen if name in copied or pins[name] != self._here[name].pin]
         changes = [self._change(name, pins.get(name)) for name in (*changed, *removed)]
         warnings = list(_uncommitted(chosen))
-        if not changes:
-            return {"changes": [], "warnings": warnings}
+        if changes:
+            written = {name: {PIN: _as_file(pins[name])} for name in changed}
+            for name in copied:
+                written[name].update(chosen[name].candidate.files or {})
+            warnings += self._replace([*copied, *removed], written)
+            warnings += self._ignored(copied)
+        return {"changes": changes, "warnings": warnings}
+
+    def _replace(self, cleared: list[str], written: Mapping[str, copies.Files]) -> list[str]:
+        """First on trial, and then for good. Returns the trial's warnings."""
+        present = self._home / FOLDER
         with tempfile.TemporaryDirectory(prefix="loop-bundle-") as scratch:
             trial = Trial(self._home, Path(scratch))
-            copies.copy_without((), self._home / FOLDER, trial.bundles)
+            copies.copy_without((), present, trial.bundles)
             known = trial.problems()
             shutil.rmtree(trial.bundles)
-            copies.copy_without([*copied, *removed], self._home / FOLDER, trial.bundles)
-            for name in copied:
-                copies.write(trial.bundles / name, chosen[name].candidate.files or {})
-            for name in changed:
-                copies.write(trial.bundles / name, {PIN: f"{pins[name].model_dump_json(indent=2)}\n".encode()})
+            copies.copy_without(cleared, present, trial.bundles)
+            for name, files in written.items():
+                copies.write(trial.bundles / name, files)
             trial.require_no_new(known)
-            warnings += trial.warnings(copied)
             copies.swap_in(trial.bundles, self._home, self._lock)
-        warnings += self._ignored(copied)
-        return {"changes": changes, "warnings": warnings}
+            return list(trial.warnings(cleared))
 
     def _must_copy(self, name: str, choice: Choice) -> bool:
         bundle = self._here.get(name)
@@ -137,6 +142,10 @@ class Shelf:
         for name in names:
             if Git(str(self._home)).maybe("check-ignore", f"{FOLDER}/{name}/{PIN}"):
                 yield f"git ignores the copy of `{name}`, so clones, CI and `audit` will lack it. Mend .gitignore."
+
+
+def _as_file(pin: Pin) -> bytes:
+    return f"{pin.model_dump_json(indent=2)}\n".encode()
 
 
 def _uncommitted(chosen: Mapping[str, Choice]) -> Iterator[str]:
