@@ -504,6 +504,21 @@ class TaskReport(TypedDict):
     spent: Spent | None
 
 
+TaskStage = Literal["ready", "held", "begun", "elsewhere", "done", "error"]
+
+
+class ListedTask(TypedDict):
+    name: str
+    stage: TaskStage
+    reason: str
+
+
+class TaskListing(TypedDict):
+    ok: bool
+    ready: list[str]
+    tasks: list[ListedTask]
+
+
 class BacklogReport(RunEnding, Spent):
     counts: dict[TaskState, int]
     tasks: list[TaskReport]

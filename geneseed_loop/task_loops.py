@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -10,18 +11,23 @@ from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.git import starting_point
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.locate import checkout_at, find, first_line
-from geneseed_loop.git.names import PREFIX
+from geneseed_loop.git.names import LOOP_FILE, PREFIX
 from geneseed_loop.review.view import LoopView
 from geneseed_loop.store import task_records
+from geneseed_loop.store.foreign_state import state_in
+from geneseed_loop.store.scrub import scrub
 from geneseed_loop.store.store import Store
 from geneseed_loop.store.task_records import TaskRecord
 
 Terms = Mapping[str, str]
 WHAT_IS_ASKED = {"template", "requirement"}
+# No commit says how far its loop has come. So machines tell each other by marks: refs here, with the task's name.
+BEGUN = "refs/loop-tasks/begun/"
+DONE = "refs/loop-tasks/done/"  # on the finished work
 
 
 class Found(NamedTuple):
-    stage: Literal["new", "begun", "finished"]
+    stage: Literal["new", "begun", "elsewhere", "finished"]
     worktree: str | None = None
     edited: tuple[str, ...] = ()  # the keys that have changed since it began
     proof: str = ""  # what the final proof showed, for as long as the worktree tells
@@ -29,6 +35,10 @@ class Found(NamedTuple):
 
 def branch_of(name: str) -> str:
     return PREFIX + name
+
+
+def begun_elsewhere(name: str) -> str:
+    return f"Another machine has begun it. Go on there, or delete {BEGUN}{name} to work it anew."
 
 
 class TaskLoops:
@@ -63,12 +73,12 @@ class TaskLoops:
         record = TaskRecord(view.state.id, git_dir, self._file, dict(terms))
         task_records.write(self._checkout, view.state.slug, record)
 
-    def find(self, name: str, terms: Terms, has_branch: bool) -> Found:
+    def find(self, name: str, requirement: str, terms: Terms, has_branch: bool) -> Found:
         """Raises where the task can neither begin nor go on."""
         branch = branch_of(name)
         record = task_records.read(self._checkout, name)
         if record is None:
-            return _new_unless_taken(branch, has_branch)
+            return self._find_elsewhere(name, requirement) or _new_unless_taken(branch, has_branch)
         edited = tuple(key for key in terms if terms[key] != record.terms.get(key))
         asks_for_other_work = not WHAT_IS_ASKED.isdisjoint(edited)
         if asks_for_other_work and (record.file != self._file or not has_branch):
@@ -91,6 +101,36 @@ class TaskLoops:
             "Remove the task from the file, or delete the branch to work it anew."
         )
 
+    @cached_property
+    def _marks(self) -> set[str]:
+        return set(self._git("for-each-ref", "--format=%(refname)", BEGUN, DONE).splitlines())
+
+    @cached_property
+    def _names_on_remotes(self) -> set[str]:
+        return set(self._git("for-each-ref", "--format=%(refname:lstrip=-1)", f"refs/remotes/*/{PREFIX}*").splitlines())
+
+    def _find_elsewhere(self, name: str, requirement: str) -> Found | None:
+        """What another machine has made of the task, as far as that was fetched."""
+        branch = branch_of(name)
+        if DONE + name in self._marks:
+            if self._asks_for_other_work(DONE + name, branch, requirement):
+                raise LoopError(f"An earlier task `{name}` had another requirement. Rename this one.")
+            return Found("finished")
+        if BEGUN + name in self._marks:
+            return Found("elsewhere")
+        if name in self._names_on_remotes:
+            raise LoopError(f"The name is taken. Rename the task, or remove the branch {branch}, here or on a remote.")
+        return None
+
+    def _asks_for_other_work(self, ref: str, branch: str, requirement: str) -> bool:
+        """A loop that made no commit does not tell."""
+        last_written = ("-1", "--first-parent", "--no-patch", "--no-show-signature", "--diff-filter=AM", "--format=%H")
+        commit = self._git("log", *last_written, ref, "--", LOOP_FILE)
+        if not commit:
+            return False
+        state = state_in(self._git.file(commit, LOOP_FILE) or "")
+        return state.branch == branch and state.requirement != scrub(requirement, self.root)
+
     def _store_of(self, branch: str, record: TaskRecord) -> Store | None:
         git_dir = os.path.join(self._checkout.common_dir, record.git_dir)
         link = os.path.join(git_dir, first_line(f"{git_dir}/gitdir"))
@@ -105,17 +145,27 @@ class TaskLoops:
     def work_of(self, names: Sequence[str], base: str) -> list[str]:
         """The revisions that hold the work of these finished tasks. The base stands for all that it has taken in."""
         tip_of_base = starting_point.commit_named(self._git, base)
-        apart = [branch_of(name) for name in names if self._is_apart(name, base, tip_of_base)]
+        revisions = [self._apart(name, base, tip_of_base) for name in names]
+        apart = [revision for revision in revisions if revision]
         if len(apart) < len(names):
             return [base, *apart]
         return apart
 
-    def _is_apart(self, name: str, base: str, tip_of_base: str) -> bool:
+    def _apart(self, name: str, base: str, tip_of_base: str) -> str | None:
+        """Where the task's work is, unless the base has it."""
+        record = task_records.read(self._checkout, name)
+        if record is None:
+            done = starting_point.commit_named(self._git, DONE + name)
+            if not starting_point.holds(self._git, tip_of_base, done):
+                return DONE + name
+        elif self._is_apart(name, record, base, tip_of_base):
+            return branch_of(name)
+        return None
+
+    def _is_apart(self, name: str, record: TaskRecord, base: str, tip_of_base: str) -> bool:
         """Whether the work is on its branch alone. A later loop may have taken that name."""
         git = self._git
         branch = branch_of(name)
-        record = task_records.read(self._checkout, name)
-        assert record
         tip = git.resolve(f"refs/heads/{branch}")
         if tip and (self._store_of(branch, record) or starting_point.holds(git, tip, record.finished)):
             return not git.is_ancestor(tip, tip_of_base)

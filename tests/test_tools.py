@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.conftest import PATH
-from tests.support import PROJECT, Repo, brick
+from tests.support import PROJECT, Repo, brick, template
 
 pytestmark = pytest.mark.tools
 
@@ -49,16 +49,25 @@ def test_an_installed_copy_runs_the_demo_outside_the_checkout(tmp_path, source, 
 
 
 def test_the_pre_commit_hook(repo, source, online):
-    def try_repo():
-        command = [sys.executable, "-m", "pre_commit", "try-repo", source.path, "--all-files"]
+    def run_hook(files):
+        repo.write(files)
+        repo.git("add", "-A")
+        command = [sys.executable, "-m", "pre_commit", "run"]
         return subprocess.run(command, cwd=repo.path, env=online, capture_output=True, text=True)
 
-    repo.commit({".geneseed/bricks/mine.md": brick("mine", effect="raed")})
-    done = try_repo()
+    config = {"repos": [{"repo": str(source.path), "rev": source.head, "hooks": [{"id": "loop-check"}]}]}
+    uses_it = template("identify more>mine done>$close; mine pass>identify fail>identify", "identify mine")
+    repo.commit({".pre-commit-config.yaml": config, ".geneseed/loops/custom.json": uses_it})
+    done = run_hook({".geneseed/bricks/mine.md": brick("mine", effect="raed")})
     assert "did you mean `read`?" in done.stdout
     assert done.returncode == 1
-    repo.commit({".geneseed/bricks/mine.md": brick("mine")})
-    assert try_repo().returncode == 0
+    done = run_hook({".geneseed/bricks/mine.md": brick("mine")})
+    assert done.returncode == 0, done.stdout
+
+    repo.git("commit", "-m", "Add a brick")
+    done = run_hook({".geneseed/bricks/mine.md": None})
+    assert "custom.json" in done.stdout
+    assert done.returncode == 1
 
 
 @pytest.mark.parametrize("subject", ["", 'subject: "fix({slug}): step {n}, {intent}"'])

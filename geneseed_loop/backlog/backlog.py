@@ -24,7 +24,7 @@ from geneseed_loop.runner import options
 from geneseed_loop.runner.ledger import Ledger, OutOfBudget
 from geneseed_loop.runner.profiles import Choice
 from geneseed_loop.runner.runner import sole_runner
-from geneseed_loop.task_loops import TaskLoops
+from geneseed_loop.task_loops import TaskLoops, begun_elsewhere
 
 TICK_SECONDS = 0.25
 BUSY = "Another `loop run` is working this task file. Wait for it, or end it with Ctrl-C."
@@ -34,7 +34,7 @@ Show = Callable[[], None]
 class Backlog:
     """The budgets among `flags` are for the whole file. All else in them is for each task that does not set it."""
 
-    def __init__(self, path: str, file: Path, flags: RunOptions) -> None:
+    def __init__(self, path: str, file: Path, flags: RunOptions, only: str | None = None) -> None:
         self._loops = TaskLoops(path, file)
         self._folder = file.absolute().parent
         self._base = self._loops.base(flags.base)
@@ -45,7 +45,7 @@ class Backlog:
         self._plan = Plan(self._loops.root, file, terms.for_each_task(flags, self._choice))
         self._turned_away: dict[tuple[Choice, str], str] = {}  # for an agent and a template, the task that met it
         self.permissions = self._plan.permissions()
-        self.board = Board(self._plan.rows)
+        self.board = Board(self._plan.rows_for(only))
         self.ledger: Ledger | None = None
         self.seconds = 0.0
 
@@ -74,18 +74,23 @@ class Backlog:
         """A file whose every task is new is another backlog in the old one's place, and has spent nothing."""
         file = f"{self._loops.folder}/names.json"
         earlier = json.loads(disk.read(file) or "[]")
-        if self.board.rows.keys().isdisjoint(earlier):
+        names = [row.task.name for row in self._plan.rows]
+        if set(names).isdisjoint(earlier):
             disk.remove(self._ledger_file)
-        disk.replace(file, json.dumps(list(self.board.rows)).encode())
+        disk.replace(file, json.dumps(names).encode())
 
     def _look_up(self, rows: list[Row]) -> None:
         branches = self._loops.branches()
         for row in rows:
             row.mark = None
+            task = row.task
             try:
-                found = self._loops.find(row.task.name, row.terms, row.task.name in branches)
+                found = self._loops.find(task.name, task.requirement or "", row.terms, task.name in branches)
             except LoopError as error:
                 row.set("error", str(error))
+                continue
+            if found.stage == "elsewhere":
+                row.set("error", begun_elsewhere(task.name))
                 continue
             row.worktree = found.worktree
             row.set("done" if found.stage == "finished" else "queued", found.proof)

@@ -6,6 +6,7 @@ from geneseed_loop.backlog import terms
 from geneseed_loop.backlog.board import Row
 from geneseed_loop.catalog.catalog import Catalog
 from geneseed_loop.catalog.models import RunOptions, Task
+from geneseed_loop.engine.errors import LoopError, did_you_mean
 from geneseed_loop.engine.graph import Graph
 from geneseed_loop.engine.risk import parse_preset
 from geneseed_loop.runner import fence, options
@@ -26,6 +27,18 @@ class Plan:
     @property
     def needs_sandbox(self) -> bool:
         return True in self._agents
+
+    def rows_for(self, only: str | None) -> list[Row]:
+        """All, or that task and those that it comes after."""
+        if only is None:
+            return self.rows
+        after = {row.task.name: row.task.after for row in self.rows}
+        if only not in after:
+            raise LoopError(f"There is no task `{only}`; {did_you_mean(only, after)}")
+        wanted = [only]
+        for name in wanted:
+            wanted += set(after[name]).difference(wanted)
+        return [row for row in self.rows if row.task.name in wanted]
 
     def permissions(self) -> list[str]:
         lines = []

@@ -44,6 +44,7 @@ SECTIONS = {
     "For authors and CI": {
         "check": ("Validate bricks, templates, settings and task files", "--format github"),
         "audit": ("Prove a branch's trailers from git alone", "main..loop/fix-totals"),
+        "tasks": ("Which tasks of a file are done, and which are ready", "tasks.yaml"),
         "show": ("Print a brick, or draw a template", "bugfix --format mermaid"),
         "new": ("Write a brick or a template to start from", "template my-fix --from bugfix"),
         "schema": ("Print a JSON Schema for editors", "template"),

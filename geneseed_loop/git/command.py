@@ -161,7 +161,10 @@ class Git:
         """The output of a question that git may answer by failing."""
         try:
             return self(*args)
-        except GitError:
+        except GitError as error:
+            # That is no answer: git refuses a repository of another owner, and names this setting in every language.
+            if "--add safe.directory" in str(error):
+                raise
             return ""
 
     def fields(self, *args: str, feed: bytes = b"", index: str | None = None) -> list[str]:

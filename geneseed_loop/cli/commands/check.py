@@ -23,7 +23,7 @@ def check_command(files: tuple[str, ...], graph: str | None, brick: str | None, 
     problems, reply = nearest_catalog().check(paths, graph)
     if form == "github":
         for problem in problems:
-            github.annotate("error", problem.message, file=problem.file, line=problem.line)
+            github.annotate("error", problem.message, file=github.from_root(problem.file), line=problem.line)
     else:
         answer(reply, lambda _: _say_check(reply, problems))
     if problems:

@@ -41,6 +41,7 @@ POSITIVE = click.FloatRange(0, min_open=True)
 @options.requirement_file
 @click.option("--tasks", type=FILE, help="A backlog: work each of its tasks as a loop of its own.")
 @click.option("--jobs", type=click.IntRange(1), metavar="N", help="Tasks at work at once.  [1]")
+@click.option("--only", metavar="NAME", help="Of the tasks, only this one and those that it comes after.")
 @options.base
 @click.option("--title", help="By default, the requirement's first words.")
 @options.preset
@@ -65,6 +66,7 @@ def run_command(
     requirement_file: str | None,
     tasks: Path | None,
     jobs: int | None,
+    only: str | None,
     stay: bool,
     title: str | None,
     others: tuple[str, ...],
@@ -82,9 +84,11 @@ def run_command(
     if tasks:
         if template or title or requirement_file:
             raise click.UsageError("With --tasks, each task has its own template, requirement and title.")
-        _run_backlog(tasks, flags, jobs or 1, stay, report_file)
+        _run_backlog(tasks, flags, jobs or 1, only, stay, report_file)
     if jobs:
         raise click.UsageError("--jobs is for a backlog. Name one with --tasks FILE.")
+    if only is not None:
+        raise click.UsageError("--only is for a backlog. Name one with --tasks FILE.")
     progress = Progress(quiet=wants_json())
     if template:
         started = _start(template, options.requirement_from(requirement, requirement_file), title, flags)
@@ -114,14 +118,14 @@ def run_command(
     click.get_current_context().exit(EXITS[report["outcome"]])
 
 
-def _run_backlog(file: Path, flags: RunOptions, jobs: int, stay: bool, report_file: Path | None) -> NoReturn:
+def _run_backlog(file: Path, flags: RunOptions, jobs: int, only: str | None, stay: bool, report_file: Path | None) -> NoReturn:
     from geneseed_loop.backlog.backlog import Backlog
     from geneseed_loop.cli.backlog import BacklogProgress
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     backlog = None
     try:
-        backlog = Backlog(".", file, flags)
+        backlog = Backlog(".", file, flags, only)
         progress = BacklogProgress(backlog, quiet=wants_json())
         with progress.live() as show:
             report = backlog.run(jobs, stay, show)
