@@ -17,15 +17,17 @@ CHECK = workflow("check.yml")
 
 @pytest.fixture
 def backlog(repo):
-    """Its tests pass only after `prepare`."""
+    """Its tests pass only after `prepare`, which also installs a hook that must not run with the token."""
     backlog = Backlog(repo)
     backlog.file = repo.path / "tasks.yaml"
     settings = {
-        "prepare": "touch installed",
+        "prepare": 'touch installed; cp hook "$(git rev-parse --git-path hooks)/pre-push"',
         "checks": {"test": "test -e installed"},
         "agent": "scripted",
         "profiles": {"scripted": {"command": f"{sys.executable} -S {backlog.folder}/agent.py"}},
     }
+    repo.write({"hook": "#!/bin/sh\nexit 1\n"})
+    (repo.path / "hook").chmod(0o755)
     repo.commit({".geneseed/loop.yaml": settings, "plain.json": plain_template(), ".gitignore": "installed\n"})
     return backlog
 
@@ -62,7 +64,7 @@ def test_tasks_are_worked_in_order_until_all_are_done(backlog, repo, hub, tmp_pa
     trap = tmp_path / "trap"
     requirement = f"""$(touch {trap}) `touch {trap}` '; touch {trap} #"; touch {trap}\n${{{{ github.token }}}}"""
     repo.write({".gitattributes": "a.txt filter=lfs -text\n"})
-    backlog.script(f"""
+    backlog.script("""
         assert "GH_TOKEN" not in os.environ and "LOOP_ARTIFACT_KEY" not in os.environ
         if name == "b":
             assert pathlib.Path("a.txt").read_text() == "app long other\\n"

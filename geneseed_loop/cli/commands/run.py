@@ -118,7 +118,9 @@ def run_command(
     click.get_current_context().exit(EXITS[report["outcome"]])
 
 
-def _run_backlog(file: Path, flags: RunOptions, jobs: int, only: str | None, stay: bool, report_file: Path | None) -> NoReturn:
+def _run_backlog(
+    file: Path, flags: RunOptions, jobs: int, only: str | None, stay: bool, report_file: Path | None
+) -> NoReturn:
     from geneseed_loop.backlog.backlog import Backlog
     from geneseed_loop.cli.backlog import BacklogProgress
 
