@@ -25,7 +25,7 @@ def check_command(files: tuple[str, ...], graph: str | None, brick: str | None, 
         for warning in reply.get("warnings", ()):
             github.annotate("warning", warning)
         for problem in problems:
-            github.annotate("error", problem.message, file=problem.file, line=problem.line)
+            github.annotate("error", problem.message, file=github.from_root(problem.file), line=problem.line)
     else:
         answer(reply, lambda _: _say_check(reply, problems))
     if problems:
