@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from geneseed_loop import disk
 from geneseed_loop.engine.errors import LoopError
-from geneseed_loop.git import starting_point
+from geneseed_loop.git import shared_work, starting_point
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.locate import checkout_at, find, first_line
 from geneseed_loop.git.names import LOOP_FILE, PREFIX
@@ -156,7 +156,7 @@ class TaskLoops:
         record = task_records.read(self._checkout, name)
         if record is None:
             done = starting_point.commit_named(self._git, DONE + name)
-            if not starting_point.holds(self._git, tip_of_base, done):
+            if not shared_work.has_taken_in(self._git, tip_of_base, done):
                 return DONE + name
         elif self._is_apart(name, record, base, tip_of_base):
             return branch_of(name)
@@ -167,9 +167,9 @@ class TaskLoops:
         git = self._git
         branch = branch_of(name)
         tip = git.resolve(f"refs/heads/{branch}")
-        if tip and (self._store_of(branch, record) or starting_point.holds(git, tip, record.finished)):
+        if tip and (self._store_of(branch, record) or shared_work.has_taken_in(git, tip, record.finished)):
             return not git.is_ancestor(tip, tip_of_base)
-        if starting_point.holds(git, tip_of_base, record.finished):
+        if shared_work.has_taken_in(git, tip_of_base, record.finished):
             return False
         raise LoopError(
             f"The work of `{name}` was found neither on {branch} nor in {base}. "

@@ -101,7 +101,7 @@ def test_only_the_resolution_of_a_conflict_is_scored(repo, loop):
     assert loop.trailers()["Loop-Decision"] == "soft"
     finish(loop)
     loop.git("config", "merge.conflictStyle", "diff3")
-    assert audit(loop)["notices"] == []
+    assert ["had conflicts" in notice["message"] for notice in audit(loop)["notices"]] == [True]
 
 
 @pytest.mark.parametrize("side", ["HEAD^1", "HEAD^2"])
@@ -114,6 +114,118 @@ def test_a_resolution_that_drops_one_sides_test_waits(repo, side):
     sync(loop)
     waiting = loop.iterate({"test_app.py": loop.git("show", f"{side}:test_app.py") + "\n"})["awaiting"]
     assert waiting["findings"][0]["rule"] == "test-weakened"
+
+
+def land(repo, how):
+    repo.git("merge", how, "review/task")
+    repo.git("commit", "-qm", "Landed", check=False)
+
+
+@pytest.mark.parametrize("how", ["--no-ff", "--squash", "--ff-only"])
+@pytest.mark.parametrize("later", ["one\n", "edited again\n"])
+def test_what_was_shipped_does_not_undo_a_later_round(repo, loop, how, later):
+    finish(loop)
+    loop.loop("ship")
+    land(repo, how)
+    repo.commit({"new.txt": "new\n"})
+    loop.loop("resume", "--note", "Take it back")
+    loop.iterate({"app.txt": later})
+    finish(loop)
+    assert sync(loop)["status"] == "done"
+    assert loop.read("app.txt") == later
+    assert audit(loop)["ok"]
+
+
+@pytest.mark.parametrize("how", ["--no-ff", "--squash"])
+def test_a_loop_that_was_shipped_with_a_later_one_does_not_undo_that(repo, how):
+    first = repo.init_worktree("First")
+    first.iterate({"app.txt": "debug\n"})
+    finish(first)
+    second = Repo(repo.init("--worktree", "--test", "true", "--base", "loop/first")["worktree"])
+    second.iterate({"app.txt": "one\n", "new.txt": "new\n"})
+    finish(second)
+    assert [earlier["title"] for earlier in second.loop("log", "--json")["earlier"]] == ["First"]
+    second.loop("ship")
+    land(repo, how)
+    sync(first)
+    assert first.read("app.txt") == "one\n"
+
+
+def test_a_merge_that_drops_the_bases_work_fails_the_audit_until_it_is_scored(repo, loop):
+    finish(loop)
+    repo.commit({"new.txt": "new\n"})
+    loop.git("merge", "-s", "ours", "main")
+    assert loop.loop("close", "--json")["unscored"]
+    assert not audit(loop, code=1)["ok"]
+    assert sync(loop)["status"] == "awaiting"
+    loop.decide("ok")
+    assert audit(loop)["ok"]
+
+
+@pytest.mark.parametrize(("mended", "status"), [(True, "running"), (False, "done")])
+def test_the_known_failures_are_those_of_the_base_that_was_taken_in(repo, mended, status):
+    tests = "def test_good():\n    pass\n\n\ndef test_other():\n    assert {}\n"
+    needs_both = "'one' in open('app.txt').read() and 'mended' in open('other.txt').read()"
+    repo.commit({"test_app.py": tests.format(needs_both if mended else "open('app.txt')")})
+    loop = Repo(repo.init("--worktree", "--test", "pytest -q --junitxml={junit}")["worktree"])
+    loop.iterate({"app.txt": "two\n"})
+    finish(loop)
+    repo.commit({"other.txt": "mended\n"} if mended else {"test_app.py": tests.format("open('nowhere')")})
+    assert sync(loop)["status"] == status
+
+
+def test_a_resolution_that_changes_what_the_bases_test_expects_waits(repo):
+    test = "def test_{}():\n    assert {!r} in open('other.txt').read()\n\n\n"
+    repo.commit({"test_app.py": test.format("old", "")})
+    loop = Repo(repo.init("--worktree", "--test", "pytest -q")["worktree"])
+    ours = test.format("old", "") + test.format("ours", "\n")
+    loop.iterate({"test_app.py": ours})
+    repo.commit({"test_app.py": test.format("old", "") + test.format("theirs", "fixed"), "other.txt": "fixed\n"})
+    sync(loop)
+    waiting = loop.iterate({"test_app.py": ours + test.format("theirs", "other"), "other.txt": "other\n"})["awaiting"]
+    assert "old-test-fails" in [finding["rule"] for finding in waiting["findings"]]
+
+
+def test_markers_that_a_person_has_committed_are_not_done(repo, loop):
+    finish(loop)
+    repo.commit({"app.txt": "theirs\n"})
+    loop.git("merge", "main", check=False)
+    loop.git("commit", "-qm", "Merged", "-i", "app.txt")
+    assert sync(loop)["status"] == "running"
+    assert "conflict markers remain" in told(loop)
+
+
+def test_a_conflict_with_no_markers_that_no_card_names_waits(repo, loop):
+    repo.commit({"app.txt": None})
+    sync(loop)
+    assert "could not merge it" in loop.answer("done")["awaiting"]["reasons"][0]
+
+
+def test_a_conflict_outlasts_closing(repo, loop):
+    repo.commit({"app.txt": "theirs\n"})
+    sync(loop)
+    loop.loop("stop")
+    assert loop.loop("close", "--json")["unscored"]
+    loop.loop("resume", "--note", "Go on")
+    assert "terminal" not in loop.answer("done")
+
+
+def test_what_a_person_has_not_committed_is_not_taken_in(repo, loop):
+    finish(loop)
+    repo.commit({"new.txt": "new\n"})
+    loop.write({"dump.csv": "mine\n", "other.txt": "debugging\n"})
+    assert "Uncommitted changes to other.txt" in loop.error("sync")
+    loop.git("checkout", "other.txt")
+    assert sync(loop)["status"] == "done"
+    assert loop.git("status", "--porcelain") == "?? dump.csv"
+
+
+def test_settings_that_the_base_has_gained_are_a_notice_and_no_dead_end(repo, loop):
+    finish(loop)
+    repo.commit({".geneseed/loop.yaml": "contracts: [app.txt]\n"})
+    sync(loop)
+    assert "has gained since" in str(audit(loop)["notices"])
+    assert loop.loop("ship", "--json")["commits"]
 
 
 def test_a_loop_file_that_a_squash_has_left_on_the_base_is_no_conflict(repo, loop):

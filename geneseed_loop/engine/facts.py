@@ -70,6 +70,7 @@ class Landmark(NamedTuple):
     tree: str
     debts: tuple[Debt, ...]
     is_tip: bool
+    merged: str = ""
 
 
 class Need(Generic[Fact]):

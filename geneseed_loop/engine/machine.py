@@ -831,11 +831,17 @@ def _drop_unit(draft: Draft, reason: str) -> None:
         reason += f" ({state.card.intent})"
     _announce_set_aside(draft, "The work", reason, start)
     _restore(draft, draft.unit.start, "revert")
-    merged = draft.unit.merged
-    state.unit = Unit(start=start, seen=start, merged=merged, taken_in=draft.unit.taken_in if merged else "")
-    _tell_of_conflicts(draft, state.conflicts)
+    _begin_unit_again(draft)
     first = draft.graph.head if state.iteration else draft.graph.start
     _restart(draft, At(first))
+
+
+def _begin_unit_again(draft: Draft) -> None:
+    """A merge that it started from is still to be resolved and checked."""
+    unit = draft.unit
+    taken_in = unit.taken_in if unit.merged else ""
+    draft.state.unit = Unit(start=unit.start, seen=unit.start, merged=unit.merged, taken_in=taken_in)
+    _tell_of_conflicts(draft, draft.state.conflicts)
 
 
 def _restore(draft: Draft, tree: str, commits: Literal["leave", "revert"]) -> None:
@@ -1070,7 +1076,7 @@ def _reopen(draft: Draft, note: str) -> None:
     if note:
         state.rounds += (Round(state.iteration, note),)
         draft.note("person", "person", f"The work was reviewed, and is not done until this is dealt with: {note}")
-    state.unit = Unit(start=draft.unit.start, seen=draft.unit.start)
+    _begin_unit_again(draft)
     _restart(draft, At(draft.graph.head))
 
 
@@ -1097,10 +1103,12 @@ def _take_in_base(draft: Draft, merge: events.TakeInBase) -> None:
         draft.unit.seen = now
         draft.remark(f"other work was merged into the branch, and was not scored ({merge.commit[:8]})")
     draft.unit.merged = merge.commit
+    state.merged = merge.commit
     draft.happened(happenings.Merged(merge.commit, merge.conflicts))
     state.conflicts = merge.conflicts
     if merge.conflicts:
         draft.unit.taken_in = intent
+        draft.remark(f"the merge of {merge.branch} had conflicts in {one_line(first_few(merge.conflicts, 10), 400)}")
     if merge.conflicts and merge.check_out:
         _tell_of_conflicts(draft, merge.conflicts)
         _restart(draft, At(draft.graph.head))
@@ -1122,7 +1130,7 @@ def _tell_of_conflicts(draft: Draft, files: tuple[str, ...]) -> None:
     if files:
         draft.tell_agent(
             f"The base branch was merged in, with conflicts in: {', '.join(files)}. Before all else, choose a card "
-            "that resolves them. Keep what both sides meant, and leave no conflict marker."
+            "that names and resolves them. Keep what both sides meant, and leave no conflict marker."
         )
 
 
@@ -1212,6 +1220,7 @@ def _rewind(draft: Draft, iteration: int) -> None:
     state.splits = 0
     state.idle = 0
     state.debts = landmark.debts
+    state.merged = landmark.merged
     state.final_proof = None
     state.conflicts = ()
     state.rounds = tuple(opened for opened in state.rounds if opened.iteration <= iteration + 1)

@@ -214,6 +214,7 @@ class State:
     history: tuple[Row, ...] = ()
     rounds: tuple[Round, ...] = ()
     grants: dict[str, str] = field(default_factory=dict)  # who approved an action or a rule for the rest of the loop
+    merged: str = ""  # the newest commit of the base branch that was taken in
     conflicts: tuple[str, ...] = ()  # the files of the open unit's merge that git could not merge
 
     @property

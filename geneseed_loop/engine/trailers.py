@@ -23,6 +23,7 @@ OLD_TESTS = "Loop-Old-Tests"
 APPROVED = "Loop-Approved"
 BASE = "Loop-Base"
 MERGED = "Loop-Merged"
+SHARED = "Loop-Shared"  # on a merge: the commits of the loop whose work the base had already
 AMENDED = "blocking (amended)"
 LONGEST_SUBJECT = 72
 SHORTER_SUBJECTS = ("loop({slug}): {intent}", "loop: {intent}")

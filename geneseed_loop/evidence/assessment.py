@@ -22,6 +22,7 @@ def find(need: NeedAssessment, scene: Scene) -> Assessment:
         *_earlier_files_gone(scene, paths),
         *_users_own_content(scene, paths),
         *_named_but_hidden(scene),
+        *_conflicts_passed_over(scene, paths),
         *_hidden_by_new_rules(scene, paths),
     ]
     return _scanned_once(scene, beyond_the_diff, need.old_tests_pass)
@@ -86,6 +87,16 @@ def _named_but_hidden(scene: Scene) -> Iterator[Finding]:
         if path in covered and os.path.dirname(kept_out_as) not in covered:
             reason = "the card covers it, but it is ignored or left out, so it will not be committed"
             yield Finding("outside-write-set", reason, (path,))
+
+
+def _conflicts_passed_over(scene: Scene, in_diff: set[str]) -> Iterator[Finding]:
+    """One over a binary or a removed file has no markers, and leaves one side in place."""
+    if scene.local.scored_from:  # a person has made the merge
+        return
+    covered = PathSet(scene.worktree.bounds().write_set if scene.state.conflicts else ())
+    for path in scene.state.conflicts:
+        if path not in in_diff and path not in covered:
+            yield Finding("outside-write-set", "git could not merge it, and no card has settled it", (path,))
 
 
 def _hidden_by_new_rules(scene: Scene, in_diff: set[str]) -> Iterator[Finding]:

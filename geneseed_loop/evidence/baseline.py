@@ -50,6 +50,12 @@ class Baseline:
         self._program = program
         self._prefix = f"{scene.files.tests}/{check} {disk.checksum(program.line.encode(errors='replace'))}"
 
+    @property
+    def _start(self) -> str:
+        """After a merge, the base branch as it was taken in stands for the loop's start."""
+        merged = self._scene.state.merged
+        return f"start at {merged}" if merged else "start"
+
     def _load(self, name: str, kind: Callable[..., Record]) -> Record | None:
         stored = disk.read(f"{self._prefix} {name}.json")
         return kind(**json.loads(stored)) if stored else None
@@ -79,7 +85,7 @@ class Baseline:
 
     def past(self) -> Past:
         state = self._scene.state
-        start = self._load("start", Start) or Start()
+        start = self._load(self._start, Start) or Start()
         base = self.base()
         mended = set(base.mended)
         # What passed in work that was set aside has not passed.
@@ -96,7 +102,7 @@ class Baseline:
 
     def read(self, run: programs.Run) -> Reading:
         seen = reading.read(self._program, run, self._scene.files.report)
-        start = self._load("start", Start)
+        start = self._load(self._start, Start)
         if start:
             _steady(seen, start.shapes)
         return seen
@@ -153,7 +159,7 @@ class Baseline:
 
     def _needs_start(self) -> bool:
         state = self._scene.state
-        start = self._load("start", Start)
+        start = self._load(self._start, Start)
         if start is None:
             return True
         may_be_mended = isinstance(state.at, Stopped) or (isinstance(state.at, Awaiting) and state.at.kind == "error")
@@ -162,11 +168,11 @@ class Baseline:
     def _take_start(self, is_here: bool) -> None:
         from geneseed_loop.evidence import scratch
 
-        self._save("start", Start())
+        self._save(self._start, Start())
         if is_here:
             self.run_at_start()
             return
-        with self._checkout(scratch.start_commit(self._scene)) as root:
+        with self._checkout(self._scene.state.merged or scratch.start_commit(self._scene)) as root:
             if root:
                 self.run_at_start(root)
 
@@ -178,7 +184,7 @@ class Baseline:
         if may_excuse and first.failing:
             last = self._run("0-again", root)
         start = _start(first, last)
-        self._save("start", start)
+        self._save(self._start, start)
         if not state.has_commits:
             self._save_base(Results(state.unit.start, start.tests, count=last.count or 0))
         return last
@@ -194,7 +200,7 @@ class Baseline:
         else:
             with self._checkout(scene.local.diff_base) as root:
                 seen = self._run(name, root) if root else seen
-        _steady(seen, (self._load("start", Start) or Start()).shapes)
+        _steady(seen, (self._load(self._start, Start) or Start()).shapes)
         mended = [test for test in past.known if seen.tests.get(test) == "passed"]
         before = Results(tests=earlier.tests or dict(past.start), count=earlier.count)
         self._save_base(_results(tree, seen, before, [*earlier.mended, *mended]))
@@ -208,6 +214,7 @@ class Baseline:
             root = None
             with suppress(scratch.CannotPrepare):
                 root = stack.enter_context(scratch.clean_checkout(self._scene, commit))
+                scratch.lend_packages(self._scene, root)
             yield root
 
     def _run(self, name: str, root: str | None) -> Reading:

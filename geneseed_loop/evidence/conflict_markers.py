@@ -6,4 +6,4 @@ from geneseed_loop.git import merging
 
 
 def find(need: NeedConflictMarkers, scene: Scene) -> tuple[str, ...]:
-    return merging.still_marked(scene.git, scene.snapshot.tree, scene.state.conflicts)
+    return merging.still_marked(scene.git, scene.snapshot.tree, scene.state.conflicts, scene.state.merged)

@@ -13,11 +13,14 @@ def find(need: NeedLandmark, scene: Scene) -> Landmark:
     commits = history.newest_loop(git.root) if scene.state.has_commits else []
     kept = [commit for commit in commits if (commit.iteration or 0) <= need.iteration]
     debts: tuple[Debt, ...] = ()
+    merged = ""
     if kept:
         target = kept[-1].sha
-        debts = state_in(git.file(target, LOOP_FILE) or "").debts
+        state = state_in(git.file(target, LOOP_FILE) or "")
+        debts = state.debts
+        merged = state.merged
     elif commits:
         target = commits[0].base
     else:
         target = scene.local.base
-    return Landmark(target, git.content(target), debts, is_tip=target == scene.snapshot.head)
+    return Landmark(target, git.content(target), debts, is_tip=target == scene.snapshot.head, merged=merged)

@@ -29,7 +29,14 @@ def _of_unit(need: NeedReplay, scene: Scene) -> Replay:
         return Replay()
     was_green = state.started_green and not any(debt.check == check for debt in state.debts)
     due = [test for debt in need.paid for test in debt.tests]
-    return _replay(scene, check, state.unit.start, "before this unit", was_green, due)
+    if not state.conflicts:
+        return _replay(scene, check, state.unit.start, "before this unit", was_green, due)
+    from geneseed_loop.git import merging
+
+    # A file with conflict markers cannot load, so each side's tests get a run.
+    starts = [merging.with_one_side(scene.git, state.unit.start, state.conflicts, side) for side in merging.SIDES]
+    replays = [_replay(scene, check, start, "before the merge", False, due) for start in unique(*starts)]
+    return max(replays, key=lambda replay: ("", "pass", "unknown", "fail").index(replay.outcome))
 
 
 def _changed(scene: Scene) -> Collection[str]:

@@ -29,16 +29,6 @@ def branch_named(git: Git, revision: str) -> str:
     return "" if branch.startswith(PREFIX) else branch
 
 
-def holds(git: Git, base: str, commit: str) -> bool:
-    """Whether the work of a commit is in the base: merged, squashed or rebased."""
-    if git.is_ancestor(commit, base):
-        return True
-    if not git.has_object(commit):
-        return False
-    tree, conflicts = merging.merged_tree(git, base, commit)
-    return conflicts in ([], [LOOP_FILE]) and not git.changed(base, tree)
-
-
 def join(git: Git, revisions: Sequence[str], closing: Callable[[str], str]) -> str:
     """A commit with the work of all, and no LOOP.md. `closing` has the subject under which such a file is removed."""
     names = {commit_named(git, revision): revision for revision in revisions}

@@ -7,11 +7,12 @@ from geneseed_loop import protocol
 from geneseed_loop.catalog import settings
 from geneseed_loop.catalog.catalog import Catalog
 from geneseed_loop.catalog.models import Risk
+from geneseed_loop.catalog.origins import PROJECT
 from geneseed_loop.engine import risk, trailers
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.risk import Finding
 from geneseed_loop.engine.state import Row, State
-from geneseed_loop.engine.text import first_few, one_line
+from geneseed_loop.engine.text import comma_list, first_few, one_line
 from geneseed_loop.evidence import diff_scan
 from geneseed_loop.evidence.foreign_commits import secrets_in_commits
 from geneseed_loop.git import base_branch, history, merging
@@ -37,9 +38,15 @@ def audit(root: str, spelled: str | None = None, preset: str | None = None) -> p
     commits = history.commits(root, f"{span.base}..{span.tip}")
     if shipped_audit.is_shipped(commits):
         return shipped_audit.audit(git, span, commits, audit_loop=lambda own: audit(root, own, preset))
-    with ranges.catalog_at(git, span.base) as catalog:
-        auditor = _Auditor(git, catalog, preset, trusted)
-        auditor.walk(commits)
+    auditor = _audited(git, span.base, commits, preset, trusted)
+    began_on = commits[0].parents[0] if commits and commits[0].parents else span.base
+    if auditor.problems and _has_other_settings(git, began_on, span.base):
+        as_it_began = _audited(git, began_on, commits, preset, trusted)
+        if not as_it_began.problems:
+            for problem in auditor.problems:
+                message = f"under the settings that the base has gained since the loop began: {problem['message']}"
+                as_it_began.notices[message] = {**problem, "message": message}
+            auditor = as_it_began
     return {
         "ok": not auditor.problems,
         "range": str(span),
@@ -47,6 +54,18 @@ def audit(root: str, spelled: str | None = None, preset: str | None = None) -> p
         "problems": auditor.problems,
         "notices": list(auditor.notices.values()),
     }
+
+
+def _audited(git: Git, base: str, commits: list[Logged], preset: str | None, trusted: Sequence[str]) -> "_Auditor":
+    with ranges.catalog_at(git, base) as catalog:
+        auditor = _Auditor(git, catalog, preset, trusted)
+        auditor.walk(commits)
+    return auditor
+
+
+def _has_other_settings(git: Git, older: str, base: str) -> bool:
+    """A loop keeps the terms that it began under, and nothing could score its commits again."""
+    return git.is_ancestor(older, base) and any(PROJECT in path.split("/") for path in git.changed(older, base))
 
 
 def _where_the_loop_began(git: Git) -> str:
@@ -102,7 +121,7 @@ class _Auditor:
         self._templates: dict[str, Risk] = {}
         self._seen: dict[str, set[int]] = {}  # the iterations met so far, for each loop
         self._untested: Logged | None = None  # a merge that no check has passed after
-        self._conflicts: tuple[str, ...] = ()
+        self._conflicts: dict[str, tuple[str, ...]] = {}  # by the commit that was merged
         self.checked = 0
         self.problems: list[protocol.AuditEntry] = []
         self.notices: dict[str, protocol.AuditEntry] = {}
@@ -152,10 +171,11 @@ class _Auditor:
     def _judge_last_merge(self, tip: Logged) -> None:
         if self._untested:
             merge = self._untested
-            self._notice(merge, f"{merge.sha[:8]} merges the base into the loop, and that tree is untested")
-        marked = merging.still_marked(self._git, tip.sha, self._conflicts)
-        if marked:
-            self._problem(tip, f"conflict markers remain in {first_few(marked)}")
+            self._notice(merge, f"{merge.sha[:8]} merges other work into the loop, and that tree is untested")
+        for theirs, paths in self._conflicts.items():
+            marked = merging.still_marked(self._git, tip.sha, paths, theirs)
+            if marked:
+                self._problem(tip, f"conflict markers remain in {first_few(marked)}")
 
     def _is_trusted(self, commit: str) -> bool:
         is_a_commit = commit.isalnum() and self._git.resolve(f"{commit}^{{commit}}") == commit
@@ -167,15 +187,24 @@ class _Auditor:
             return True
         if len(commit.parents) != 2 or not self._is_trusted(commit.parents[1]):
             return False
-        merge = merging.merge(self._git, commit.parents[0], commit.parents[1])
-        self._conflicts += merge.conflicts
+        ours, theirs = commit.parents
+        # Whichever of its own commits a loop names, the merge holds nothing but what the two sides have.
+        named = comma_list(commit.trailers.get(trailers.SHARED, ""))
+        shared = [sha for sha in named if sha.isalnum() and self._git.is_ancestor(sha, ours)]
+        merge = self._merge(ours, theirs, shared)
         return not self._git.changed(merge.commit, commit.sha)
 
     def _scored_from(self, commit: Logged, base: str) -> str:
         merged = commit.trailers.get(trailers.MERGED)
         if merged is None or not (self._is_trusted(merged) and self._git.is_ancestor(merged, commit.sha)):
             return base
-        return merging.merge(self._git, base, merged).commit
+        return self._merge(base, merged).commit
+
+    def _merge(self, ours: str, theirs: str, shared: Sequence[str] = ()) -> merging.Merge:
+        merge = merging.merge(self._git, ours, theirs, shared)
+        if merge.conflicts:
+            self._conflicts[theirs] = merge.conflicts
+        return merge
 
     def _account_for(self, anchor: str, commits: list[Logged]) -> None:
         """Commits that no unit covers must be git's own merges of the base, or add up to nothing."""
@@ -185,7 +214,7 @@ class _Auditor:
                 self._untested = commit
             elif not loose and self._joins_loops(commit):
                 self._walk_side(commit)
-            elif self._git.changed(anchor, commit.sha):
+            elif self._git.changed(anchor, commit.sha) or self._drops_the_base([*loose, commit]):
                 loose.append(commit)
                 continue
             for finding in secrets_in_commits(self._git, anchor, commit.sha, self._trusted):
@@ -194,6 +223,10 @@ class _Auditor:
             loose = []
         for commit in loose:
             self._problem(commit, "was added outside the engine, and no unit scored it")
+
+    def _drops_the_base(self, commits: list[Logged]) -> bool:
+        """A merge that leaves our files as they were would undo the base's work, once the branch is merged back."""
+        return any(self._is_trusted(parent) for commit in commits for parent in commit.parents[1:])
 
     def _joins_loops(self, commit: Logged) -> bool:
         """As a task does that comes after several others: between loops, and with nothing of its own."""
@@ -211,7 +244,7 @@ class _Auditor:
             self._problem(merge, "merges a history that has nothing in common with the base")
         elif side:
             self._walk_from(side[0].parents[0], side)
-        self._notice(merge, f"{merge.sha[:8]} joins the work of two loops, and that tree is untested")
+        self._untested = merge
 
     def _template(self, name: str) -> Risk:
         if name not in self._catalog.entries["template"]:

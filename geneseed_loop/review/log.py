@@ -23,6 +23,7 @@ def log(checkout: Checkout, name: str | None = None) -> protocol.Log:
     while earlier:
         told["earlier"].insert(0, _log(git, tracer, earlier))
         earlier = tracer.before(earlier)
+    told["earlier"][:0] = [_log(git, tracer, other) for other in tracer.built_on(trace)]
     return told
 
 

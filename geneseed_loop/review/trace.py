@@ -6,7 +6,7 @@ from typing import NamedTuple
 from geneseed_loop.engine import closing, trailers
 from geneseed_loop.engine.errors import LoopError, did_you_mean
 from geneseed_loop.engine.state import State
-from geneseed_loop.git import history
+from geneseed_loop.git import base_branch, history, shared_work
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.history import Logged
 from geneseed_loop.git.locate import Checkout
@@ -74,6 +74,24 @@ class Tracer:
             if earlier and earlier.state.branch == trace.state.branch and earlier.state.id != trace.state.id:
                 return earlier._replace(tip=start)
         return None
+
+    def built_on(self, trace: Trace) -> list[Trace]:
+        """The other loops whose work this one's branch brings to the base, oldest first."""
+        bases = base_branch.tips(self._git, trace.state.base_branch)
+        if not (bases and trace.commits):
+            return []
+        search = ("--topo-order", f"--grep=^{trailers.ITERATION}: ", trace.commits[0].parents[0], "--not", *bases)
+        found: list[Trace] = []
+        met: set[str] = set()
+        for commit in self._git("rev-list", *search).split():
+            other = None if commit in met else self._from_history(commit)
+            if other is None:
+                continue
+            met.update(logged.sha for logged in other.commits)
+            is_in_the_base = any(shared_work.has_taken_in(self._git, base, commit) for base in bases)
+            if other.state.branch != trace.state.branch and not is_in_the_base:
+                found.insert(0, other)
+        return found
 
     def state_at(self, commit: str) -> State:
         from geneseed_loop.store.foreign_state import state_in

@@ -68,6 +68,7 @@ def pass_closing_commit(session: Session) -> None:
     base = session.local.base
     head = git.head()
     is_the_same = git.is_ancestor(base, head) and not git.changed(base, head)
+    is_the_same = is_the_same and not git("rev-list", "--merges", "-1", f"{base}..{head}")
     if is_the_same and not secrets_since(git, base, head, session.state.base_branch):
         session.local.base = head
         session.scene.worktree.forget()

@@ -9,7 +9,7 @@ from geneseed_loop import disk, protocol
 from geneseed_loop.engine.errors import LoopError, did_you_mean
 from geneseed_loop.engine.text import first_few
 from geneseed_loop.evidence.scene import Scene
-from geneseed_loop.git import base_branch, only_here, starting_point
+from geneseed_loop.git import base_branch, only_here, shared_work
 from geneseed_loop.git.by_products import comes_and_goes
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.kept_trees import KeptTrees
@@ -84,7 +84,7 @@ def _not_ended(scene: Scene) -> Iterator[str]:
 def _is_merged(scene: Scene) -> bool:
     git = scene.git
     bases = base_branch.tips(git, scene.state.base_branch)
-    return scene.state.has_commits and any(starting_point.holds(git, base, git.head()) for base in bases)
+    return scene.state.has_commits and any(shared_work.has_taken_in(git, base, git.head()) for base in bases)
 
 
 def _in_use(here: Checkout, store: Store) -> Iterator[str]:

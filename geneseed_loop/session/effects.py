@@ -218,6 +218,8 @@ class Effects:
             raise
 
     def has_unscored_commits(self) -> bool:
+        if self._store.state.conflicts or self._git("rev-list", "--merges", "-1", f"{self._local.base}..HEAD"):
+            return True
         return bool(self._git.changed(self._local.base, "HEAD")) or self._holds_a_secret(self._git.head())
 
     def _holds_a_secret(self, head: str) -> bool:

@@ -8,7 +8,7 @@ from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.events import TakeInBase
 from geneseed_loop.engine.happenings import Happening
 from geneseed_loop.engine.text import first_few
-from geneseed_loop.git import base_branch, furnish, merging
+from geneseed_loop.git import base_branch, furnish, merging, shared_work
 from geneseed_loop.git.by_products import files_at
 from geneseed_loop.git.command import Git, GitError
 from geneseed_loop.git.diff import entries_between
@@ -31,7 +31,11 @@ def take_in_base(session: Session) -> list[Happening]:
     state = session.state
     session.local.sync_is_due = False
     name, tip = base_branch.newest(git, state.base_branch)
-    merge = merging.merge(git, session.local.base, tip, trailers.housekeeping(state, f"merge {name}"))
+    shared = shared_work.between(git, session.local.base, tip)
+    message = trailers.housekeeping(state, f"merge {name}")
+    if shared:
+        message += f"\n\n{trailers.SHARED}: {','.join(shared)}"
+    merge = merging.merge(git, session.local.base, tip, shared, message)
     if merge.commit == session.local.base:
         return []
     if merge.conflicts and not state.can_begin_a_unit:

@@ -53,9 +53,11 @@ def sync(session: Session) -> tuple[protocol.SyncResult, list[protocol.Event]]:
     """What a person has merged or committed comes first."""
     state = session.state
     before = (session.local.diff_base, state.serial)
-    has_all = session.git.is_ancestor(base_branch.newest(session.git, state.base_branch)[1], session.git.head())
+    tip = base_branch.newest(session.git, state.base_branch)[1]
+    has_all = session.git.is_ancestor(tip, session.git.head())
     if isinstance(state.at, Done):
-        if has_all and session.scene.snapshot.tree == state.unit.start:
+        is_unchanged = not session.git.changed(state.unit.start, "HEAD")
+        if is_unchanged and session.git.is_ancestor(tip, session.local.base):
             session.local.sync_is_due = False
             return "up to date", []
         rounds.reopen(session)

@@ -69,7 +69,7 @@ def _require_finished(state: State) -> None:
     if state.status == "closed" and state.final_proof is None:
         raise LoopError("The loop was closed before it was done. To finish it: `loop resume --note TEXT`.")
     if state.status not in ("done", "closed"):
-        raise LoopError(f"Only a loop that is done can be shipped. {standing(state)}")
+        raise LoopError(f"Only a loop that is done can be shipped. {standing(state).where}. See `loop status`.")
 
 
 def _base(git: Git, state: State) -> str:
@@ -86,7 +86,7 @@ def _proven_sources(git: Git, base: str, preset: str | None) -> Sources:
         named = first_few([f"{problem['commit'][:8]} {problem['message']}" for problem in problems], 3)
         raise LoopError(
             f"The loop fails its audit: {named}. See `loop audit {base[:12]}..HEAD`. "
-            "`loop resume --note TEXT` has commits scored that were made by hand."
+            "`loop sync` has commits and merges scored that were made by hand."
         )
     sources = Sources(git, base, "HEAD")
     if not sources.iterations:
