@@ -24,7 +24,7 @@ test-web: $(VENV)/.development
 test-tools: $(VENV)/.development $(TOOLS)/node/.installed
 	LOOP_TOOLS=$(TOOLS) $(BIN)/pytest -q -n auto -m tools
 
-# Needs Linux, npm, ripgrep and Node.js 22.19 or newer. The agents see no network but loopback, and none of your environment.
+# Needs Linux, Chromium, npm, ripgrep and Node.js 22.19 or newer. The agents see no network but loopback, and none of your environment.
 test-hosts: $(VENV)/.development $(TOOLS)/hosts/.installed
 	env -i PATH="$$PATH" LOOP_TOOLS=$(TOOLS) unshare $$([ "$$(id -u)" = 0 ] && printf %s -n || printf %s -rn) \
 		sh -c 'ip link set lo up && exec "$$@"' - $(BIN)/pytest -q -n 2 -m hosts $(ARGS)

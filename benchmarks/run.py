@@ -310,10 +310,15 @@ def many_loops():
     for _ in range(50):
         by_api(start(root, worktree=True)).iterate()
     show("`loop list` with 50 loops", loop_seconds("list"), "s", 0.5)
+    for number in range(150):
+        loop = Loop(start(root, worktree=True))
+        if number % 3 == 0:
+            loop.record("more", card={"intent": "Drop a module", "actions": ["delete"], "writeSet": ["src/"]})
+            assert loop.score_declared()["decision"] == "blocking"
     with subprocess.Popen([LOOP, "web", "--port", "0", "--no-browser", "--json"], **PIPES) as server:
         url = json.loads(server.stdout.readline())["url"]
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        show("the console's first page with them", seconds(lambda: direct.open(url).read()), "s", 0.5)
+        show("the console's inbox with 200 loops, of which 50 wait", seconds(lambda: direct.open(url).read()), "s", 0.5)
         server.terminate()
 
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from geneseed_loop import protocol
     from geneseed_loop.catalog.models import Settings
     from geneseed_loop.evidence.scene import Numstat
+    from geneseed_loop.review.patch import Patch
     from geneseed_loop.review.view import LoopView
     from geneseed_loop.review.watch import Watcher
     from geneseed_loop.session.session import Listener
@@ -188,6 +189,8 @@ class Loop:
 
         wanted = risk.parse_preset(preset)
         store = turns.read_as_person(self._checkout)
+        if store.state.status == "closed":
+            raise out_of_order(store.state)
         if risk.stricter(store.state.preset, wanted) == wanted:
             inbox.send_preset(store, wanted)
             turns.take_in_if_free(self._checkout)
@@ -306,19 +309,24 @@ class Loop:
 
         return log.log(self._checkout, name)
 
+    def patch(self, log: protocol.Log, revision: str) -> Patch | None:
+        """The diff of a commit or of work that was set aside, if the log names it."""
+        from geneseed_loop.review.log import patch_of
+
+        return patch_of(self._checkout, log, revision)
+
     @staticmethod
-    def all() -> list[protocol.Listed]:
+    def all(most_closed: int = 0) -> list[protocol.Listed]:
         from geneseed_loop.review import listing
 
-        return listing.open_loops()
+        return listing.loops(most_closed)
 
-    @classmethod
-    def listed(cls, key: str) -> Loop | None:
-        """The loop that has this `id` in `all`."""
+    @staticmethod
+    def listed(key: str) -> protocol.Listed | None:
+        """The loop that has this `id` in `all`, open or closed."""
         from geneseed_loop.review import listing
 
-        root = listing.root_of(key)
-        return cls(root) if root else None
+        return listing.with_key(key)
 
     def score_range(self, span: str, preset: str | None = None) -> protocol.RangeScore:
         from geneseed_loop.review import ranges

@@ -277,6 +277,19 @@ class Overview(Work):
 
 class Listed(Overview):
     id: str
+    checkedOut: bool  # whether `worktree` is on its branch, and so takes commands for it
+    laterWaits: list[Resting]  # those that work ahead has met
+
+
+class Answered(TypedDict):
+    """A verdict that was given, and what came of it."""
+
+    wait: str
+    verdict: str
+    by: str
+    event: Event
+    failedAgain: bool  # what was tried again
+    where: str  # the loop then stood
 
 
 class Ring(TypedDict):

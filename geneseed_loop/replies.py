@@ -165,6 +165,11 @@ def wait_id(state: State, wait: Awaiting) -> str:
     return f"{state.serial}-{wait.tree[:12]}"
 
 
+def is_same_wait(one_id: str, other_id: str) -> bool:
+    """A card has another id once its diff is there."""
+    return one_id.partition("-")[0] == other_id.partition("-")[0]
+
+
 def awaiting(state: State, wait: Awaiting) -> protocol.Awaiting:
     from geneseed_loop.engine.machine import meanings
 

@@ -4,6 +4,7 @@ import sysconfig
 
 import pytest
 
+from tests.browsing import Console, chromium
 from tests.support import Repo
 
 PATH = os.environ["PATH"]
@@ -48,3 +49,28 @@ def home(tmp_path):
 @pytest.fixture
 def repo(tmp_path):
     return Repo.create(tmp_path / "repo")
+
+
+@pytest.fixture
+def console(home):
+    made = Console(home)
+    yield made
+    made.stop()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium(PATH) as launched:
+        yield launched
+
+
+@pytest.fixture
+def page(browser):
+    """No script of a page may fail. `page.context` opens further tabs."""
+    context = browser.new_context()
+    context.set_default_timeout(20_000)
+    errors = []
+    context.on("weberror", lambda failure: errors.append(failure.error))
+    yield context.new_page()
+    context.close()
+    assert errors == []

@@ -38,10 +38,10 @@ def blocking(name):
 
 
 class Night:
-    def __init__(self, folder, *plan, check="true", hooks=None, flags=("--no-sandbox",)):
+    def __init__(self, folder, *plan, check="true", hooks=None, files=None, flags=("--no-sandbox",)):
         self.folder = folder
         self.repo = Repo.create(folder / "repo")
-        self.repo.commit({".gitignore": "*.local\nnode_modules\n"})
+        self.repo.commit({".gitignore": "*.local\nnode_modules\n", **(files or {})})
         for name, script in (hooks or {}).items():
             self.repo.hook(name, script)
         self.flags = ("--agent-command", f"{sys.executable} -S {folder}/agent.py", *flags)

@@ -24,7 +24,7 @@ SECTIONS = {
         "decide": ("See what waits, and give a verdict", '--verdict amend --note "Keep the old name"'),
         "log": ("The report: what was done, what was not, and the evidence", "--format markdown"),
         "list": ("All your loops, waiting ones first", ""),
-        "web": ("The same in a browser", "--port 4747"),
+        "web": ("The same in a browser", "start"),
         "stop": ("Stop the loop", ""),
         "resume": ("Go on from a stop, or with a round of review", '--note "Also round refunds"'),
         "sync": ("Take the base branch into the loop", ""),

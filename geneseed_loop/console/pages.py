@@ -1,197 +1,182 @@
 """The console's pages. Each is a thin face of `Loop`."""
 
-from itertools import islice
-from typing import NamedTuple
+from contextlib import suppress
 
-from flask import Blueprint, abort, redirect, render_template, request, url_for
-from werkzeug import Response
-from werkzeug.exceptions import NotFound
+from flask import Blueprint, g, render_template, request
+from werkzeug.exceptions import HTTPException, NotFound, RequestEntityTooLarge
 
 from geneseed_loop import disk
-from geneseed_loop.console import figures
+from geneseed_loop.console import diffs, figures, lookup, wording
 from geneseed_loop.engine.errors import LoopError
-from geneseed_loop.engine.risk import PRESETS, Finding
+from geneseed_loop.engine.risk import OLD_TEST_FAILS, PRESETS
 from geneseed_loop.loop import Loop
-from geneseed_loop.protocol import Iteration, Listed
-from geneseed_loop.review.patch import File, Line, Patch
-from geneseed_loop.review.view import LoopView
+from geneseed_loop.protocol import Listed, Log, LoopStatus
+from geneseed_loop.review import report, table
+from geneseed_loop.review.patch import Patch
 
-FILES_ON_A_PAGE = 200
-LINES_ON_A_PAGE = 3000
-FILES_OPEN = 8
-LINES_OPEN = 400
+MOST_CLOSED = 50
+GROUPS = {
+    "awaiting": "Waiting for you",
+    "running": "At work",
+    "stopped": "Stopped",
+    "done": "Finished",
+    "closed": "Closed",
+}
+NO_NEWS = ("", 204)
 
 pages = Blueprint("pages", __name__)
-
-
-class ShownFile(NamedTuple):
-    file: File
-    findings: list[Finding]
-    url: str
-    lines: list[Line] | None  # None for a file that loads when it is opened
-
-
-class PageOfFiles(NamedTuple):
-    files: list[ShownFile]
-    next_start: int | None
+pages.add_app_template_global(report.standing)
+pages.add_app_template_global(report.sections)
+pages.add_app_template_global(table.row_of)
 
 
 @pages.app_errorhandler(LoopError)
 def refused(error: LoopError) -> tuple[str, int]:
-    arguments = request.view_args or {}
-    page = render_template(
-        "refused.html",
-        message=str(error),
-        key=arguments.get("key"),
-        note=request.form.get("note"),
-    )
-    return page, 409
+    return _notice("That cannot be done", wording.refusal(str(error))), 409
 
 
-@pages.app_errorhandler(NotFound)
-def not_found(error: NotFound) -> tuple[str, int]:
-    return render_template("refused.html", message="That is not here, or no longer."), 404
+@pages.app_errorhandler(HTTPException)
+def failed(error: HTTPException) -> tuple[str, int]:
+    return _notice(error.name, str(error.description)), error.code or 500
 
 
 @pages.get("/")
-def index() -> str:
-    loops = Loop.all()
-    return render_template("index.html", loops=loops, version=_version_of_all(loops))
-
-
-@pages.get("/version")
-@pages.get("/loop/<key>/version")
-def version(key: str | None = None) -> str:
-    if key is None:
-        return _version_of_all(Loop.all())
-    return _version_of(_loop(key).view())
+def inbox() -> str:
+    loops = Loop.all(MOST_CLOSED)
+    return render_template("inbox.html", loops=loops, groups=GROUPS, version=_version(loops))
 
 
 @pages.get("/loop/<key>")
 def loop(key: str) -> str:
-    here = _loop(key)
-    view = here.view()
+    entry = lookup.listed(key)
+    log = lookup.log(entry)
+    if not entry["checkedOut"]:
+        return render_template("loop.html", key=key, entry=entry, log=log, version=_version([entry]))
+    view = lookup.at_hand(entry).view()
     status = view.status()
-    log = here.log()
-    wait = status["awaiting"]
     diff = None
-    if wait:
-        diff = _page_of_files(view.waiting_patch(), key, wait["id"])
+    if status["awaiting"]:
+        diff = diffs.page_of_files(view.waiting_patch(), _start())
     return render_template(
         "loop.html",
         key=key,
-        status=status,
+        entry=entry,
         log=log,
+        version=_version([entry], status),
+        status=status,
+        diff=diff,
         presets=PRESETS,
-        version=_version_of(view),
+        old_test_fails=OLD_TEST_FAILS,
         rings=figures.rings(view.state.graph, status["node"]),
         chart=figures.chart(log["iterations"], status),
-        diff=diff,
     )
 
 
-@pages.get("/loop/<key>/commit/<commit>")
-def commit(key: str, commit: str) -> str:
-    here = _loop(key)
-    row = _iteration(here, commit)
-    patch = Patch(here.root, row["base"], commit)
-    diff = _page_of_files(patch, key, commit)
-    return render_template("commit.html", key=key, row=row, diff=diff)
+@pages.get("/loop/<key>/answered/<wait>")
+def answered(key: str, wait: str) -> str:
+    """It has no verdict buttons, so that a click which comes late cannot answer the next wait."""
+    entry = lookup.listed(key)
+    view = lookup.at_hand(entry).view()
+    answer = view.answer_to(wait)
+    if answer is None:
+        raise NotFound("No verdict on that wait is on record.")
+    waiting = [other for other in Loop.all() if other["status"] == "awaiting"]
+    waiting.sort(key=lambda other: (other["id"] != key, not other["checkedOut"]))
+    output = view.status()["output"]
+    return render_template("answered.html", key=key, entry=entry, answered=answer, output=output, waiting=waiting)
 
 
-@pages.get("/loop/<key>/diff/<what>/<int:number>")
-def file(key: str, what: str, number: int) -> str:
-    """`what` is a commit of the loop, or the id of its wait."""
-    patch = _patch(_loop(key), what)
-    files = patch.files()
-    if number >= len(files):
-        abort(404)
-    changed = files[number]
-    start = _start()
-    end = start + LINES_ON_A_PAGE
-    lines = list(islice(patch.lines(changed), start, end + 1))
-    more = None
-    if len(lines) > LINES_ON_A_PAGE:
-        more = url_for(".file", key=key, what=what, number=number, start=end)
+@pages.get("/loop/<key>/diff/<path:what>")
+def diff(key: str, what: str) -> str:
+    """`what` is a commit of the loop, or a ref under which it has set work aside."""
+    entry = lookup.listed(key)
+    log = lookup.log(entry)
+    patch = _logged_patch(entry, log, what)
+    loops = (log, *log["earlier"])
     return render_template(
-        "file.html",
+        "revision.html",
         key=key,
-        file=changed,
-        findings=patch.about(changed),
-        lines=lines[:LINES_ON_A_PAGE],
-        more=more,
+        what=what,
+        row=next((row for loop in loops for row in loop["iterations"] if row["commit"] == what), None),
+        aside=next((aside for loop in loops for aside in loop["setAside"] if aside["ref"] == what), None),
+        diff=diffs.page_of_files(patch, _start()),
     )
 
 
-@pages.post("/loop/<key>/verdict")
-def verdict(key: str) -> Response:
-    form = request.form
-    _loop(key).decide(
-        form["verdict"],
-        form.get("note", ""),
-        wait=form["wait"],
-        via="console",
-        no_verify="no_verify" in form,
-    )
-    return redirect(url_for(".loop", key=key), 303)
+@pages.get("/loop/<key>/file/<int:number>/<path:what>")
+def file(key: str, number: int, what: str) -> str:
+    """Here `what` may also be the id of the loop's wait."""
+    entry = lookup.listed(key)
+    patch = _waiting_patch(entry, what) or _logged_patch(entry, lookup.log(entry), what)
+    shown = diffs.one_file(patch, number, _start())
+    if shown is None:
+        raise NotFound("That diff has no such file.")
+    return render_template("file.html", key=key, what=what, shown=shown)
 
 
-@pages.post("/loop/<key>/preset")
-def preset(key: str) -> Response:
-    _loop(key).retune(request.form["preset"])
-    return redirect(url_for(".loop", key=key), 303)
+@pages.get("/news")
+def inbox_news() -> tuple[str, int]:
+    """An open page asks every two seconds whether it is still true."""
+    if request.args.get("version") == _version(Loop.all(MOST_CLOSED)):
+        return NO_NEWS
+    return _notice("News", "The loops have changed."), 200
 
 
-def _loop(key: str) -> Loop:
-    return Loop.listed(key) or abort(404)
+@pages.get("/loop/<key>/news")
+def loop_news(key: str) -> tuple[str, int]:
+    entry = lookup.listed(key)
+    status = None
+    if entry["checkedOut"]:
+        view = lookup.at_hand(entry).view()
+        status = view.status()
+        answer = view.answer_to(request.args.get("wait", ""))
+        if answer:
+            return _notice("Answered", wording.answered_elsewhere(answer)), 410
+    if request.args.get("version") == _version([entry], status):
+        return NO_NEWS
+    return _notice("News", f"This loop has changed since the page was drawn. {entry['where'].rstrip('.')}."), 200
 
 
-def _version(*shown: object) -> str:
+def _notice(title: str, message: str) -> str:
+    """It gives a refused note back. Another site gets nothing onto the page."""
+    key = note = ""
+    if g.get("is_let_in"):
+        key = (request.view_args or {}).get("key", "")
+        with suppress(RequestEntityTooLarge):
+            note = request.form.get("note", "")
+    return render_template("notice.html", title=title, message=message, key=key, note=note)
+
+
+def _version(loops: list[Listed], status: LoopStatus | None = None) -> str:
+    """The time that a run has taken changes at every look, and is no reason to draw a page again."""
+    shown: list[object] = []
+    for entry in loops:
+        calls = entry["spent"] and entry["spent"]["calls"]
+        shown.append({**entry, "spent": calls})
+    if status and status["awaiting"]:
+        # Work ahead goes on all the while, and changes nothing of what the verdict is about.
+        shown = [status["awaiting"]["id"], status["worktree"]]
+    if status:
+        shown += [status["preset"], status["card"]]
     return disk.checksum(ascii(shown).encode())
 
 
-def _version_of_all(loops: list[Listed]) -> str:
-    """The time that a run has taken changes at every look, and is no reason to load the page again."""
-    return _version([{**entry, "spent": None} for entry in loops])
-
-
-def _version_of(view: LoopView) -> str:
-    state = view.state
-    return _version(state.id, state.step, state.preset, state.card)
-
-
-def _iteration(here: Loop, commit: str) -> Iteration:
-    for row in here.log()["iterations"]:
-        if row["commit"] == commit:
-            return row
-    raise NotFound
-
-
-def _patch(here: Loop, what: str) -> Patch:
-    view = here.view()
+def _waiting_patch(entry: Listed, wait_id: str) -> Patch | None:
+    if not entry["checkedOut"]:
+        return None
+    view = lookup.at_hand(entry).view()
     wait = view.status()["awaiting"]
-    if wait and wait["id"] == what:
+    if wait and wait["id"] == wait_id:
         return view.waiting_patch()
-    row = _iteration(here, what)
-    return Patch(here.root, row["base"], what)
+    return None
+
+
+def _logged_patch(entry: Listed, log: Log, revision: str) -> Patch:
+    patch = Loop(entry["worktree"]).patch(log, revision)
+    if patch is None:
+        raise NotFound("That diff is not this loop's, or no longer. Look again.")
+    return patch
 
 
 def _start() -> int:
     return max(0, request.args.get("start", 0, type=int))
-
-
-def _page_of_files(patch: Patch, key: str, what: str) -> PageOfFiles:
-    """The first few small files are open; the others load when they are opened."""
-    files = patch.files()
-    start = _start()
-    end = start + FILES_ON_A_PAGE
-    shown = []
-    for number, file in enumerate(files[start:end], start):
-        is_small = file.added + file.deleted <= LINES_OPEN
-        lines = None
-        if number < FILES_OPEN and is_small:
-            lines = list(patch.lines(file))
-        url = url_for(".file", key=key, what=what, number=number)
-        shown.append(ShownFile(file, patch.about(file), url, lines))
-    next_start = end if end < len(files) else None
-    return PageOfFiles(shown, next_start)

@@ -11,7 +11,7 @@ from geneseed_loop.engine.risk import EDITION, Finding
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.git.by_products import is_by_product
 from geneseed_loop.git.command import Git, GitError, nul_joined
-from geneseed_loop.store import codec
+from geneseed_loop.store import codec, whole_findings
 
 
 def find(need: NeedAssessment, scene: Scene) -> Assessment:
@@ -42,6 +42,7 @@ def _scanned_once(scene: Scene, beyond_the_diff: list[Finding], old_tests_pass: 
 
     secrets = secrets_since(scene.git, scene.local.base, scene.snapshot.head, state.base_branch)
     assessment = diff_scan.of_unit(scene, [*secrets, *beyond_the_diff], old_tests_pass)
+    whole_findings.keep(scene.store, scene.snapshot.tree, assessment.findings)
     kept = {"inputs": inputs, "assessment": codec.encode(assessment)}
     disk.replace(scene.files.assessment, json.dumps(kept).encode())
     return assessment

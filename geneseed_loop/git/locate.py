@@ -47,6 +47,24 @@ class Checkout:
         """Whether `git worktree add` made it."""
         return self.git_dir != self.common_dir
 
+    @property
+    def main_root(self) -> str | None:
+        """A bare repository has none."""
+        if os.path.basename(self.common_dir) == ".git":
+            return os.path.dirname(self.common_dir)
+        return None
+
+    def all_roots(self) -> list[str]:
+        """Those of the repository's checkouts, as gitrepository-layout(5) records them."""
+        roots = [self.main_root] if self.main_root else []
+        if not os.path.isdir(f"{self.common_dir}/worktrees"):
+            return roots
+        for entry in os.scandir(f"{self.common_dir}/worktrees"):
+            link = first_line(f"{entry.path}/gitdir")
+            if link:
+                roots.append(os.path.dirname(os.path.join(entry.path, link)))
+        return roots
+
     def branch(self) -> str:
         """The branch that a rehearsal stands in for, or else the one that is checked out, or nothing."""
         return self.rehearsed_branch() or self._checked_out()

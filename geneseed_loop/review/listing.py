@@ -1,31 +1,71 @@
-"""`loop list`: every open loop of this user."""
+"""`loop list` and the console's inbox: every loop of this user."""
 
+import os
+from collections.abc import Iterator
 from contextlib import suppress
 
 from geneseed_loop import protocol
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.git.command import Git
-from geneseed_loop.git.locate import find
+from geneseed_loop.git.locate import Checkout, find
 from geneseed_loop.review.status import overview, tag
-from geneseed_loop.store import registry
+from geneseed_loop.store import archive, behind, registry
+from geneseed_loop.store.files import LoopFiles
 from geneseed_loop.store.store import Store
 
 NEEDIEST_FIRST = ("awaiting", "stopped", "budget", "no runner", "done", "paused", "working", "running", "closed")
 
 
-def root_of(key: str) -> str | None:
-    return next((root for root in registry.roots() if registry.key(root) == key), None)
+def loops(most_closed: int) -> list[protocol.Listed]:
+    """The open ones, neediest first, and then the newest of the others."""
+    checkouts = _checkouts()
+    found = list(_open(checkouts))
+    found.sort(key=lambda loop: (NEEDIEST_FIRST.index(tag(loop)), loop["worktree"], loop["branch"]))
+    if not most_closed:
+        return found
+    still_open = {loop["id"] for loop in found}
+    closed = [entry for key, entry in _archived(checkouts).items() if key not in still_open]
+    closed.sort(key=lambda entry: os.path.getmtime(entry[1].state), reverse=True)
+    for checkout, files in closed[:most_closed]:
+        with suppress(LoopError, OSError):
+            found.append(_closed(checkout, files))
+    return found
 
 
-def open_loops() -> list[protocol.Listed]:
-    found = []
-    for checkout in filter(None, map(find, registry.roots())):
+def with_key(key: str) -> protocol.Listed | None:
+    checkouts = _checkouts()
+    copies = [loop for loop in _open(checkouts) if loop["id"] == key]
+    if copies:
+        return max(copies, key=lambda loop: loop["checkedOut"])
+    archived = _archived(checkouts).get(key)
+    if archived:
+        return _closed(*archived)
+    return None
+
+
+def _checkouts() -> list[Checkout]:
+    """Git knows where a worktree has moved to."""
+    known = {checkout.root: checkout for checkout in filter(None, map(find, registry.roots()))}
+    for repository in _repositories(list(known.values())):
+        unknown = (root for root in repository.all_roots() if root not in known and os.path.exists(f"{root}/.git"))
+        for checkout in filter(None, map(find, unknown)):
+            known[checkout.root] = checkout
+    return list(known.values())
+
+
+def _repositories(checkouts: list[Checkout]) -> list[Checkout]:
+    """One checkout of each, and its main one if that is among them."""
+    main_last = sorted(checkouts, key=lambda checkout: not checkout.is_linked)
+    return list({checkout.common_dir: checkout for checkout in main_last}.values())
+
+
+def _open(checkouts: list[Checkout]) -> Iterator[protocol.Listed]:
+    for checkout in checkouts:
         for branch in checkout.open_loops():
             with suppress(LoopError, OSError):
                 store = Store(checkout, branch)
-                if store.load() and _is_still_open(store):
-                    found.append(_listed(store))
-    return sorted(found, key=lambda loop: (NEEDIEST_FIRST.index(tag(loop)), loop["worktree"]))
+                if store.load() and not store.is_rehearsal and _is_still_open(store):
+                    yield _listed(store)
 
 
 def _is_still_open(store: Store) -> bool:
@@ -38,7 +78,36 @@ def _is_still_open(store: Store) -> bool:
 
 
 def _listed(store: Store) -> protocol.Listed:
-    listed: protocol.Listed = {**overview(store), "id": registry.key(store.checkout.root)}
-    if store.checkout.branch() != store.branch:
+    listed: protocol.Listed = {
+        **overview(store),
+        "id": registry.key(store.checkout, store.state.id),
+        "checkedOut": store.checkout.branch() == store.branch,
+        "laterWaits": behind.later_waits(store),
+    }
+    if not listed["checkedOut"]:
         listed["next"] = f"git switch {store.branch}"
+    return listed
+
+
+def _archived(checkouts: list[Checkout]) -> dict[str, tuple[Checkout, LoopFiles]]:
+    """By key."""
+    found = {}
+    for repository in _repositories(checkouts):
+        for files in archive.newest_first(repository):
+            loop_id = os.path.basename(files.folder)
+            found[registry.key(repository, loop_id)] = (repository, files)
+    return found
+
+
+def _closed(repository: Checkout, files: LoopFiles) -> protocol.Listed:
+    """Also one that lost its worktree or its branch before it was closed."""
+    store = Store.archived(repository, files)
+    key = registry.key(repository, store.state.id)
+    listed: protocol.Listed = {**overview(store), "id": key, "checkedOut": False, "laterWaits": []}
+    if listed["status"] != "closed":
+        listed["where"] = "The loop is no longer open in any worktree"
+    listed["status"] = "closed"
+    listed["next"] = f"loop log {key}"
+    listed["activity"] = None
+    listed["doing"] = ""
     return listed

@@ -1,7 +1,10 @@
 """`loop log`: what a loop did, from its trailers and its state. It works on a closed branch, and in a clone."""
 
+from __future__ import annotations
+
 import shlex
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from geneseed_loop import protocol, replies
 from geneseed_loop.engine import notes, trailers
@@ -12,6 +15,10 @@ from geneseed_loop.git.history import Logged
 from geneseed_loop.git.locate import Checkout
 from geneseed_loop.review.trace import Trace, Tracer
 from geneseed_loop.review.work import spent_in
+from geneseed_loop.store import whole_findings
+
+if TYPE_CHECKING:
+    from geneseed_loop.review.patch import Patch
 
 
 def log(checkout: Checkout, name: str | None = None) -> protocol.Log:
@@ -25,6 +32,21 @@ def log(checkout: Checkout, name: str | None = None) -> protocol.Log:
         earlier = tracer.before(earlier)
     told["earlier"][:0] = [_log(git, tracer, other) for other in tracer.built_on(trace)]
     return told
+
+
+def patch_of(checkout: Checkout, log: protocol.Log, revision: str) -> Patch | None:
+    """Of a commit that the log lists, with its findings, or of a ref under which it has set work aside."""
+    from geneseed_loop.review.patch import Patch
+
+    for loop in (log, *log["earlier"]):
+        if any(aside["ref"] == revision for aside in loop["setAside"]):
+            return Patch(checkout.root, f"{revision}^", revision)
+        for entry in loop["iterations"]:
+            if entry["commit"] == revision:
+                then = Tracer(checkout).state_at(revision)
+                findings = whole_findings.of_tree(checkout, then.id, Git(checkout.root).content(revision))
+                return Patch(checkout.root, entry["base"], revision, findings, then.preset)
+    return None
 
 
 def _log(git: Git, tracer: Tracer, trace: Trace) -> protocol.Log:

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from geneseed_loop.engine.risk import Finding, highest
+from geneseed_loop.engine.risk import Finding, Preset
 from geneseed_loop.engine.text import clip, one_line, printable
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.diff import Diff
@@ -35,22 +35,29 @@ class Line(NamedTuple):
 
 
 class Patch:
-    def __init__(self, root: str, old: str, new: str, findings: Sequence[Finding] = ()) -> None:
+    def __init__(
+        self, root: str, old: str, new: str, findings: Sequence[Finding] = (), preset: Preset = "balanced"
+    ) -> None:
+        """The preset is the one that judges the findings."""
+        self.preset = preset
         self._git = Git(root)
         self._old = old
         self._new = new
+        self.findings = findings
         self._findings: dict[str, list[Finding]] = {}
         for finding in findings:
             for path in finding.files:
                 self._findings.setdefault(path, []).append(finding)
 
     def about(self, file: File) -> list[Finding]:
-        paths = {file.old_path, file.path}
-        return [finding for path in paths for finding in self._findings.get(path, ())]
+        """Riskiest first, and each once though it names both paths of a rename."""
+        found = self._findings.get(file.path, [])
+        of_old_path = [finding for finding in self._findings.get(file.old_path, ()) if finding not in found]
+        return sorted([*found, *of_old_path], key=_risk, reverse=True)
 
     def files(self) -> list[File]:
         files = Diff(self._git, self._old, self._new).files()
-        return sorted(files, key=lambda file: -highest(self.about(file), floor=-1))
+        return sorted(files, key=lambda file: list(map(_risk, self.about(file))), reverse=True)
 
     def lines(self, file: File) -> Iterator[Line]:
         diff = Diff(self._git, self._old, self._new, only=(file.old_path, file.path))
@@ -134,6 +141,11 @@ class Patch:
             parts.append(clip(heading + body, max(size, SHORTEST_PART)))
             size -= len(parts[-1])
         return "".join(parts)
+
+
+def _risk(finding: Finding) -> tuple[float, int]:
+    """A finding about the whole diff must not bury one of the same score that is about a single file."""
+    return finding.score, -len(finding.files)
 
 
 def _fold(block: list[Line], how: str) -> list[Line]:

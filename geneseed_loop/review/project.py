@@ -2,6 +2,7 @@
 
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.locate import checkout_at, find
+from geneseed_loop.store import registry
 
 
 def root_of(path: str) -> str | None:
@@ -14,6 +15,10 @@ def root_of(path: str) -> str | None:
 
 def required_root(path: str) -> str:
     return checkout_at(path).root
+
+
+def console_folder() -> str:
+    return registry.console_folder()
 
 
 def git_identity(root: str) -> str:

@@ -25,6 +25,7 @@ class Item(NamedTuple):
     quote: str = ""  # someone's own words
     command: str = ""  # for this machine alone
     is_task: bool = False
+    diff: str | None = None  # the commit or the ref that it is about
 
 
 class Section(NamedTuple):
@@ -45,7 +46,7 @@ def sections(log: Log) -> list[Section]:
         Section("Evidence: what the engine saw", _lines(evidence.seen(log))),
         _gaps(log),
         Section("To review, riskiest first", list(_to_review(log))),
-        Section("Approved unseen", _lines(_approved_unseen(log))),
+        Section("Approved unseen", list(_approved_unseen(log))),
         Section("Approved", _lines(_approved(log))),
         Section("Time and cost", _lines(_time_and_cost(log))),
         Section("The agent's earlier notes", list(_earlier_notes(log))),
@@ -104,7 +105,8 @@ def _done(log: Log) -> Iterator[Item]:
 def _set_aside(log: Log) -> Iterator[Item]:
     for aside in log["setAside"]:
         reason = one_line(aside["reason"], 400)
-        yield Item(f"Iteration {aside['iteration']}: {reason}", command=f"get it back: {aside['restore']}")
+        command = f"get it back: {aside['restore']}"
+        yield Item(f"Iteration {aside['iteration']}: {reason}", command=command, diff=aside["ref"])
 
 
 def _last_notes(log: Log) -> Section:
@@ -128,18 +130,25 @@ def _gaps(log: Log) -> Section:
 
 def _to_review(log: Log) -> Iterator[Item]:
     reasons = {entry["iteration"]: entry.get("why") for entry in log["iterations"]}
+    commits = {entry["iteration"]: entry["commit"] for entry in log["iterations"]}
     for item in log["review"]:
         line = f"Iteration {item['iteration']}: {one_line(item['intent'], 400)}"
         if "score" in item:
             why = reasons.get(item["iteration"]) or [f"it scores {item['score']}"]
             line += f". Why: {'; '.join(why)}"
-        yield Item(line, is_task=True)
+        yield Item(line, is_task=True, diff=commits.get(item["iteration"]))
 
 
-def _approved_unseen(log: Log) -> Iterator[str]:
+def _approved_unseen(log: Log) -> Iterator[Item]:
     for entry in log["iterations"]:
         if entry.get("unseen"):
-            yield f"Iteration {entry['iteration']}, by {entry['approved']}: {_what_was_approved(entry)}, not this diff"
+            yield Item(f"Iteration {entry['iteration']}, {approval(entry)}", diff=entry["commit"])
+
+
+def approval(entry: Iteration) -> str:
+    if entry["unseen"]:
+        return f"by {entry['approved']}: {_what_was_approved(entry)}, not this diff"
+    return f"by {entry['approved']}"
 
 
 def _what_was_approved(entry: Iteration) -> str:
@@ -151,7 +160,7 @@ def _what_was_approved(entry: Iteration) -> str:
 def _approved(log: Log) -> Iterator[str]:
     for entry in log["iterations"]:
         if entry.get("approved") and not entry["unseen"]:
-            yield f"Iteration {entry['iteration']}, by {entry['approved']}"
+            yield f"Iteration {entry['iteration']}, {approval(entry)}"
 
 
 def _time_and_cost(log: Log) -> Iterator[str]:

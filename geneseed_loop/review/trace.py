@@ -1,5 +1,6 @@
 """Finding a loop again: in its worktree, in the archive, or from its commits alone."""
 
+import os
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from geneseed_loop.git.command import Git
 from geneseed_loop.git.history import Logged
 from geneseed_loop.git.locate import Checkout
 from geneseed_loop.git.names import LOOP_FILE, PREFIX
-from geneseed_loop.store import archive
+from geneseed_loop.store import archive, registry
 from geneseed_loop.store.files import LoopFiles
 from geneseed_loop.store.store import Copy, Store, read_copy
 from geneseed_loop.store.whole_notes import with_whole_notes
@@ -44,7 +45,12 @@ class Tracer:
         return trace
 
     def named(self, name: str) -> Trace:
-        """By a loop's name or its branch. Of several loops that have had the name, the newest."""
+        """By a loop's name, its branch or its id in `loop list`. Of several that have had the name, the newest."""
+        for files in archive.newest_first(self._checkout):
+            is_its_id = name == registry.key(self._checkout, os.path.basename(files.folder))
+            copy = is_its_id and _intact_copy(files)
+            if copy:
+                return self._from_copy(copy.state, files, self._end_of(copy))
         branch = PREFIX + name.removeprefix(PREFIX)
         tip = self._tip_of(branch)
         names = []
@@ -97,6 +103,13 @@ class Tracer:
         from geneseed_loop.store.foreign_state import state_in
 
         return state_in(self._git.file(commit, LOOP_FILE) or "")
+
+    def _end_of(self, copy: Copy) -> str:
+        """Its branch may be gone, or have gone on with another loop."""
+        tip = self._tip_of(copy.state.branch)
+        if tip and self._last_iteration(tip) == self._last_iteration(copy.local.base):
+            return tip
+        return copy.local.base
 
     def _tip_of(self, branch: str) -> str:
         """Here, or else on a remote."""

@@ -5,6 +5,8 @@ from __future__ import annotations
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from geneseed_loop import disk, replies
+from geneseed_loop.engine import risk
 from geneseed_loop.engine.state import Awaiting
 from geneseed_loop.git.names import REHEARSAL_PREFIX
 from geneseed_loop.review import status
@@ -14,7 +16,7 @@ from geneseed_loop.store.store import Store
 if TYPE_CHECKING:
     from geneseed_loop.engine.outlook import Outlook
     from geneseed_loop.execute.job import Job, Role
-    from geneseed_loop.protocol import LoopStatus
+    from geneseed_loop.protocol import Answered, LoopStatus
     from geneseed_loop.review.patch import Patch
 
 
@@ -49,12 +51,21 @@ class LoopView:
     def waiting_patch(self) -> Patch:
         """What the verdict is about: the stray change, or else the unit's diff."""
         from geneseed_loop.review.patch import Patch
+        from geneseed_loop.store import whole_findings
 
         wait = self.state.at
         assert isinstance(wait, Awaiting)
         wait = behind.with_its_diff(wait, self._outlook)
         old = self.state.unit.seen if wait.kind == "stray" else self._store.local.diff_base
-        return Patch(self.root, old, wait.tree, wait.findings)
+        findings = whole_findings.of_tree(self._store.checkout, self.state.id, wait.tree)
+        if risk.abridge(findings) != wait.findings:
+            findings = wait.findings
+        return Patch(self.root, old, wait.tree, findings, self.state.preset)
+
+    def answer_to(self, wait_id: str) -> Answered | None:
+        """The verdict that a wait has had on this machine."""
+        given: list[Answered] = disk.entries(self.files.verdicts)
+        return next((entry for entry in reversed(given) if replies.is_same_wait(entry["wait"], wait_id)), None)
 
     def unit_patch(self) -> Patch:
         from geneseed_loop.review.patch import Patch

@@ -48,13 +48,13 @@ def set_up(scene: Scene, settings_root: str, settings: Settings, commands: Mappi
         local.remote = "origin" if settings.push is True else settings.push
     local.has_python = store.checkout.is_linked and bool(scene.git("ls-files", "*.py"))
     store.local = local
-    disk.remove(store.files.git_set_up, store.files.inbox)
+    disk.remove(store.files.git_set_up, store.files.inbox, store.files.verdicts)
     git_watch.accept(scene, by_a_person=True)
     _set_commands(store, commands, settings)
     whole_notes = "".join(f"{notes.label(note)}\n\n" for note in store.state.notes)
     # Writing into the old file would reach an earlier loop's archive.
     disk.replace(store.files.notes, whole_notes.encode())
-    registry.register(store.checkout.root)
+    registry.register(store.checkout)
 
 
 def settings_of(store: Store) -> Settings:

@@ -12,7 +12,7 @@ from geneseed_loop.engine.errors import LoopError, UnreadableWorktree
 from geneseed_loop.engine.events import Decide, Declare, Event, GiveUp, Mention, NoticeGitChange, Report
 from geneseed_loop.engine.happenings import Happening, Resumed, VerdictStale
 from geneseed_loop.engine.standing import out_of_order, standing
-from geneseed_loop.engine.state import Awaiting, Verify
+from geneseed_loop.engine.state import Awaiting, Phase, Verify
 from geneseed_loop.engine.text import one_line
 from geneseed_loop.evidence import git_watch
 from geneseed_loop.evidence.scene import Numstat
@@ -126,6 +126,8 @@ def decide(session: Session, verdict: Decide, wait_id: str | None, via: str) -> 
     wait = session.state.at
     if not isinstance(wait, Awaiting):
         raise out_of_order(session.state)
+    answered = replies.wait_id(session.state, wait)
+    by = f"{session.local.approver} via {via}"
     verdict = verdict._replace(diff=_diff_seen_with(session, wait, wait_id), names_the_wait=wait_id is not None)
     if session.local.ahead and verdict.verdict == "ok" and verdict.note:  # so that work ahead gets it too
         inbox.send_note(session.store, verdict.note)
@@ -137,7 +139,7 @@ def decide(session: Session, verdict: Decide, wait_id: str | None, via: str) -> 
         if not os.path.exists(session.store.files.rehearsal):
             git_watch.accept(session.scene, by_a_person=True)
         _take_in_settings(session)
-        happened = send(session, verdict._replace(by=f"{session.local.approver} via {via}"))
+        happened = send(session, verdict._replace(by=by))
     is_stale = any(isinstance(happening, VerdictStale) for happening in happened)
     if session.local.ahead and not is_stale:
         happened += _follow_verdict(session, verdict, wait)
@@ -156,7 +158,20 @@ def decide(session: Session, verdict: Decide, wait_id: str | None, via: str) -> 
         for key in ("setAsideAhead", "pushed", "pushError"):
             if key in event:
                 told[key] = event[key]
+    entry: protocol.Answered = {
+        "wait": answered,
+        "verdict": verdict.verdict,
+        "by": by,
+        "event": replies.abridged(told),
+        "failedAgain": _has_failed_again(wait, session.state.at),
+        "where": standing(session.state).where,
+    }
+    disk.append_entry(session.store.files.verdicts, entry)
     return told
+
+
+def _has_failed_again(wait: Awaiting, now: Phase) -> bool:
+    return isinstance(now, Awaiting) and wait.kind == now.kind == "error" and wait.at == now.at
 
 
 def _diff_seen_with(session: Session, wait: Awaiting, wait_id: str | None) -> str | None:

@@ -38,15 +38,23 @@ def awaiting(store: Store, wait: Awaiting, seen: Outlook | None) -> protocol.Awa
         "number": verdicts + 1,
         "of": verdicts + len(seen.waits),
         "withDiff": seen.diff is not None,
-        "rests": [{"kind": _kind(later), "iteration": later.iteration, "text": later.text} for later in seen.rests],
+        "rests": [_resting(later) for later in seen.rests],
     }
     if seen.diff:
         told["verdicts"] |= {"ok": "commit its diff", "amend": "set its diff aside, and do it again with your note"}
     return told
 
 
-def _kind(milestone: outlook.Milestone) -> str:
-    return "wait" if milestone.is_a_wait else milestone.kind
+def later_waits(store: Store) -> list[protocol.Resting]:
+    seen = outlook_of(store)
+    if seen is None:
+        return []
+    return [_resting(later) for later in seen.waits[1:]]
+
+
+def _resting(milestone: outlook.Milestone) -> protocol.Resting:
+    kind = "wait" if milestone.is_a_wait else milestone.kind
+    return {"kind": kind, "iteration": milestone.iteration, "text": milestone.text}
 
 
 def real_loop(rehearsal: Store) -> Store:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from geneseed_loop import disk, hosts
 from geneseed_loop.execute.job import Fence, Role
-from geneseed_loop.git.locate import Checkout, first_line, state_home
+from geneseed_loop.git.locate import Checkout, state_home
+from geneseed_loop.store import registry
 from geneseed_loop.store.store import Store
 
 
@@ -23,7 +24,7 @@ def for_job(store: Store, role: Role, root: str) -> Fence:
         protected=_protected(store.checkout),
         sealed=protected_inside(store.checkout, root),
         read=sandbox.read,
-        hidden=tuple(logins),
+        hidden=(*logins, registry.console_folder()),
         variables=sandbox.variables,
         pinned=tuple(_git_links(root)),
     )
@@ -47,18 +48,7 @@ def protected_inside(checkout: Checkout, root: str) -> tuple[str, ...]:
 
 
 def _protected(checkout: Checkout) -> tuple[str, ...]:
-    return (*_checkouts(checkout), checkout.common_dir, state_home())
-
-
-def _checkouts(checkout: Checkout) -> Iterator[str]:
-    """All of the repository's, as gitrepository-layout(5) records them."""
-    if os.path.basename(checkout.common_dir) == ".git":
-        yield os.path.dirname(checkout.common_dir)
-    if not os.path.isdir(f"{checkout.common_dir}/worktrees"):
-        return
-    for entry in os.scandir(f"{checkout.common_dir}/worktrees"):
-        link = first_line(f"{entry.path}/gitdir")
-        yield os.path.dirname(os.path.join(entry.path, link))
+    return (*checkout.all_roots(), checkout.common_dir, state_home())
 
 
 def _git_links(root: str) -> Iterator[str]:

@@ -21,6 +21,8 @@ class LoopFiles:
         self.open = f"{folder}/open"  # is there until the loop is closed, for those who cannot afford to read the state
         self.handed = f"{folder}/handed"  # the step that `next` last handed out; its time says when
         self.not_landed = f"{folder}/not-landed"  # ignored files of work ahead, where the worktree has its own
+        self.verdicts = f"{folder}/verdicts.jsonl"  # how each wait was answered
+        self.findings = f"{folder}/findings"  # in the archive: all those of each tree that was scored
         self.message = f"{folder}/message"
         self.damaged = f"{folder}/damaged-LOOP.md"
         self.reports = f"{folder}/reports"  # the only folder here that a check in the sandbox may write

@@ -68,6 +68,22 @@ class Store:
         self._stored = b""
         self._rendering = _Rendering({}, "", b"")
 
+    @classmethod
+    def archived(cls, checkout: Checkout, files: LoopFiles) -> "Store":
+        """To be read only."""
+        copy = read_copy(files)
+        if copy is None:
+            raise LoopError(f"{files.state} is gone, and with it the record of that loop.")
+        store = cls(checkout, copy.state.branch)
+        store.files = files
+        store.state = copy.state
+        store.local = copy.local
+        return store
+
+    @property
+    def is_rehearsal(self) -> bool:
+        return bool(self.local.ahead and self.local.ahead.rehearses)
+
     def load(self) -> bool:
         """Whether this machine has a copy."""
         copy = read_copy(self.files)
@@ -126,7 +142,7 @@ class Store:
     def _archive(self) -> None:
         from geneseed_loop.store import archive
 
-        if self.local.ahead and self.local.ahead.rehearses:
+        if self.is_rehearsal:
             return
         archived = archive.of_loop(self.checkout, self.state.id)
         # A sandbox may forbid that folder, and a loop works without it.
