@@ -100,6 +100,11 @@ def eventually(condition, seconds=15):
         time.sleep(0.02)
 
 
+def heed_ctrl_c():
+    """A shell's background job ignores it, and its children would inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def is_running(pid):
     listing = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True)
     state = listing.stdout.strip()
@@ -209,8 +214,7 @@ class Repo:
         return Repo(remote)
 
     def spawn(self, *args, **options):
-        # A shell's background job ignores Ctrl-C, and its children would inherit that.
-        options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+        options["preexec_fn"] = heed_ctrl_c
         options = {
             "stdin": subprocess.DEVNULL,
             "stdout": subprocess.PIPE,

@@ -11,13 +11,20 @@ import pytest
 from geneseed_loop.cli.root import COMMANDS
 from geneseed_loop.review.patch import Patch
 from tests.night import Night, blocking, iteration
-from tests.support import NO_CHECKS, TOKEN, Repo, cli, eventually
+from tests.support import NO_CHECKS, TOKEN, Repo, cli, eventually, heed_ctrl_c
 
 
 def terminal(repo, *args, **env):
     env = {**os.environ, "TERM": "xterm", "PAGER": "cat", **env}
     return pexpect.spawn(
-        "loop", list(args), cwd=str(repo.path), env=env, encoding="utf-8", dimensions=(50, 80), timeout=30
+        "loop",
+        list(args),
+        preexec_fn=heed_ctrl_c,
+        cwd=str(repo.path),
+        env=env,
+        encoding="utf-8",
+        dimensions=(50, 80),
+        timeout=30,
     )
 
 
