@@ -59,12 +59,15 @@ class Loop:
         name: str | None = None,
         base: str | None = None,
         after: Sequence[str] = (),
+        propose: bool = False,
         on_start: Callable[[LoopView], None] = lambda view: None,
     ) -> protocol.Started:
         """The title is by default the requirement's first words.
 
         With a `name` the branch is `loop/<name>`, which must be free. The loop starts from the merge of the
         revisions in `after`, or else from `base`, or else from HEAD.
+
+        With `propose`, a project that has no test command gets the one that `loop setup` would write.
 
         `on_start` is called just before the loop is first saved, so what it stores is there whenever the loop is.
         """
@@ -89,6 +92,7 @@ class Loop:
             name=name,
             base=base,
             after=after,
+            propose=propose,
         )
         return start.start(request, before_saving=lambda store: on_start(LoopView(store)))
 

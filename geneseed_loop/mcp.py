@@ -78,7 +78,7 @@ def tool(function: Callable[P, object]) -> None:
 @tool
 def check(worktree: str, graph: str | None = None, brick: str | None = None) -> object:
     """List the templates and bricks, or validate one template (name or file) or brick (file)."""
-    catalog = Catalog(root_of(worktree) or worktree)
+    catalog = Catalog(root_of(worktree) or worktree, folder=worktree)
     bricks = [brick] if brick else []
     _, reply = catalog.check(bricks, graph, Path(worktree))
     return reply

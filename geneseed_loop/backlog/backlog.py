@@ -36,13 +36,14 @@ class Backlog:
 
     def __init__(self, path: str, file: Path, flags: RunOptions, only: str | None = None) -> None:
         self._loops = TaskLoops(path, file)
+        self._started_in = path
         self._folder = file.absolute().parent
         self._base = self._loops.base(flags.base)
         self._budgets = options.budgets_of(flags)
         self._ledger_file = f"{self._loops.folder}/ledger.jsonl"
         self._choice_file = f"{self._loops.folder}/chosen-agent.json"
         self._choice = options.choice_of(flags).or_earlier(self._choice_file)
-        self._plan = Plan(self._loops.root, file, terms.for_each_task(flags, self._choice))
+        self._plan = Plan(self._loops.root, path, file, terms.for_each_task(flags, self._choice))
         self._turned_away: dict[tuple[Choice, str], str] = {}  # for an agent and a template, the task that met it
         self.permissions = self._plan.permissions()
         self.board = Board(self._plan.rows_for(only))
@@ -136,7 +137,16 @@ class Backlog:
                 break
             if row.worktree or self._may_begin(row, ledger):
                 preload.once()
-                turn = worker.Turn(row.task, row.terms, row.worktree, self._base, self._folder, self._loops, ledger)
+                turn = worker.Turn(
+                    task=row.task,
+                    terms=row.terms,
+                    worktree=row.worktree,
+                    base=self._base,
+                    started_in=self._started_in,
+                    folder=self._folder,
+                    loops=self._loops,
+                    ledger=ledger,
+                )
                 processes.start(row.task.name, partial(worker.work, turn))
                 row.set("working", "starting")
         self.board.note_held()

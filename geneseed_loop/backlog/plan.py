@@ -14,10 +14,10 @@ from geneseed_loop.runner.profiles import Agent, Profiles
 
 
 class Plan:
-    def __init__(self, root: str, file: Path, flags: RunOptions) -> None:
+    def __init__(self, root: str, folder: str, file: Path, flags: RunOptions) -> None:
         if flags.preset:
             parse_preset(flags.preset)
-        catalog = Catalog(root)
+        catalog = Catalog(root, folder=folder)
         self._settings = catalog.settings()
         self._flags = flags
         self._agents: dict[bool, dict[str, Agent]] = {}  # by whether they are in the sandbox, and by name

@@ -29,6 +29,7 @@ class Turn(NamedTuple):
     terms: dict[str, str]
     worktree: str | None  # where it has begun
     base: str  # that of the run
+    started_in: str  # the folder whose settings hold
     folder: Path  # that of the task file
     loops: TaskLoops
     ledger: Ledger  # that of the file
@@ -73,7 +74,7 @@ def _start(turn: Turn, line: Line) -> str:
         turn.loops.remember(view, turn.terms)
 
     started = Loop.init(
-        turn.loops.root,
+        turn.started_in,
         title=task.title,
         requirement=task.requirement or "",
         graph=template_of(task, turn.folder),
@@ -85,6 +86,7 @@ def _start(turn: Turn, line: Line) -> str:
         name=task.name,
         base=base,
         after=after,
+        propose=True,
         on_start=keep,
     )
     line.tell(Began(started["worktree"]))

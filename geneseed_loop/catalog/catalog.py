@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar, cast
 
-from geneseed_loop.catalog import bricks, bundles, origins, settings, tasks, templates
+from geneseed_loop.catalog import bricks, bundles, origins, settings, subfolder, tasks, templates
 from geneseed_loop.catalog.bundles import Layer
 from geneseed_loop.catalog.documents import Invalid, Problem, invalid, shown
 from geneseed_loop.catalog.models import Settings, Task
@@ -50,9 +50,14 @@ class _Attempts:
 
 
 class Catalog:
-    def __init__(self, root: str | Path, with_global: bool = True) -> None:
+    def __init__(self, root: str | Path, with_global: bool = True, folder: str | Path | None = None) -> None:
+        """As it is seen from `folder`, which may belong to a project in a subfolder."""
         self.root = Path(root)
         self.origins = origins.origins(root)
+        self.subfolder = subfolder.nearest(root, folder or root)
+        if self.subfolder:
+            self.origins["repository"] = self.origins.pop("project")
+            self.origins["project"] = Path(root, self.subfolder, origins.PROJECT)
         if not with_global:
             del self.origins["global"]
         self._layers: list[Layer] = []
@@ -108,7 +113,12 @@ class Catalog:
 
     def settings(self) -> Settings:
         self._require_bundles()
-        return settings.load(layer for layer in self._layers if layer.origin != "shipped")
+        layers = [layer for layer in self._layers if layer.origin != "shipped"]
+        merged = settings.load(layers)
+        if not self.subfolder:
+            return merged
+        *above, own = layers
+        return subfolder.seen_from_root(merged, settings.load([own]), settings.load(above), self.subfolder)
 
     def contexts_without_command(self, checked: Iterable[Brick]) -> list[str]:
         """These are no problems, as a check may get its command when a loop starts."""

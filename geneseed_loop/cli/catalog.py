@@ -18,7 +18,7 @@ def nearest_catalog() -> Catalog:
     """The project's root is the repository's, or with no repository the nearest folder that has a catalogue."""
     root = project.root_of(".")
     if root is not None:
-        return Catalog(root)
+        return Catalog(root, folder=".")
     here = Path.cwd()
     for folder in (here, *here.parents):
         if (folder / ".geneseed").is_dir():

@@ -45,7 +45,7 @@ def protection(path: str) -> str | None:
     if checkout:
         inside = os.path.relpath(path, checkout.root)
         folded = inside.lower()  # some file systems ignore case
-        if folded == LOOP_FILE.lower() or folded.split("/")[0] == SETTINGS_FOLDER:
+        if folded == LOOP_FILE.lower() or SETTINGS_FOLDER in folded.split("/"):
             return f"{inside} steers the loop, so a person changes it."
     if "/.git/" in path and re.search(ENGINES_COPY, path):
         return "That is the engine's own copy of a loop."

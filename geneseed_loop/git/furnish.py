@@ -1,9 +1,11 @@
 """Giving a new worktree what git does not: its submodules, and the ignored files that the project names."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator, Sequence
 
+from geneseed_loop.engine.text import first_few
 from geneseed_loop.git.command import Git, GitError, nul_joined
 
 INCLUDE_FILE = ".worktreeinclude"
@@ -43,7 +45,10 @@ def _add_submodule(git: Git, section: str, path: str, source: str) -> None:
 
 
 def copy_included(origin: str, root: str, patterns: Sequence[str]) -> list[str]:
-    """The patterns, like those of the file, are written as in .gitignore. Returns what was copied."""
+    """The patterns, like those of the file, are written as in .gitignore. Returns what was copied.
+
+    Ignored hooks, such as husky's, need no pattern: git looks for them in each worktree, and skips them in silence.
+    """
     copied = []
     for path in _included(Git(origin), patterns):
         target = f"{root}/{path}"
@@ -57,6 +62,10 @@ def copy_included(origin: str, root: str, patterns: Sequence[str]) -> list[str]:
 def _included(git: Git, patterns: Sequence[str]) -> list[str]:
     # The settings are UTF-8 under any locale.
     rules = [f"--exclude={os.fsdecode(pattern.encode())}" for pattern in patterns]
+    hooks = _hooks_folder(git)
+    if not os.path.isabs(hooks) and hooks.split("/")[0] not in (".", "..", ".git"):
+        literal = re.sub(r"[][*?\\]", r"\\\g<0>", hooks)
+        rules.append(f"--exclude=/{literal}/")
     if os.path.isfile(f"{git.root}/{INCLUDE_FILE}"):
         rules.append(f"--exclude-from={INCLUDE_FILE}")
     if not rules:
@@ -68,3 +77,23 @@ def _included(git: Git, patterns: Sequence[str]) -> list[str]:
     except GitError:  # it fails where nothing matches
         return []
     return [path.removeprefix("./") for path in ignored]
+
+
+def _hooks_folder(git: Git) -> str:
+    return os.path.normpath(git.maybe("config", "--type=path", "core.hooksPath"))
+
+
+def missing_hooks(origin: str, root: str) -> Iterator[str]:
+    """Yields a warning if the first checkout runs hooks that this one lacks."""
+    folder = _hooks_folder(Git(origin))
+    theirs = os.path.join(origin, folder)
+    if folder == "." or not os.path.isdir(theirs):
+        return
+    hooks = [entry.name for entry in os.scandir(theirs) if entry.is_file() and os.access(entry, os.X_OK)]
+    missing = [name for name in hooks if not os.path.exists(os.path.join(root, folder, name))]
+    missing = sorted(name for name in missing if not name.endswith(".sample"))
+    if missing:
+        yield (
+            f"The hook {first_few(missing)} will not run, as the worktree lacks it in {folder}. "
+            "Commit it, or give `core.hooksPath` an absolute path."
+        )

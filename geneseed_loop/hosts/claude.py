@@ -118,6 +118,7 @@ def _belongings() -> Belongings:
 HOST = Host(
     preference=10,
     instructions=("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"),
+    tested_version="2.1.358",
     call=Call(
         flags="-p --output-format stream-json --verbose",
         parse=_parse,

@@ -161,6 +161,7 @@ def _binding_permissions(readable: Sequence[str], writable: Sequence[str], hidde
 
 HOST = Host(
     preference=20,
+    tested_version="0.177.4",
     call=Call(
         flags="exec --json --disable unbounded_connection_retries -c allow_login_shell=false",
         parse=_parse,

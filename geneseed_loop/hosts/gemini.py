@@ -143,6 +143,7 @@ def _belongings() -> Belongings:
 HOST = Host(
     preference=30,
     instructions=("GEMINI.md",),
+    tested_version="0.72.0",
     call=Call(
         flags="-o stream-json",
         parse=_parse,

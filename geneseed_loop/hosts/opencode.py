@@ -126,6 +126,7 @@ def _belongings() -> Belongings:
 
 HOST = Host(
     preference=40,
+    tested_version="1.19.5",
     call=Call(
         flags="run --format json --dir {root}",  # it works in $PWD, and not in the folder of its process
         parse=_parse,

@@ -116,6 +116,7 @@ def _belongings() -> Belongings:
 
 HOST = Host(
     preference=50,
+    tested_version="1.11.0",
     call=Call(
         flags="--mode json --no-session",
         parse=_parse,

@@ -29,6 +29,7 @@ class LoopView:
         self.files = store.files
         self.sandbox = store.local.sandbox
         self.settings_root = store.local.settings_root
+        self.subfolder = store.local.subfolder
 
     @cached_property
     def _outlook(self) -> Outlook | None:

@@ -48,6 +48,8 @@ def _guarded(view: LoopView, panel: Panel) -> Iterator[str]:
                     yield os.path.join(view.root, path)
     if view.settings_root == view.root:
         yield f"{view.root}/{PROJECT}/{SETTINGS}"  # the next run takes the sandbox's settings from it
+        if view.subfolder:
+            yield f"{view.root}/{view.subfolder}/{PROJECT}/{SETTINGS}"
 
 
 def _digests(paths: list[str]) -> Digests:

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from geneseed_loop import disk
 from geneseed_loop.catalog import models
@@ -22,16 +23,43 @@ CONTEXT_SECONDS = 60
 SPECIAL_CHECKS = {"audit", "flake", "goal", "mutation"}
 
 
+class Source(NamedTuple):
+    """Where a loop's settings come from."""
+
+    root: str
+    subfolder: str = ""
+    proposed_checks: Mapping[str, str] = {}
+    proposed_prepare: str = ""
+
+    def settings(self) -> Settings:
+        settings = Catalog(self.root, folder=f"{self.root}/{self.subfolder}").settings()
+        settings.checks = {**self.proposed_checks, **settings.checks}
+        settings.prepare = settings.prepare or self.proposed_prepare or None
+        return settings
+
+
 def for_clone(scene: Scene) -> None:
-    root = scene.git.root
-    set_up(scene, root, Catalog(root).settings(), commands={}, is_bare=True)
+    set_up(scene, Source(scene.git.root), commands={}, is_bare=True)
     archive.bring_back(archive.of_loop(scene.store.checkout, scene.state.id), scene.files)
 
 
-def set_up(scene: Scene, settings_root: str, settings: Settings, commands: Mapping[str, str], is_bare: bool) -> None:
+def set_up(scene: Scene, source: Source, commands: Mapping[str, str], is_bare: bool) -> None:
+    store = scene.store
+    take_settings(scene, source, commands, is_bare)
+    whole_notes = "".join(f"{notes.label(note)}\n\n" for note in store.state.notes)
+    # Writing into the old file would reach an earlier loop's archive.
+    disk.replace(store.files.notes, whole_notes.encode())
+    registry.register(store.checkout)
+
+
+def take_settings(scene: Scene, source: Source, commands: Mapping[str, str], is_bare: bool) -> None:
     """A bare checkout has none of the ignored files that `prepare` makes."""
     store = scene.store
-    local = Local(scene.worktree.begin().head, settings_root, time.time_ns())
+    settings = source.settings()
+    local = Local(scene.worktree.begin().head, source.root, time.time_ns())
+    local.subfolder = source.subfolder
+    local.proposed_checks = dict(source.proposed_checks)
+    local.proposed_prepare = source.proposed_prepare
     available = settings.checks | settings.context
     for brick in store.state.graph.bricks.values():
         for name in brick.context:
@@ -51,18 +79,15 @@ def set_up(scene: Scene, settings_root: str, settings: Settings, commands: Mappi
     disk.remove(store.files.git_set_up, store.files.inbox, store.files.verdicts)
     git_watch.accept(scene, by_a_person=True)
     _set_commands(store, commands, settings)
-    whole_notes = "".join(f"{notes.label(note)}\n\n" for note in store.state.notes)
-    # Writing into the old file would reach an earlier loop's archive.
-    disk.replace(store.files.notes, whole_notes.encode())
-    registry.register(store.checkout)
 
 
 def settings_of(store: Store) -> Settings:
     """The settings of the checkout that the loop was started from, as a new worktree may lack them."""
-    root = store.local.settings_root
+    local = store.local
+    root = local.settings_root
     if not os.path.isdir(root):
         root = store.checkout.root
-    return Catalog(root).settings()
+    return Source(root, local.subfolder, local.proposed_checks, local.proposed_prepare).settings()
 
 
 def sandbox_from(settings: Settings, settings_root: str) -> Sandbox:
@@ -85,9 +110,11 @@ def refresh_sandbox(store: Store) -> None:
 
 def refresh(scene: Scene, commands: Mapping[str, str]) -> None:
     store = scene.store
-    settings = settings_of(store)
-    _set_commands(store, commands, settings)
     local = store.local
+    settings = settings_of(store)
+    if store.state.untried:
+        _forget_proposed(local)
+    _set_commands(store, commands, settings)
     refresh_sandbox(store)
     # Until work can begin, `prepare` follows the settings, so that a wrong or missing one can be mended.
     configured = _prepare(settings)
@@ -98,6 +125,14 @@ def refresh(scene: Scene, commands: Mapping[str, str]) -> None:
         furnish_worktree(scene)
 
 
+def _forget_proposed(local: Local) -> None:
+    """So that a command which has since been written to the settings takes its place."""
+    for name, line in local.proposed_checks.items():
+        for programs in (local.checks, local.final_checks):
+            if name in programs and programs[name].line == line:
+                del programs[name]
+
+
 def furnish_worktree(scene: Scene) -> list[str]:
     """Give it what the first checkout has and git did not bring. Returns warnings."""
     origin = scene.local.settings_root
@@ -106,6 +141,9 @@ def furnish_worktree(scene: Scene) -> list[str]:
     copied = furnish.copy_included(origin, root, scene.local.included)
     scene.worktree.left_out.never_commit(copied)
     scene.worktree.forget()
+    if copied:  # hooks may be among them
+        git_watch.accept(scene)
+    warnings += furnish.missing_hooks(origin, root)
     return warnings
 
 

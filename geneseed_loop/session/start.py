@@ -41,6 +41,7 @@ class Request(NamedTuple):
     name: str | None
     base: str | None
     after: Sequence[str]
+    propose: bool
 
 
 def start(request: Request, before_saving: Callable[[Store], None]) -> protocol.Started:
@@ -49,17 +50,18 @@ def start(request: Request, before_saving: Callable[[Store], None]) -> protocol.
     if request.in_sandbox:
         sandboxing.require_possible(in_place=not request.in_worktree)
     origin = checkout_at(request.folder)
-    catalog = Catalog(origin.root)
+    catalog = Catalog(origin.root, folder=request.folder)
     configured = catalog.settings()
     template, graph = catalog.template(request.template, Path(request.folder))
     preset = risk.parse_preset(request.preset or configured.preset)
     settings.require_known_checks(request.commands, graph, configured)
-    with_commands = {*request.commands, *configured.checks}
     # Two `init`s at once must not both find the place free.
     with disk.lock(origin.worktrees_lock) as lock, ExitStack() as until_saved:
         _require_repository(origin)
         commit = _start_commit(origin, request)
         _require_room(origin, commit, request.in_worktree)
+        source, warnings = _source(request, catalog, graph, commit)
+        with_commands = {*request.commands, *configured.checks, *source.proposed_checks}
         base_branch = _base_branch(origin, request.base)
         checkout = until_saved.enter_context(_make_branch(origin, commit, request, lock))
         store = _empty_store(checkout)
@@ -84,10 +86,11 @@ def start(request: Request, before_saving: Callable[[Store], None]) -> protocol.
             base_branch=base_branch,
             untried=True,
         )
-        local_setup.set_up(scene, origin.root, configured, request.commands, is_bare=request.in_worktree)
+        local_setup.set_up(scene, source, request.commands, is_bare=request.in_worktree)
         if request.in_sandbox:
             store.local.sandbox = local_setup.sandbox_from(configured, origin.root)
-        warnings = local_setup.furnish_worktree(scene) if request.in_worktree else []
+        if request.in_worktree:
+            warnings += local_setup.furnish_worktree(scene)
         before_saving(store)
         store.save(show=store.state)
     with turns.writing(store.checkout) as session:
@@ -115,6 +118,21 @@ def _rules(configured: Settings, graph: Graph, checkout: Checkout) -> tuple[str,
     if Path(checkout.root, AGENTS_FILE).is_file():
         rules += (f"Keep to the project's {AGENTS_FILE}; read it if you have not been given it.",)
     return rules
+
+
+def _source(request: Request, catalog: Catalog, graph: Graph, commit: str) -> tuple[local_setup.Source, list[str]]:
+    """Also returns what to say of a proposal."""
+    source = local_setup.Source(str(catalog.root), catalog.subfolder)
+    configured = catalog.settings()
+    if not request.propose or "test" in request.commands or "test" in configured.checks:
+        return source, []
+    from geneseed_loop.session import proposing
+
+    proposal = proposing.for_commit(source.root, commit, source.subfolder)
+    wanted = {"test", *graph.checks()}.difference(request.commands)
+    checks = {name: line for name, line in proposal.checks.items() if name in wanted}
+    remarks = proposing.remarks(proposal._replace(checks=checks), configured)
+    return source._replace(proposed_checks=checks, proposed_prepare=proposal.prepare), list(remarks)
 
 
 def _warnings(graph: Graph, with_commands: set[str], root: Path) -> Iterator[str]:

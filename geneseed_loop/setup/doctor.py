@@ -7,18 +7,16 @@ import shutil
 from collections.abc import Iterator, Sequence
 
 from geneseed_loop import hosts
-from geneseed_loop.catalog.catalog import Catalog
 from geneseed_loop.engine.text import first_few
 from geneseed_loop.execute import job, proof
 from geneseed_loop.execute.sandbox import enclosure
-from geneseed_loop.gate import shell
-from geneseed_loop.gate.shell import Invocation
 from geneseed_loop.hosts.common import probe
 from geneseed_loop.hosts.common.record import Fault, Hook, Plugin
+from geneseed_loop.project import Project
 from geneseed_loop.protocol import Diagnosis, Doctor
-from geneseed_loop.review.project import common_dir, git_identity, root_of
-from geneseed_loop.setup import hooks, skills
-from geneseed_loop.setup.project_settings import COMMON_DIR
+from geneseed_loop.review.project import git_identity, required_root, root_of
+from geneseed_loop.setup import commands, hooks, skills, versions
+from geneseed_loop.setup.diagnosis import faulty, fine
 
 OLDEST_GIT = (2, 36)
 FORBIDDEN_LINE = "loop decide --verdict ok"  # the gate objects to this anywhere
@@ -30,38 +28,26 @@ const shim = await import("data:text/javascript," + encodeURIComponent(source));
 const input = JSON.parse(process.argv[2]);
 const cwd = process.cwd();
 """
-FIND_PROGRAM = 'command -v "$1" && case $1 in */*) test -x "$1" || exit; esac && echo found'
-FIND_MODULE = "import importlib.util, sys; print(importlib.util.find_spec(sys.argv[1].partition('.')[0]))"
 
 
-def examine(names: Sequence[str]) -> Doctor:
-    checkout = root_of(".")
+def examine(names: Sequence[str], run: bool = False, in_sandbox: bool = True) -> Doctor:
+    checkout = required_root(".") if run else root_of(".")
     root = checkout or os.getcwd()
-    checks = [
-        *_git(root),
-        _loop_on_path(),
-        _sandbox(),
-        *_catalogue(root, in_repository=checkout is not None),
-        *_agents(names or hosts.installed(), root),
-    ]
+    checks = [*_git(root), _loop_on_path()]
+    if in_sandbox:
+        checks.append(_sandbox())
+    checks += _project(Project(root), in_repository=checkout is not None, run=run, in_sandbox=in_sandbox)
+    checks += _agents(names or hosts.installed(), root)
     return Doctor(ok=all(check["ok"] for check in checks), checks=checks)
-
-
-def _fine(name: str, detail: str) -> Diagnosis:
-    return Diagnosis(name=name, ok=True, detail=detail, remedy=None)
-
-
-def _faulty(name: str, detail: str, remedy: str) -> Diagnosis:
-    return Diagnosis(name=name, ok=False, detail=detail, remedy=remedy)
 
 
 def _git(root: str) -> Iterator[Diagnosis]:
     numbers = re.findall(r"\d+", probe.output("git", "--version"))[:2]
     version = ".".join(numbers)
     if tuple(map(int, numbers)) >= OLDEST_GIT:
-        yield _fine("git", version)
+        yield fine("git", version)
     else:
-        yield _faulty("git", version or "not found", "Install git 2.36 or newer.")
+        yield faulty("git", version or "not found", "Install git 2.36 or newer.")
     if version:
         yield _identity(root)
 
@@ -69,86 +55,50 @@ def _git(root: str) -> Iterator[Diagnosis]:
 def _identity(root: str) -> Diagnosis:
     identity = git_identity(root)
     if identity:
-        return _fine("identity", identity)
-    return _faulty("identity", "git has none", "Run `git config --global user.name NAME`, and the same for user.email.")
+        return fine("identity", identity)
+    return faulty("identity", "git has none", "Run `git config --global user.name NAME`, and the same for user.email.")
 
 
 def _loop_on_path() -> Diagnosis:
     if shutil.which("loop"):
-        return _fine("loop", "on PATH")
-    return _faulty("loop", "not on PATH", "Run `pipx ensurepath`.")
+        return fine("loop", "on PATH")
+    return faulty("loop", "not on PATH", "Run `pipx ensurepath`.")
 
 
 def _sandbox() -> Diagnosis:
     try:
         proof.require_sandbox()
     except enclosure.NoSandbox as lack:
-        return _faulty("sandbox", lack.cause, f"`loop run` refuses to start. {enclosure.WITHOUT}")
+        return faulty("sandbox", lack.cause, f"`loop run` refuses to start. {enclosure.WITHOUT}")
     try:
         proof.require_sandbox(in_place=True)
     except enclosure.NoSandbox:
-        return _fine("sandbox", f"{enclosure.NAME} refused a write outside it; here a loop needs its own worktree")
-    return _fine("sandbox", f"{enclosure.NAME} refused a write outside it, and one to a git directory inside it")
+        return fine("sandbox", f"{enclosure.NAME} refused a write outside it; here a loop needs its own worktree")
+    return fine("sandbox", f"{enclosure.NAME} refused a write outside it, and one to a git directory inside it")
 
 
-def _catalogue(root: str, in_repository: bool) -> Iterator[Diagnosis]:
-    catalog = Catalog(root)
-    problems, _ = catalog.check()
+def _project(project: Project, in_repository: bool, run: bool, in_sandbox: bool) -> Iterator[Diagnosis]:
+    problems, _ = project.catalog.check()
     if problems:
         listed = first_few([str(problem) for problem in problems], 3)
-        yield _faulty("catalogue", listed, "Mend what `loop check` lists.")
+        yield faulty("catalogue", listed, "Mend what `loop check` lists.")
         return
-    yield _fine("catalogue", "no problems")
-    if not in_repository:
-        return
-    checks = catalog.settings().checks
-    if "test" not in checks:
-        remedy = "Run `loop setup`, or add `checks:` to loop.yaml."
-        yield _faulty("check test", "no command, so the agent's word stands", remedy)
-    for name, given in checks.items():
-        line = given if isinstance(given, str) else given.command
-        yield _check(f"check {name}", line, root)
-
-
-def _check(name: str, line: str, root: str) -> Diagnosis:
-    """Whether a check's programs exist. Running a suite could change files."""
-    expanded = line.replace(COMMON_DIR, common_dir(root))
-    missing = []
-    for invocation in shell.invocations(expanded, root):
-        lacking = _lacking(invocation)
-        if lacking:
-            missing.append(lacking)
-    if not missing:
-        return _fine(name, line)
-    remedy = "Install it, or mend the command in loop.yaml."
-    return _faulty(name, f"cannot start: {first_few(missing)} not found", remedy)
-
-
-def _lacking(invocation: Invocation) -> str | None:
-    """The program or the Python module that is not there."""
-    program = invocation.words[0]
-    if program == shell.REDIRECT or shell.UNKNOWN in program:
-        return None
-    path = os.path.join(invocation.cwd, program) if "/" in program else program
-    if not probe.output(*job.shell(FIND_PROGRAM), "-", path).endswith("found\n"):
-        return program
-    match invocation.arguments:
-        case ["-m", module, *_] if invocation.program.startswith("python"):
-            spec = probe.output(path, "-B", "-c", FIND_MODULE, module)
-            if spec.strip() == "None":
-                return module
-    return None
+    yield fine("catalogue", "no problems")
+    if in_repository:
+        yield from commands.look_at(project)
+    if run:
+        yield from commands.run(project, in_sandbox)
 
 
 def _agents(names: Sequence[str], root: str) -> Iterator[Diagnosis]:
     if not names:
-        yield _fine("agents", f"none on PATH ({', '.join(hosts.names())}); `loop run` needs --agent-command")
+        yield fine("agents", f"none on PATH ({', '.join(hosts.names())}); `loop run` needs --agent-command")
     for name in names:
-        fault = _fault(name, root)
+        fault = versions.too_old(name) or _fault(name, root)
         if fault:
-            yield _faulty(name, fault.detail, fault.remedy)
+            yield faulty(name, fault.detail, fault.remedy)
         else:
-            yield _fine(name, "the skill is installed, and the hook answers")
+            yield fine(name, "the skill is installed, and the hook answers")
 
 
 def _fault(name: str, root: str) -> Fault | None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from geneseed_loop import hosts
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.hosts.common.record import HOOK_PROGRAM
+from geneseed_loop.project import Project
 from geneseed_loop.protocol import Setup
 from geneseed_loop.review.project import required_root, root_of
 from geneseed_loop.setup import hooks, mcp_entry, project_settings, skills
@@ -50,8 +51,8 @@ def _install(edits: Edits, chosen: list[str], project: str | None) -> list[str]:
         notes.append("No MCP entry was made: the `mcp` extra is not installed.")
     root = root_of(".")
     if root:
-        notes += project_settings.propose(edits, Path(root))
-    notes.append("`loop doctor` checks that it all works.")
+        notes += project_settings.propose(edits, Project(root))
+    notes.append("`loop doctor --run` checks that it all works, and tries the commands in a scratch worktree.")
     return notes
 
 

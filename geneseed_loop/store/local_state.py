@@ -100,6 +100,9 @@ class Local:
     ahead: Ahead | None = None
     scored_from: str = ""  # where the unit holds a merge by hand: that merge as git alone makes it
     sync_is_due: bool = False
+    subfolder: str = ""  # of `settings_root`, where the loop was started in a project that has settings of its own
+    proposed_checks: dict[str, str] = field(default_factory=dict)  # they stand in for what the settings lack
+    proposed_prepare: str = ""
 
     @property
     def diff_base(self) -> str:

@@ -10,8 +10,10 @@ from geneseed_loop.setup.doctor import examine
 
 @command("doctor")
 @options.hosts
-def doctor_command(names: tuple[str, ...]) -> None:
-    reply = examine(names)
+@click.option("--run", is_flag=True, help="Also prepare a scratch worktree, and run each check in it.")
+@click.option("--no-sandbox", is_flag=True, help="As for `loop run --no-sandbox`.")
+def doctor_command(names: tuple[str, ...], run: bool, no_sandbox: bool) -> None:
+    reply = examine(names, run, in_sandbox=not no_sandbox)
     answer(reply, _say_doctor)
     if not reply["ok"]:
         click.get_current_context().exit(1)

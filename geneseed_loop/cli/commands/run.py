@@ -158,13 +158,14 @@ def _start(template: str, requirement: str | None, title: str | None, flags: Run
         worktree=True,
         sandbox=not flags.no_sandbox,
         base=flags.base,
+        propose=True,
         on_start=lambda view: keep_for_later_runs(view, choice, budgets_of(flags)),
     )
 
 
 def _require_agents(template: str, choice: Choice) -> None:
     """A missing agent is found out before a branch and a worktree are made."""
-    catalog = Catalog(Loop().root)
+    catalog = Catalog(Loop().root, folder=".")
     profiles = Profiles(catalog.settings(), choice)
     profiles.agents(catalog.template(template).graph)
 

@@ -2,8 +2,11 @@
 
 import click
 
+from geneseed_loop.catalog.origins import PROJECT, SETTINGS
 from geneseed_loop.cli import options
-from geneseed_loop.cli.base import answer, command, say
+from geneseed_loop.cli.base import answer, command, say, wants_json
+from geneseed_loop.cli.commands.doctor import doctor_command
+from geneseed_loop.cli.decide import at_terminal
 from geneseed_loop.protocol import Setup
 from geneseed_loop.setup.install import setup
 
@@ -16,6 +19,15 @@ from geneseed_loop.setup.install import setup
 def setup_command(names: tuple[str, ...], project: bool, dry_run: bool, remove: bool) -> None:
     reply = setup(names, for_project=project, dry_run=dry_run, remove=remove)
     answer(reply, lambda _: _say_setup(reply, dry_run))
+    if not dry_run and _wants_a_trial(reply):
+        click.get_current_context().invoke(doctor_command, names=names, run=True)
+
+
+def _wants_a_trial(reply: Setup) -> bool:
+    has_proposed = any(change["file"].endswith(f"/{PROJECT}/{SETTINGS}") for change in reply["changes"])
+    if not has_proposed or wants_json() or not at_terminal():
+        return False
+    return click.confirm("Try the commands now, in a scratch worktree?", default=True)
 
 
 def _say_setup(reply: Setup, dry_run: bool) -> None:

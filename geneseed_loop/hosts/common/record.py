@@ -171,6 +171,7 @@ class Host(NamedTuple):
     belongings: Callable[[], Belongings] = Belongings
     own_sandbox: OwnSandbox | None = None
     instructions: tuple[str, ...] = (AGENTS_FILE,)  # by itself, it reads the first of these that a project has
+    tested_version: str = ""  # `doctor` asks an older one whether it has the flags of `call`
 
     def places(self, project: str | None) -> Places:
         """For a project, or else for the user."""

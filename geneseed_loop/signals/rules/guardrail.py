@@ -8,7 +8,7 @@ from geneseed_loop.signals.change import Change
 from geneseed_loop.signals.rule import Rule
 
 KINDS = {
-    "the loop's own configuration": ".geneseed",
+    "the loop's own configuration": "**/.geneseed",
     "CI configuration": """.github/workflows .github/actions .gitlab-ci.yml .gitlab/ci .circleci .buildkite .ci
         .travis.yml azure-pipelines.yml Jenkinsfile bitbucket-pipelines.yml .drone.yml .woodpecker .woodpecker.yml
         appveyor.yml .appveyor.yml .forgejo/workflows .gitea/workflows""",
