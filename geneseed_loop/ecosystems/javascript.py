@@ -1,9 +1,11 @@
 """JavaScript and TypeScript, with npm, pnpm, Yarn or Bun. The package's own `test` script says what its tests are."""
 
+import posixpath
 import re
 from typing import NamedTuple
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from geneseed_loop.ecosystems.record import REPORT, Ecosystem, Folder, Manifest, Recipe, strings, table
 from geneseed_loop.engine.globs import PathSet
@@ -89,7 +91,7 @@ def _workspace(folder: Folder, package: Manifest) -> list[str]:
 
 
 def _members_have_tests(folder: Folder, members: PathSet) -> bool:
-    manifests = [path for path in folder.matching(r"/package\.json$") if path in members]
+    manifests = [path for path in folder.matching(r"/package\.json$") if posixpath.dirname(path) in members]
     return any(_script(folder.manifest(path), "test") for path in manifests)
 
 
