@@ -119,15 +119,15 @@ def test_a_missing_hook_program_refuses_only_on_a_loops_branch(repo):
     ("project", "proposed"),
     [
         (
-            {"package.json": {"scripts": {"test": "mocha"}}, "package-lock.json": ""},
+            {"package.json": {"scripts": {"test": "ava"}}, "package-lock.json": ""},
             "test: npm test\nprepare: npm ci",
         ),
-        ({"pyproject.toml": "[tool.pytest.ini_options]"}, "pytest -q --junitxml={junit}"),
-        ({"go.mod": ""}, "go test ./..."),
+        ({"pyproject.toml": "", "test_a.py": ""}, "pytest -q --junitxml={junit}"),
+        ({"go.mod": "", "a_test.go": ""}, "go test ./..."),
     ],
 )
 def test_the_test_command_is_proposed_and_comments_stay(repo, project, proposed):
-    repo.write({**project, ".geneseed/loop.yaml": "# ours\npreset: prudent  # careful\n"})
+    repo.commit({**project, ".geneseed/loop.yaml": "# ours\npreset: prudent  # careful\n"})
     repo.loop("setup", "--host", "claude")
     for part in ("# ours", "# careful", proposed):
         assert part in repo.read(".geneseed/loop.yaml")
