@@ -36,9 +36,28 @@ PROJECTS = {
         f"{PIP} -r requirements.txt -r requirements-dev.txt pytest",
     ),
     "pip with tox": (
-        {"setup.py": "", "tox.ini": "[testenv]\ndeps =\n  mock>=2\n  py27: old\n  -rother.txt", **A_TEST},
+        {
+            "setup.py": "",
+            "tox.ini": "[testenv]\ndeps =\n  mock>=2\n  py27: old\n  zones: pytz\n  -rother.txt",
+            **A_TEST,
+        },
         PYTEST + REPORT,
-        f"{PIP} -e . pytest mock",
+        f"{PIP} -e . pytest mock pytz",
+    ),
+    "pip, where tox has all that the tests need": (
+        {"requirements-dev.txt": "", "tox.ini": "[testenv]\ndeps = pytest", **A_TEST},
+        PYTEST + REPORT,
+        f"{PIP} pytest",
+    ),
+    "pip, where tox names a file": (
+        {"requirements-dev.txt": "", "tox.ini": "[testenv]\ndeps = pytest\n  -rrequirements-dev.txt", **A_TEST},
+        PYTEST + REPORT,
+        f"{PIP} -r requirements-dev.txt pytest",
+    ),
+    "requirements among the tests": (
+        {"tests/requirements.txt": "", **A_TEST},
+        PYTEST + REPORT,
+        f"{PIP} -r tests/requirements.txt pytest",
     ),
     "a file that pytest would pass over": (
         {"test.py": "", **A_TEST},
@@ -46,9 +65,18 @@ PROJECTS = {
         f"{PIP} pytest",
     ),
     "Django": ({"manage.py": "", "shop/tests.py": ""}, ".venv/bin/python manage.py test", f"{PIP} pytest"),
-    "uv with an extra": ({"pyproject.toml": EXTRAS, "uv.lock": "", **A_TEST}, UV_PYTEST, "uv sync --frozen --extra test"),
+    "uv with an extra": (
+        {"pyproject.toml": EXTRAS, "uv.lock": "", **A_TEST},
+        UV_PYTEST,
+        "uv sync --frozen --extra test",
+    ),
     "uv without pytest": (
-        {"pyproject.toml": "[tool.uv.workspace]\nmembers = ['a']", "uv.lock": "", "a/pyproject.toml": "", "a/test_a.py": ""},
+        {
+            "pyproject.toml": "[tool.uv.workspace]\nmembers = ['a']",
+            "uv.lock": "",
+            "a/pyproject.toml": "",
+            "a/test_a.py": "",
+        },
         UV_PYTEST.replace("python", "--with pytest python"),
         "uv sync --frozen --all-packages",
     ),
@@ -92,8 +120,8 @@ PROJECTS = {
         f"cd api && {PIP} -e . pytest && cd '../my web' && {NPM_INSTALL}",
     ),
     "a Go module in another": (
-        {"go.mod": "", "a_test.go": "", "b/go.mod": "", "b/b_test.go": ""},
-        "go test ./... && cd b && go test ./...",
+        {"go.mod": "", "a_test.go": "", "test/go.mod": "", "test/b_test.go": ""},
+        "go test ./... && cd test && go test ./...",
         "",
     ),
     "a Cargo workspace with a root package": (

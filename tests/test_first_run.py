@@ -59,6 +59,21 @@ def test_settings_that_are_written_at_the_first_wait_replace_the_proposal(repo):
     assert loop.decide("ok")["node"] == "identify"
 
 
+def test_a_proposed_prepare_that_fails_is_named_and_settings_replace_it(repo):
+    repo.commit({**NODE_PROJECT, "yarn.lock": ""})
+    said, loop = run(repo, code=1)
+    assert "prepared with: yarn install" in said
+    repo.write({".geneseed/loop.yaml": "checks: {test: 'true'}"})
+    loop.loop("resume")
+    assert loop.loop("next")["node"] == "identify"
+
+
+def test_setup_writes_the_proposal_also_with_no_agent(repo):
+    repo.commit({"shop/Makefile": "check lint:\n\ttrue\n", "shop/.geneseed/loop.yaml": ""})
+    assert "No agent is on PATH" in Repo(repo.path / "shop").loop("setup")
+    assert repo.read("shop/.geneseed/loop.yaml") == "checks:\n  test: make check\n  lint: make lint\n"
+
+
 def test_a_backlogs_tasks_use_the_proposal(repo):
     repo.commit({"Makefile": "test:\n\ttrue\n"})
     backlog = Backlog(repo)
@@ -84,7 +99,9 @@ def shop(repo):
 
 
 def test_a_subfolders_settings_go_over_the_roots_and_speak_from_there(shop):
-    started = Repo(shop.path / "src").loop("init", "--requirement", "r", "--graph", "feature", "--title", "x", "--worktree")
+    started = Repo(shop.path / "src").loop(
+        "init", "--requirement", "r", "--graph", "feature", "--title", "x", "--worktree"
+    )
     assert started["status"] == "running"
     assert started["preset"] == "prudent"
     assert Repo(started["worktree"]).state["contracts"] == ["top.json", "apps/shop/api.json"]

@@ -420,6 +420,12 @@ def test_pnpm_is_told_a_store_that_it_can_write(tmp_path):
 
 
 @needs_sandbox
+def test_pnpm_can_fetch_the_version_of_itself_that_a_project_names(tmp_path, home):
+    (home / ".local/share/pnpm/.tools").mkdir(parents=True)
+    assert run_fenced("mkdir ~/.local/share/pnpm/.tools/pnpm", tmp_path)[0] == 0
+
+
+@needs_sandbox
 def test_a_credential_is_hidden_behind_a_link_and_a_registrys_settings_only_with_one(tmp_path, home):
     files = {"dotfiles/netrc": "hidden", ".npmrc": "registry=shown", ".config/pip/pip.conf": "url=//a://u:hidden@b"}
     Repo(home).write(files)

@@ -12,7 +12,7 @@ from geneseed_loop.ecosystems.record import Ecosystem, Folder, Recipe
 ECOSYSTEMS = (python.ECOSYSTEM, javascript.ECOSYSTEM, go.ECOSYSTEM, rust.ECOSYSTEM, java.ECOSYSTEM)
 # A manifest in such a folder is of a sample, a tool or someone else's code.
 ASIDE = (
-    r"(^|/)(\.[^/]+|_*(examples?|samples?|demos?|templates?|fixtures?|tests?|docs?)_*|testdata|playground"
+    r"(^|/)(\.[^/]+|_*(examples?|samples?|demos?|templates?|fixtures?|docs?)_*|_*tests?_*/[^/]+|testdata|playground"
     r"|bench(es|marks?)?|fuzz|vendor|third.?party|node_modules)/"
 )
 NO_REPORT = "It gives no results test by test, so a test that fails already cannot be excused: see docs/checks.md."

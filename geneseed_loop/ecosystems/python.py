@@ -3,6 +3,7 @@
 import configparser
 import re
 import shlex
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from geneseed_loop.ecosystems.record import REPORT, Ecosystem, Folder, Manifest, Recipe, strings, table
@@ -15,6 +16,9 @@ REQUIREMENT_FILES = r"^((tests?|requirements)/)?[\w.-]*requirements[\w.-]*\.txt$
 FOR_TESTS = r"(?i)(?<![a-z])(tests?|testing|all)(?![a-z])"
 FOR_DEVELOPMENT = r"(?i)(?<![a-z])dev(el|elop|elopment)?(?![a-z])"
 FOR_RUNNING = r"requirements(/base)?\.txt"
+TOX_KEYS = ("deps", "extras", "dependency_groups")
+# A package's name, also where only some environments get it, unless it is for one Python or system.
+TOX_PACKAGE = r"(?m)^(?:(?!py\d|py\{|pypy|win|mac)\w+: *)?(\w[\w.-]*)[^:;{\n]*$"
 TESTS = r"(^|/)(test_[^/]*|[^/]*_test|tests?|conftest|tests?/[^/]+)\.py$"
 UNSEEN_BY_PYTEST = r"(^|/)tests?\.py$"
 ALL_TEST_FILES = "-o 'python_files=test_*.py *_test.py test.py tests.py'"
@@ -29,7 +33,8 @@ class Install(NamedTuple):
 
 
 def _recipe(folder: Folder) -> Recipe | None:
-    if not folder.matching(TESTS):
+    # Requirements among the tests are those of the project above.
+    if not folder.matching(TESTS) or re.search(r"(^|/)tests?/$", folder.path):
         return None
     project = folder.manifest("pyproject.toml")
     install = _install(folder, project)
@@ -98,16 +103,18 @@ def _with_poetry(project: Manifest) -> Install:
 
 
 def _with_pip(folder: Folder, project: Manifest) -> Install:
+    tox = _tox(folder, project)
+    named = re.findall(TOX_PACKAGE, "\n".join(tox["deps"]))
     requirements = {name: folder.text(name) for name in folder.matching(REQUIREMENT_FILES)}
     files = {name: text for name, text in requirements.items() if re.fullmatch(FOR_RUNNING, name)}
-    files |= _needed(requirements)
-    extras = _needed(_extras(project) | _extras_of_setuptools(folder))
-    groups = _needed(_groups(project))
+    files |= _needed(requirements, tox["deps"], named)
+    extras = _needed(_extras(project) | _extras_of_setuptools(folder), tox["extras"], named)
+    groups = _needed(_groups(project), tox["dependency_groups"], named)
     words = [*_options("-r", files), *_options("--group", groups)]
     if folder.has("setup.py") or "build-system" in project or "project" in project:
         target = f".[{','.join(extras)}]" if extras else "."
         words += ["-e", target]
-    words += dict.fromkeys(("pytest", *_wanted_by_tox(folder)))
+    words += dict.fromkeys(("pytest", *named))
     steps = [NEW_VENV]
     if groups:
         steps.append(f"{PIP} --upgrade pip")  # `--group` came with pip 25.1
@@ -115,10 +122,11 @@ def _with_pip(folder: Folder, project: Manifest) -> Install:
     return Install(" && ".join(steps), PYTHON, str((files, extras, groups)))
 
 
-def _needed(sets: Sets) -> Sets:
-    """Those for tests, and those for development where no others bring the tests what they need."""
-    needed = {name: text for name, text in sets.items() if re.search(FOR_TESTS, name)}
-    if _names("pytest", str(needed)):
+def _needed(sets: Sets, tox_lines: Sequence[str] = (), beside: Sequence[str] = ()) -> Sets:
+    """Those for tests, and those for development where neither those nor the packages beside them have pytest."""
+    of_tox = [word.removeprefix("-r") for line in tox_lines for word in line.split()]
+    needed = {name: text for name, text in sets.items() if name in of_tox or re.search(FOR_TESTS, name)}
+    if _names("pytest", str((needed, beside))):
         return needed
     return needed | {name: text for name, text in sets.items() if re.search(FOR_DEVELOPMENT, name)}
 
@@ -150,16 +158,11 @@ def _extras_of_setuptools(folder: Folder) -> Sets:
     return dict.fromkeys(keys, "") | _section(folder.text("setup.cfg"), "options.extras_require")
 
 
-def _wanted_by_tox(folder: Folder) -> list[str]:
-    """The packages that every environment gets."""
-    listed = _section(folder.text("tox.ini"), "testenv").get("deps", "")
-    lines = listed.splitlines() + strings(_tox_table(folder).get("deps"))
-    plain = [line for line in lines if not re.search(r"[:;{]", line)]
-    return re.findall(r"(?m)^\w[\w.-]*", "\n".join(plain))
-
-
-def _tox_table(folder: Folder) -> Manifest:
-    return table(folder.manifest("pyproject.toml"), "tool", "tox", "env_run_base")
+def _tox(folder: Folder, project: Manifest) -> dict[str, list[str]]:
+    """By key, the lines in which it says what the tests need."""
+    ini = _section(folder.text("tox.ini"), "testenv")
+    toml = table(project, "tool", "tox", "env_run_base")
+    return {key: ini.get(key, "").splitlines() + strings(toml.get(key)) for key in TOX_KEYS}
 
 
 def _section(text: str, name: str) -> Sets:

@@ -36,4 +36,4 @@ def _is_a_root(folder: Folder, inner: str) -> bool:
     return "workspace" in folder.manifest(f"{inner}/Cargo.toml")
 
 
-ECOSYSTEM = Ecosystem(name="Rust", manifest=r"Cargo\.toml", tests=r"\.rs$", recipe=_recipe)
+ECOSYSTEM = Ecosystem(name="Rust", manifest=r"Cargo\.toml", tests=r"(^|/)tests/.*\.rs$", recipe=_recipe)

@@ -33,8 +33,9 @@ class Source(NamedTuple):
 
     def settings(self) -> Settings:
         settings = Catalog(self.root, folder=f"{self.root}/{self.subfolder}").settings()
+        if self.proposed_prepare and not settings.prepare and "test" not in settings.checks:
+            settings.prepare = self.proposed_prepare
         settings.checks = {**self.proposed_checks, **settings.checks}
-        settings.prepare = settings.prepare or self.proposed_prepare or None
         return settings
 
 

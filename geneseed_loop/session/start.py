@@ -94,7 +94,12 @@ def start(request: Request, before_saving: Callable[[Store], None]) -> protocol.
         before_saving(store)
         store.save(show=store.state)
     with turns.writing(store.checkout) as session:
-        settle(session)
+        try:
+            settle(session)
+        except LoopError as error:
+            if not source.proposed_prepare:
+                raise
+            raise LoopError("\n".join([*warnings, str(error)])) from None
     warnings += _warnings(graph, with_commands, catalog.root)
     warnings += bricks.without_command(graph.bricks.values(), {*with_commands, *configured.context})
     if isinstance(session.state.at, Awaiting):

@@ -32,10 +32,14 @@ def setup(names: Sequence[str], for_project: bool, dry_run: bool, remove: bool) 
 
 
 def _install(edits: Edits, chosen: list[str], project: str | None) -> list[str]:
-    if not chosen:
-        raise LoopError(f"No agent is on PATH ({', '.join(hosts.names())}). Install one, or name it with --host.")
-    has_mcp = find_spec("mcp") is not None
+    root = root_of(".")
     notes = []
+    if not chosen:
+        no_agent = f"No agent is on PATH ({', '.join(hosts.names())}). Install one, or name it with --host."
+        if root is None:
+            raise LoopError(no_agent)
+        notes.append(no_agent)
+    has_mcp = find_spec("mcp") is not None
     for name in chosen:
         host = hosts.named(name)
         places = host.places(project)
@@ -49,7 +53,6 @@ def _install(edits: Edits, chosen: list[str], project: str | None) -> list[str]:
         notes += skills.install(edits, folder)
     if not has_mcp:
         notes.append("No MCP entry was made: the `mcp` extra is not installed.")
-    root = root_of(".")
     if root:
         notes += project_settings.propose(edits, Project(root))
     notes.append("`loop doctor --run` checks that it all works, and tries the commands in a scratch worktree.")

@@ -37,8 +37,12 @@ def variables(job: Job) -> dict[str, str]:
 
 
 def _pnpm_store() -> str:
+    return f"{_pnpm_home()}/store"
+
+
+def _pnpm_home() -> str:
     data = folder("XDG_DATA_HOME", "~/Library" if sys.platform == "darwin" else "~/.local/share")
-    return folder("PNPM_HOME", f"{data}/pnpm") + "/store"
+    return folder("PNPM_HOME", f"{data}/pnpm")
 
 
 def _make(paths: list[str]) -> None:
@@ -96,7 +100,8 @@ def _by_program() -> dict[str, tuple[str, ...]]:
         "pre-commit": (folder("PRE_COMMIT_HOME", f"{xdg_cache}/pre-commit"),),
         "npm": (folder("npm_config_cache", npm), f"{cache}/node-gyp"),
         "corepack": (folder("COREPACK_HOME", f"{xdg_cache}/node/corepack"),),
-        "pnpm": (_pnpm_store(), f"{cache}/pnpm"),
+        # In `.tools` it keeps the version of itself that a project asks for.
+        "pnpm": (_pnpm_store(), f"{_pnpm_home()}/.tools", f"{cache}/pnpm"),
         "yarn": (folder("YARN_CACHE_FOLDER", f"{cache}/yarn"), f"{home}/.yarn/berry"),
         "bun": (f"{home}/.bun/install/cache",),
         "deno": (folder("DENO_DIR", f"{cache}/deno"),),
