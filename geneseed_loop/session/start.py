@@ -99,7 +99,7 @@ def start(request: Request, before_saving: Callable[[Store], None]) -> protocol.
         except LoopError as error:
             if not source.proposed_prepare:
                 raise
-            raise LoopError("\n".join([*warnings, str(error)])) from None
+            raise LoopError("\n".join([str(error), *warnings])) from None
     warnings += _warnings(graph, with_commands, catalog.root)
     warnings += bricks.without_command(graph.bricks.values(), {*with_commands, *configured.context})
     if isinstance(session.state.at, Awaiting):
