@@ -60,8 +60,8 @@ PROJECTS = {
         f"{PIP} -r tests/requirements.txt pytest",
     ),
     "a file that pytest would pass over": (
-        {"test.py": "", **A_TEST},
-        f"{PYTEST} -o 'python_files=test_*.py *_test.py test.py tests.py'{REPORT}",
+        {"testing.py": "def test_a(): pass", **A_TEST},
+        f"{PYTEST} -o 'python_files=test*.py *_test.py'{REPORT}",
         f"{PIP} pytest",
     ),
     "Django": ({"manage.py": "", "shop/tests.py": ""}, ".venv/bin/python manage.py test", f"{PIP} pytest"),

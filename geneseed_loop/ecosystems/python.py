@@ -20,8 +20,8 @@ TOX_KEYS = ("deps", "extras", "dependency_groups")
 # A package's name, also where only some environments get it, unless it is for one Python or system.
 TOX_PACKAGE = r"(?m)^(?:(?!py\d|py\{|pypy|win|mac)\w+: *)?(\w[\w.-]*)[^:;{\n]*$"
 TESTS = r"(^|/)(test_[^/]*|[^/]*_test|tests?|conftest|tests?/[^/]+)\.py$"
-UNSEEN_BY_PYTEST = r"(^|/)tests?\.py$"
-ALL_TEST_FILES = "-o 'python_files=test_*.py *_test.py test.py tests.py'"
+ONLY_UNITTEST_FINDS = r"(^|/)test(?!_)[^/]*\.py$"
+ALL_TEST_FILES = "-o 'python_files=test*.py *_test.py'"
 
 Sets = dict[str, str]  # extras, groups or files of requirements: the text of each, by its name
 
@@ -53,7 +53,8 @@ def _recipe(folder: Folder) -> Recipe | None:
         recipe = recipe._replace(lint=f"{install.python} -m ruff check --no-fix .")
     if folder.has("manage.py") and not _names("pytest-django", install.packages):
         return recipe._replace(test=f"{python} manage.py test", report_options="")
-    if folder.matching(UNSEEN_BY_PYTEST) and "python_files" not in settings:
+    has_unseen_tests = any("def test" in folder.text(file) for file in folder.matching(ONLY_UNITTEST_FINDS))
+    if has_unseen_tests and "python_files" not in settings:
         return recipe._replace(test=f"{recipe.test} {ALL_TEST_FILES}")
     return recipe
 
