@@ -67,18 +67,20 @@ def _install(folder: Folder, project: Manifest) -> Install:
     if folder.has("poetry.lock") and not folder.has("uv.lock"):
         return _with_poetry(project)
     if project and folder.has_here_or_above("uv.lock"):
-        return _with_uv(project)
+        return _with_uv(folder, project)
     if table(project, "tool", "poetry"):
         return _with_poetry(project)
     return _with_pip(folder, project)
 
 
-def _with_uv(project: Manifest) -> Install:
+def _with_uv(folder: Folder, project: Manifest) -> Install:
     extras = _needed(_extras(project))
     groups = _needed(_groups(project))
     words = ["uv", "sync", "--frozen", *_options("--extra", extras), *_options("--group", groups)]
     if table(project, "tool", "uv", "workspace"):
         words.append("--all-packages")
+    if not folder.has("uv.lock"):  # a workspace's members share one environment
+        words.append("--inexact")
     by_default = (_groups(project).get("dev"), table(project, "tool", "uv").get("dev-dependencies"))
     packages = str((table(project, "project").get("dependencies"), by_default, extras, groups))
     line = shlex.join(words)
