@@ -191,3 +191,11 @@ def test_an_error_with_no_edge_waits(repo):
 def test_an_error_with_an_edge_follows_it(repo):
     repo.init(graph=template("identify more>apply done>$close error>$stop; apply pass>identify", "identify apply"))
     assert "error" in repo.record("error")["stopped"]
+
+
+def test_the_approver_is_the_person_as_git_names_them_at_the_verdict(repo):
+    repo.init()
+    repo.block()
+    repo.git("config", "user.name", "Renamed")
+    repo.decide("ok")
+    assert repo.trailers()["Loop-Approved"] == "Renamed via script"

@@ -127,7 +127,6 @@ def decide(session: Session, verdict: Decide, wait_id: str | None, via: str) -> 
     if not isinstance(wait, Awaiting):
         raise out_of_order(session.state)
     answered = replies.wait_id(session.state, wait)
-    by = f"{session.local.approver} via {via}"
     verdict = verdict._replace(diff=_diff_seen_with(session, wait, wait_id), names_the_wait=wait_id is not None)
     if session.local.ahead and verdict.verdict == "ok" and verdict.note:  # so that work ahead gets it too
         inbox.send_note(session.store, verdict.note)
@@ -139,7 +138,7 @@ def decide(session: Session, verdict: Decide, wait_id: str | None, via: str) -> 
         if not os.path.exists(session.store.files.rehearsal):
             git_watch.accept(session.scene, by_a_person=True)
         _take_in_settings(session)
-        happened = send(session, verdict._replace(by=by))
+        happened = send(session, verdict._replace(by=_who(session, via)))
     is_stale = any(isinstance(happening, VerdictStale) for happening in happened)
     if session.local.ahead and not is_stale:
         happened += _follow_verdict(session, verdict, wait)
@@ -161,13 +160,18 @@ def decide(session: Session, verdict: Decide, wait_id: str | None, via: str) -> 
     entry: protocol.Answered = {
         "wait": answered,
         "verdict": verdict.verdict,
-        "by": by,
+        "by": _who(session, via),
         "event": replies.abridged(told),
         "failedAgain": _has_failed_again(wait, session.state.at),
         "where": standing(session.state).where,
     }
     disk.append_entry(session.store.files.verdicts, entry)
     return told
+
+
+def _who(session: Session, via: str) -> str:
+    """A loop that was stored with no approver's name has one only once git's set-up has been accepted."""
+    return f"{session.local.approver or one_line(session.git.identity('AUTHOR'))} via {via}"
 
 
 def _has_failed_again(wait: Awaiting, now: Phase) -> bool:
