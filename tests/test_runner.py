@@ -6,6 +6,8 @@ import signal
 import subprocess
 import sys
 import textwrap
+import threading
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import pytest
@@ -337,3 +339,19 @@ def test_the_demo_minds_neither_a_dollar_in_its_path_nor_the_formats_that_the_us
     shown = subprocess.check_output(["loop", "demo"], text=True, env=env, cwd=tmp_path)
     assert "Loop-Approved" in shown
     assert list(folder.iterdir()) == []
+
+
+def test_an_interrupt_as_a_call_begins_ends_that_call(monkeypatch):
+    submit = judges.ThreadPoolExecutor.submit
+
+    def interrupted(*args):
+        submit(*args)
+        raise KeyboardInterrupt
+
+    cancel = threading.Event()
+    caller = SimpleNamespace(cancel=cancel, ask=lambda *_: cancel.wait(5))
+    panel = SimpleNamespace(judges=[[SimpleNamespace(name="agent")]])
+    monkeypatch.setattr(judges.ThreadPoolExecutor, "submit", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        judges.ask(caller, panel, question=None, is_stopped=lambda: False)
+    assert cancel.is_set()

@@ -27,7 +27,8 @@ def ask(caller: Caller, panel: Panel, question: Question, is_stopped: Callable[[
                 calls[judge] = pool.submit(caller.ask, chain, question)
             _wait_for(list(calls.values()), is_stopped)
         finally:
-            if not all(call.done() for call in calls.values()):
+            # An interrupt can come when a call has begun, and is not yet among them.
+            if sum(call.done() for call in calls.values()) < len(panel.judges):
                 caller.cancel.set()
     for call in calls.values():
         error = call.exception()
