@@ -52,13 +52,20 @@ def shop(tmp_path):
     return Repo.create(tmp_path / "shop", stand_in.PROJECT)
 
 
+def without_an_install(shop):
+    """The command that `setup` would propose installs pytest, and so needs a network."""
+    shop.write({".geneseed/loop.yaml": "checks:\n  test: python -m unittest\n"})
+
+
 def test_the_readmes_commands(shop):
+    without_an_install(shop)
     shell(shop, "".join(blocks("README.md", "console")))
     assert stand_in.RIGHT in shop.git("show", "loop/totals-are-off-by-a-cent:shop.py")
 
 
 @pytest.mark.tools
 def test_the_guide_ends_in_a_merged_pull_request(shop, tmp_path):
+    without_an_install(shop)
     *until_the_merge, after_it = blocks("docs/getting-started.md", "console")
     with serving(tmp_path / "github", shutil.which("gh", path=PATH)) as github:
         remote, url = github.repository("acme")

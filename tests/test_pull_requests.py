@@ -126,6 +126,9 @@ def test_a_long_report_is_cut_and_its_words_stay_text(repo, github, remote):
     title = "@/etc/passwd {branch} --web $(touch ran)"
     requirement = "\n".join(["<script>é</script> @everyone"] * 4000)
     repo.loop("init", "--graph", "refactor", "--test", "true", "--title", title, "--requirement", requirement)
+    for number in range(16):
+        repo.loop("note", f"{number} " + "\n".join(["<&> @everyone"] * 200))
+        repo.loop("note", f"{number} " + "\n".join(["&&&& &&&&"] * 200))
     repo.loop("next", "--advance")
     repo.begin()
     repo.write({"app.txt": "new\n"})
