@@ -211,12 +211,20 @@ def test_list_puts_waiting_loops_first_and_drops_those_that_are_gone(repo):
 
 def test_help_groups_the_commands_and_gives_each_an_example():
     overview = cli("--help")
-    assert "For a person:" in overview
+    assert "When you come back:" in overview
     for line in overview.split("\n"):
         assert len(line) <= 80, line
     for name in COMMANDS:
-        assert f"  loop {name}" in overview
-        assert "Example: loop" in cli(name, "--help")
+        assert overview.count(f"\n  {name} ") == 1
+        assert f"Example: loop {name}" in cli(name, "--help")
+
+
+def test_the_help_of_run_has_each_flag_once_under_its_heading():
+    before, _, rest = cli("run", "--help").partition("\nBudgets:\n")
+    budgets, _, after = rest.partition("\n\n")
+    assert "--max-cost" in budgets
+    assert "--max-cost" not in before + after
+    assert "--report" in after
 
 
 @pytest.mark.parametrize(

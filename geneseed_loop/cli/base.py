@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, TypeVar
 
 import click
@@ -12,6 +12,7 @@ from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.text import printable, safe_json
 
 Speaks = Literal["json", "json when piped", "text"]
+HelpSections = Mapping[str, Sequence[str]]  # the flags under each heading
 T = TypeVar("T")
 
 
@@ -58,9 +59,10 @@ def answer(reply: T, as_text: Callable[[T], object]) -> None:
 class JsonOrTextCommand(click.Command):
     """A command that settles whether it prints JSON or text, and reports its failures in the same form."""
 
-    def __init__(self, *args: Any, speaks: Speaks, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, speaks: Speaks, sections: HelpSections, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.speaks = speaks
+        self.sections = sections
         as_json = click.Option(
             ["--json"],
             is_flag=True,
@@ -69,6 +71,15 @@ class JsonOrTextCommand(click.Command):
             help="Print JSON.",
         )
         self.params += [as_json, directory_option()]
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        options = [param for param in self.get_params(ctx) if isinstance(param, click.Option)]
+        rows = {option.opts[0]: option.get_help_record(ctx) for option in options}
+        sections = {title: [rows.pop(flag) for flag in flags] for title, flags in self.sections.items()}
+        sections["Options"] = list(rows.values())
+        for title, section in sections.items():
+            with formatter.section(title):
+                formatter.write_dl([row for row in section if row])
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         piped = self.speaks == "json when piped" and not sys.stdout.isatty()
@@ -114,8 +125,10 @@ def _exit_failed(ctx: click.Context, message: str) -> None:
     ctx.exit(1)
 
 
-def command(name: str, speaks: Speaks = "text") -> Callable[[Callable[..., None]], JsonOrTextCommand]:
-    return click.command(name, cls=JsonOrTextCommand, speaks=speaks)
+def command(
+    name: str, speaks: Speaks = "text", sections: HelpSections | None = None
+) -> Callable[[Callable[..., None]], JsonOrTextCommand]:
+    return click.command(name, cls=JsonOrTextCommand, speaks=speaks, sections=sections or {})
 
 
 def missing_extra(extra: str) -> LoopError:

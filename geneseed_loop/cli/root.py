@@ -7,39 +7,41 @@ import click
 from geneseed_loop.cli.base import directory_option
 from geneseed_loop.engine.errors import did_you_mean
 
-# By who uses them: what each command does, and an example.
+# By when they are used: what each command does, and an example.
 SECTIONS = {
     "To start": {
-        "demo": ("Watch a whole loop, with no agent, key or network", "--keep"),
+        "demo": ("Play a whole loop, with no agent, key or network", "--keep"),
         "setup": ("Install the skills, hooks and MCP entry in your agents", "--dry-run"),
         "doctor": ("Check that everything is in place", ""),
-        "run": ("Work a requirement unattended", 'bugfix "Totals are off by a cent"'),
-        "init": ("Start a loop for an agent to walk", "--graph bugfix --title T --requirement R"),
+        "run": ("Have an agent work a task, or a file of tasks, unattended", 'bugfix "Totals are off by a cent"'),
     },
-    "For a person": {
+    "While it runs": {
+        "list": ("All your loops, waiting ones first", ""),
         "status": ("Where the loop stands, and what to do next", ""),
         "watch": ("Follow what the agents and checks are doing", ""),
         "note": ("Tell the agent something, from its next step on", '"Leave the parser alone"'),
         "preset": ("Trust the loop less, or more", "prudent"),
-        "decide": ("See what waits, and give a verdict", '--verdict amend --note "Keep the old name"'),
-        "log": ("The report: what was done, what was not, and the evidence", "--format markdown"),
-        "list": ("All your loops, waiting ones first", ""),
-        "web": ("The same in a browser", "start"),
         "stop": ("Stop the loop", ""),
+    },
+    "When you come back": {
+        "decide": ("See what waits, and give a verdict", '--verdict amend --note "Keep the old name"'),
+        "web": ("Verdicts and reports in a browser", "start"),
+        "log": ("The report: what was done, what was not, and the evidence", "--format markdown"),
         "resume": ("Go on from a stop, or with a round of review", '--note "Also round refunds"'),
-        "sync": ("Take the base branch into the loop", ""),
+        "sync": ("Merge the base branch into the loop, and test the result", ""),
+        "ship": ("Write a branch for review, and its pull request", "--pr"),
+        "close": ("End the loop without shipping it, and remove LOOP.md", ""),
+        "clean": ("Remove the worktrees of closed or merged loops", "--dry-run"),
         "rewind": ("Set aside everything after an iteration", "2"),
         "repair": ("Restore a damaged LOOP.md", ""),
-        "close": ("Remove LOOP.md, and name the branch to merge", ""),
-        "ship": ("Write a branch for review, and its pull request", "--pr"),
-        "clean": ("Remove the worktrees of closed or merged loops", "--dry-run"),
     },
     "For an agent": {
+        "init": ("Start a loop to work step by step", "--graph bugfix --title T --requirement R"),
         "next": ("Get the step to do", "--advance"),
         "record": ("Report a step's outcome", "--step 3-apply --outcome pass --advance"),
         "score": ("Score a card, the diff or a range", "--diff"),
-        "gate": ("Judge a shell command", '--command "git push"'),
-        "mcp": ("Serve these as MCP tools on stdio", ""),
+        "gate": ("Say whether a shell command needs a person", '--command "git push"'),
+        "mcp": ("Serve the agent's commands as MCP tools on stdio", ""),
     },
     "For authors and CI": {
         "check": ("Validate bricks, templates, settings and task files", "--format github"),
@@ -69,10 +71,9 @@ class Root(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in SECTIONS.items():
             with formatter.section(title):
-                for name, (summary, example) in commands.items():
-                    call = f"loop {name} {example}".rstrip()
+                for name, (summary, _example) in commands.items():
                     formatter.write(f"  {name:8}{summary}\n")
-                    formatter.write(f"{'':12}{call}\n")
+        formatter.write("\n`loop COMMAND --help` has the command's flags and an example.\n")
 
 
 def _load(name: str) -> click.Command:

@@ -34,14 +34,22 @@ NEXT = {
 FILE = click.Path(dir_okay=False, path_type=Path)
 POSITIVE = click.FloatRange(0, min_open=True)
 
+HELP_SECTIONS = {
+    "A new loop": ["--requirement-file", "--base", "--title", "--preset", "--contracts", "--test", "--check"],
+    "A task file": ["--tasks", "--jobs", "--only"],
+    "The agent": ["--agent", "--agent-command", "--model", "--no-sandbox"],
+    "Budgets": ["--max-calls", "--max-minutes", "--max-cost", "--node-timeout"],
+    "When it waits for you": ["--ahead", "--stay"],
+}
 
-@command("run")
+
+@command("run", sections=HELP_SECTIONS)
 @click.argument("template", required=False, shell_complete=options.catalogued("template"))
 @click.argument("requirement", required=False)
 @options.requirement_file
-@click.option("--tasks", type=FILE, help="A backlog: work each of its tasks as a loop of its own.")
+@click.option("--tasks", type=FILE, help="Work each task as a loop of its own.")
 @click.option("--jobs", type=click.IntRange(1), metavar="N", help="Tasks at work at once.  [1]")
-@click.option("--only", metavar="NAME", help="Of the tasks, only this one and those that it comes after.")
+@click.option("--only", metavar="NAME", help="Only this task and those that it comes after.")
 @options.base
 @click.option("--title", help="By default, the requirement's first words.")
 @options.preset
@@ -57,7 +65,7 @@ POSITIVE = click.FloatRange(0, min_open=True)
 @click.option(
     "--ahead", type=click.IntRange(0), default=MOST_WAITS, metavar="N", help="Work on until N waits are open.  [5]"
 )
-@click.option("--stay", is_flag=True, help="At a wait, stay for the verdict and then go on.")
+@click.option("--stay", is_flag=True, help="Stay for the verdict, and then go on.")
 @click.option("--no-sandbox", is_flag=True, help="Give agents all your rights. For a machine that you can throw away.")
 @click.option("--report", "report_file", type=FILE, help="Write what happened, as JSON.")
 def run_command(
