@@ -2,10 +2,13 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 
+import click
+import pexpect
 import pytest
 
 from geneseed_loop import Loop
@@ -20,12 +23,18 @@ from tests.github import serving
 from tests.support import PROJECT, Repo, cli
 
 WRITE_EXAMPLE = "LOOP_WRITE_EXAMPLE" in os.environ
-PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
-# A program named `claude` that answers as the demo's script does, and tidies nothing.
+COMMIT_ID = r"\b[0-9a-f]{8}\b"
+PAGES = [PROJECT / "README.md", PROJECT / "CHANGELOG.md", *sorted((PROJECT / "docs").glob("*.md"))]
+# A program named `claude` that answers as the demo's script does, but only for what the manual asks.
 AGENT = f"""#!{sys.executable}
 import json, os, runpy
 step = json.load(open(os.environ["LOOP_STEP_FILE"]))
-answer = runpy.run_path({stand_in.__file__!r})["work"](step)
+script = runpy.run_path({stand_in.__file__!r})
+if step["node"] == "identify" and "price list" in step["requirement"]:
+    card = script["card"](step["requirement"], script["OLD_PRICES"], "delete")
+    answer = {{"outcome": "more", **card}} if os.path.exists(script["OLD_PRICES"]) else {{"outcome": "done"}}
+else:
+    answer = script["work"](step)
 answer = {{"outcome": "done"}} if "Tidy" in str(answer) else answer
 print(json.dumps({{"type": "result", "result": json.dumps(answer), "usage": {{"output_tokens": 1}}}}))
 """
@@ -35,13 +44,26 @@ def blocks(page, language):
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```", (PROJECT / page).read_text())
 
 
-def shell(repo, block):
+def script_of(block):
     commands = [line.removeprefix("$ ") for line in block.split("\n") if line.startswith("$ ")]
     script = "\n".join(commands)
     if not HAS_SANDBOX:
         script = script.replace("loop run", "loop run --no-sandbox").replace("loop doctor", "! loop doctor")
-    done = subprocess.run(["bash", "-ex", "-c", script], cwd=repo.path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
+    return script
+
+
+def assert_prints(block, printed):
+    """The block shows some lines of the real output, in which only commits' ids differ."""
+    printed = re.sub(COMMIT_ID, "", printed)
+    for line in block.split("\n"):
+        if not line.startswith("$ "):
+            assert re.sub(COMMIT_ID, "", line) in printed
+
+
+def shell(repo, block, status=0):
+    done = subprocess.run(["bash", "-ex", "-c", script_of(block)], cwd=repo.path, capture_output=True, text=True)
+    assert done.returncode == status, done.stdout + done.stderr
+    assert_prints(block, done.stdout + done.stderr)
 
 
 @pytest.fixture
@@ -57,10 +79,29 @@ def without_an_install(shop):
     shop.write({".geneseed/loop.yaml": "checks:\n  test: python -m unittest\n"})
 
 
-def test_the_readmes_commands(shop):
+def test_the_readmes_night_and_morning(shop):
     without_an_install(shop)
-    shell(shop, "".join(blocks("README.md", "console")))
-    assert stand_in.RIGHT in shop.git("show", "loop/totals-are-off-by-a-cent:shop.py")
+    shop.write({"tasks.yaml": blocks("README.md", "yaml")[0]})
+    night, morning = blocks("README.md", "console")
+    shell(shop, night, status=3)
+    assert stand_in.RIGHT in shop.git("show", "loop/rounding:shop.py")
+
+    script = script_of(morning).replace(" --pr", "")  # that needs gh, and the guide's test has it
+    env = {**os.environ, "TERM": "xterm", "PAGER": "cat"}
+    answers = {r"Verdict \(": "ok\n", r"Note \(": "\n"}
+    screen, status = pexpect.run(
+        shlex.join(["bash", "-ec", script]),
+        cwd=str(shop.path),
+        env=env,
+        events=answers,
+        encoding="utf-8",
+        dimensions=(50, 120),
+        timeout=120,
+        withexitstatus=True,
+    )
+    assert status == 0, screen
+    assert_prints(morning, click.unstyle(screen))
+    assert shop.git("diff", "--name-status", "main", "review/prices") == f"D\t{stand_in.OLD_PRICES}"
 
 
 @pytest.mark.tools
@@ -111,10 +152,18 @@ def test_every_settings_example_is_valid(tmp_path):
     assert cli("check", *examples)["ok"]
 
 
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
 def test_links_lead_somewhere_and_every_command_is_in_the_reference():
     for page in PAGES:
-        for target in re.findall(r"\]\((?!https)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+        for link in re.findall(r"\]\((?!https)([^)]+)", page.read_text()):
+            file, _, anchor = link.partition("#")
+            target = page.parent / (file or page.name)
+            assert target.exists(), f"{page.name}: {link}"
+            assert not anchor or anchor in anchors(target), f"{page.name}: {link}"
     reference = (PROJECT / "docs/commands.md").read_text()
     for name in COMMANDS:
         assert f"`{name}" in reference
