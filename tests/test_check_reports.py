@@ -139,3 +139,11 @@ def test_the_reports_path_reaches_the_command_as_a_path(tmp_path, folder):
     repo.init("--test", "echo '<testsuite><testcase name=\"a\"/></testsuite>' > '{junit}'")
     assert repo.iterate()["iteration"] == 2
     assert not list(tmp_path.rglob("pwned"))
+
+
+def test_a_doctest_may_move_with_its_function(repo):
+    function = 'def double(n):\n    """\n    >>> double(2)\n    4\n    """\n    return 2 * n\n'
+    repo.commit({"shop/__init__.py": function, ".gitignore": "__pycache__\n"})
+    repo.init("--test", f"{PYTEST} --doctest-modules")
+    moved = {"shop/__init__.py": "from shop.sums import double\n", "shop/sums.py": function}
+    assert "committed" in repo.iterate(moved, actions="rename")["events"][-1]

@@ -95,6 +95,14 @@ def _name(test: str) -> str:
     return test.partition("::")[2]
 
 
+def _without_module(test: str) -> str:
+    """The name of a doctest or of a Rust test begins with its module, and changes when the code moves."""
+    name, bracket, row = _name(test).partition("[")
+    if " " in name:
+        return _name(test)
+    return re.split(r"\.|::", name)[-1] + bracket + row
+
+
 def _stem(test: str) -> str:
     """A test's own name, without its block, its row or its number among namesakes."""
     name = re.sub(r"(?:\[.*\])?(?: \(\d+\))?$", "", _name(test), count=1)
@@ -210,7 +218,7 @@ def _renamed(before: Tests, now: Tests, heirs: Collection[str]) -> dict[str, str
     new_green = [test for test, status in now.items() if test not in before and status == "passed"]
     for key in (_stem, _group):
         _pair(pairs, key, missing_red, new_red)
-    for key in (_name, _group):
+    for key in (_name, _without_module, _group):
         _pair(pairs, key, missing, new_green)
     return pairs
 
