@@ -236,7 +236,7 @@ def test_a_broken_override_never_falls_back(repo, tmp_path):
     os.environ["XDG_CONFIG_HOME"] = str(tmp_path / "xdg")
     Repo(tmp_path).write({"xdg/geneseed/bricks/review.md": "broken"})
     assert "review.md:1" in repo.error("init", "--title", "T", "--requirement", "R", "--graph", "bugfix")
-    assert repo.init(graph="refactor")["status"] == "running"
+    assert repo.init(graph="deps-upgrade")["status"] == "running"
 
 
 def test_settings_merge_across_origins_and_init_freezes_everything(repo, home):

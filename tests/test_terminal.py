@@ -184,9 +184,7 @@ def test_log_reads_a_closed_branch_in_a_clone_and_puts_the_riskiest_first(repo):
     repo.init(graph="refactor")
     repo.loop("next", "--advance")
     for actions, text in (("new-file", "two"), ("logic", "three")):
-        repo.begin(actions=actions, intent=f"Write {text}")
-        repo.write({"app.txt": text})
-        repo.answer("pass")
+        repo.iterate({"app.txt": text}, actions=actions, intent=f"Write {text}")
     repo.answer("done")
     repo.loop("close")
     repo.git("clone", "-q", ".", "../clone")
