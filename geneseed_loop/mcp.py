@@ -94,8 +94,12 @@ def init(
     contracts: list[str] | None = None,
     test: str | None = None,
     new_worktree: bool = False,
+    propose: bool = False,
 ) -> object:
-    """Start a loop. With new_worktree, give the reply's `worktree` to the other tools."""
+    """Start a loop. With new_worktree, give the reply's `worktree` to the other tools.
+
+    With propose, a project whose settings name no test command gets one from its files, and its packages installed.
+    """
     checks = {"test": test} if test else {}
     return Loop.init(
         worktree,
@@ -106,6 +110,7 @@ def init(
         contracts=contracts or (),
         checks=checks,
         worktree=new_worktree,
+        propose=propose,
     )
 
 

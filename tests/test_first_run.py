@@ -193,3 +193,9 @@ def test_the_doctor_does_not_miss_what_a_manager_or_prepare_brings(repo, tmp_pat
 def test_the_doctor_names_an_agent_that_lacks_our_flags(repo, tmp_path, version, flags, is_too_old):
     put_on_path(tmp_path, "pi", f"echo {version} --mode --no-session --tools {flags} >&2")
     assert ("its help lacks --no-mcp" in doctor(repo, code=1)["pi"]) == is_too_old
+
+
+def test_init_takes_the_proposal_only_when_asked(repo):
+    repo.commit({"Makefile": "test:\n\ttrue\n"})
+    assert "the agent's word stands" in repo.init("--worktree", title="One")["warnings"][0]
+    assert "so this is used: make test" in repo.init("--worktree", "--propose", title="Two")["warnings"][0]

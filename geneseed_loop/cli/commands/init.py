@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 @options.contracts
 @options.checks
 @click.option("--worktree", is_flag=True, help="Work in a new worktree beside this one.")
+@click.option("--propose", is_flag=True, help="With no test command, find it and `prepare` as `loop run` does.")
 def init_command(
     title: str,
     requirement: str | None,
@@ -42,6 +43,7 @@ def init_command(
     test: str | None,
     others: tuple[str, ...],
     worktree: bool,
+    propose: bool,
 ) -> None:
     requirement = options.requirement_from(requirement, requirement_file)
     if requirement is None:
@@ -55,6 +57,7 @@ def init_command(
         checks=options.checks_from(test, others),
         worktree=worktree,
         base=base,
+        propose=propose,
     )
     answer(started, _say_started)
 
