@@ -146,6 +146,8 @@ class Reply(Event, total=False):
     validate: bool
     report: str
     first: str
+    aboutCards: str  # where a card is asked for
+    passed: list[str]  # for a read node: the checks that the engine has seen pass on these files
     rules: list[str]
     lookAt: list[str]  # for a node that reviews: the diff's findings, and what its tests do not show
     checks: dict[str, str]

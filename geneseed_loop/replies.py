@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from geneseed_loop.engine import notes, risk
-from geneseed_loop.engine.card import Card
+from geneseed_loop.engine.card import ABOUT_CARDS, Card
 from geneseed_loop.engine.graph import CLOSE, STOP, Brick
 from geneseed_loop.engine.risk import Finding
 from geneseed_loop.engine.standing import DECIDE, standing
@@ -234,10 +234,18 @@ def summary(state: State) -> protocol.Summary:
 # What comes next
 
 
-def next_step(state: State, base: str, notes_file: str) -> protocol.Reply:
+class OnThisMachine(NamedTuple):
+    """What a step holds beyond the state."""
+
+    base: str
+    notes_file: str
+    checks: dict[str, str]
+
+
+def next_step(state: State, here: OnThisMachine) -> protocol.Reply:
     match state.at:
         case At(node):
-            return _node(state, state.graph.bricks[node], base, notes_file)
+            return _node(state, state.graph.bricks[node], here)
         case Verify():
             return {"verify": True, "iteration": state.iteration, "run": standing(state).command}
         case Awaiting() as wait:
@@ -249,31 +257,51 @@ def next_step(state: State, base: str, notes_file: str) -> protocol.Reply:
             return {"terminal": CLOSE, "summary": summary(state), "personRuns": standing(state).command}
 
 
-def _node(state: State, brick: Brick, base: str, notes_file: str) -> protocol.Reply:
-    step: protocol.Reply = {
-        "node": brick.name,
-        "step": state.step,
-        "iteration": state.iteration,
-        "effect": brick.effect,
-        "agent": brick.agent,
-        "skill": brick.skill,
-        "outcomes": list(brick.outcomes),
-        "requirement": state.requirement,
-        "prompt": brick.prompt,
-        "card": card(state.card),
-        "notes": notes.for_step(state.notes, state.iteration, notes_file),
-        "base": base,
-        "validate": state.must_declare,
-        "report": _command_to_answer(state, brick),
-    }
-    if state.must_declare and not state.card:
-        actions = ", ".join(risk.WEIGHTS)
-        step["first"] = f"Change nothing yet. Declare what you will change; actions: {actions} (a test is logic)."
-    if brick.reviews and state.unit.look_at:
-        step["lookAt"] = list(state.unit.look_at)
+def _node(state: State, brick: Brick, here: OnThisMachine) -> protocol.Reply:
+    """What changes least comes first, so that a prompt's cache holds as much as it can."""
+    step: protocol.Reply = {"requirement": state.requirement}
     if state.graph.rules:
         step["rules"] = list(state.graph.rules)
+    step["node"] = brick.name
+    step["effect"] = brick.effect
+    step["agent"] = brick.agent
+    step["skill"] = brick.skill
+    step["outcomes"] = list(brick.outcomes)
+    if here.checks:
+        step["checks"] = here.checks
+    step["prompt"] = brick.prompt
+    step["validate"] = state.must_declare
+    if state.must_declare and not state.card:
+        step["first"] = "Change nothing yet. Declare a card for what you will change."
+    if state.wants_card or "first" in step:
+        step["aboutCards"] = ABOUT_CARDS
+    step["notes"] = notes.for_step(state.notes, state.iteration, here.notes_file, is_planning=not state.card)
+    step["notes"] += _mended(state)
+    step["card"] = card(state.card)
+    passed = _passed(state)
+    if passed and not brick.mutates:
+        step["passed"] = passed
+    if brick.reviews and state.unit.look_at:
+        step["lookAt"] = list(state.unit.look_at)
+    step["iteration"] = state.iteration
+    step["base"] = here.base
+    step["step"] = state.step
+    step["report"] = _command_to_answer(state, brick)
     return step
+
+
+def _mended(state: State) -> list[str]:
+    """The note of a reproduction stays for its account of the cause, and says that tests fail."""
+    began_red = bool(state.history) and state.history[0].iteration == 0 and state.history[0].red
+    if began_red and not state.debts:
+        return [f"[{notes.ENGINE}] The tests that failed in iteration 0 pass now."]
+    return []
+
+
+def _passed(state: State) -> list[str]:
+    """The checks that need no further run on the files as they are."""
+    unit = state.unit
+    return [check for check, proof in unit.proofs.items() if proof.passed and proof.is_green_on(unit.seen)]
 
 
 def _command_to_answer(state: State, brick: Brick) -> str:

@@ -42,7 +42,7 @@ def test_a_rule_that_yaml_takes_for_a_table_is_explained(repo):
 
 def test_with_neither_an_agent_reads_nothing_more(repo):
     prompt = prompt_of(repo)
-    assert prompt.startswith("You are the")
+    assert prompt.startswith("You do one step")
     assert "AGENTS.md" not in prompt
     assert "rules" not in repo.loop("next")
 

@@ -42,13 +42,16 @@ class Draft:
     def happened(self, happening: Happening) -> None:
         self.happenings.append(happening)
 
-    def note(self, source: str, kind: NoteKind, text: str) -> None:
+    def note(self, source: str, kind: NoteKind, text: str, failure_at: str = "") -> None:
         if text:
-            note = Note(self.state.iteration, source, kind, text)
+            note = Note(self.state.iteration, source, kind, text, failure_at)
             self.state.notes = notes.add(self.state.notes, note)
 
-    def tell_agent(self, text: str) -> None:
-        self.note(notes.ENGINE, "finding", text)
+    def tell_agent(self, text: str, failure_at: str = "") -> None:
+        self.note(notes.ENGINE, "finding", text, failure_at)
+
+    def forget_failures_at(self, node: str) -> None:
+        self.state.notes = tuple(note for note in self.state.notes if note.failure_at != node)
 
     def remark(self, text: str, ref: str | None = None) -> None:
         self.state.remarks += (Remark(self.state.iteration, text, ref),)

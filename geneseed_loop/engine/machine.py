@@ -52,6 +52,7 @@ from geneseed_loop.engine.facts import (
 )
 from geneseed_loop.engine.graph import ASKED_AGAIN, CLOSE, ERROR, STOP, Brick, Graph
 from geneseed_loop.engine.happenings import Happening
+from geneseed_loop.engine.notes import ENGINE
 from geneseed_loop.engine.standing import check_flag, out_of_order, standing
 from geneseed_loop.engine.state import (
     EMPTY,
@@ -209,7 +210,7 @@ def _note_no_sandbox(draft: Draft) -> None:
 def _mention(draft: Draft, text: str) -> None:
     if all(remark.text != text for remark in draft.state.remarks):
         draft.remark(text)
-        draft.note(f"engine, remark {len(draft.state.remarks)}", "plan", text)
+        draft.note(f"{ENGINE}, remark {len(draft.state.remarks)}", "plan", text)
 
 
 def _hold_git_change(draft: Draft, at: At | Verify, what: str) -> None:
@@ -266,10 +267,7 @@ def _report(draft: Draft, at: At, report: events.Report) -> None:
     unit = draft.unit
     brick = draft.graph.bricks[at.node]
     _require_fitting(state, brick, report.outcome)
-    if state.iteration == 0 and report.outcome != ERROR:
-        draft.note(at.node, "plan", report.note)
-    else:
-        draft.note(at.node, "finding", report.note)
+    _keep_note(draft, at.node, report)
     _claim(draft, report.card)
     unit.bricks = unique(*unit.bricks, at.node)
     unit.noted = tuple(node for node in unit.noted if node != at.node)
@@ -289,6 +287,16 @@ def _report(draft: Draft, at: At, report: events.Report) -> None:
         draft.wait("error", f"`{at.node}` cannot go on: {cause}", at)
     else:
         _conclude(draft, at, outcome)
+
+
+def _keep_note(draft: Draft, node: str, report: events.Report) -> None:
+    draft.forget_failures_at(node)
+    if draft.state.iteration == 0 and report.outcome != ERROR:
+        draft.note(node, "plan", report.note)
+    elif report.outcome in ("fail", ERROR):
+        draft.note(node, "finding", report.note, failure_at=node)
+    else:
+        draft.note(node, "finding", report.note)
 
 
 def _require_fitting(state: State, brick: Brick, outcome: str | None) -> None:
@@ -344,7 +352,9 @@ def _conclude(draft: Draft, at: At, outcome: str) -> None:
 
 def _refuse(draft: Draft, node: str, reason: str) -> None:
     draft.happened(happenings.Refused(reason))
-    draft.tell_agent(f"`{node}` was refused: {reason}" if draft.unit.bricks else reason)
+    told = f"`{node}` was refused: {reason}" if draft.unit.bricks else reason
+    # The head only chooses a card, so the nodes after it still need to know.
+    draft.tell_agent(told, failure_at="" if node == draft.graph.head else node)
     draft.unit.refusals += 1
     if draft.unit.refusals > ASKED_AGAIN:
         draft.wait("error", f"`{node}` was refused {draft.unit.refusals} times: {reason}", At(node))
@@ -423,7 +433,7 @@ def _debts_paid(draft: Draft, node: str) -> bool:
     debts = draft.state.debts + draft.unit.debts
     for check in unique(*(debt.check for debt in debts)):
         proof = draft.unit.proofs.get(check)
-        if proof and _is_green(proof, draft.tree):
+        if proof and proof.is_green_on(draft.tree):
             continue
         result = _run_check(draft, check, proof.node if proof else node)
         if result.outcome == ERROR:
@@ -434,10 +444,6 @@ def _debts_paid(draft: Draft, node: str) -> bool:
             _refuse(draft, node, f"the loop cannot close while the check `{check}` is still red")
             return False
     return True
-
-
-def _is_green(proof: Proof, tree: str) -> bool:
-    return proof.tree == tree and not proof.still_red
 
 
 def _proofs_hold(draft: Draft, at: Verify) -> bool:
@@ -475,10 +481,10 @@ def _holds_without_hidden_files(draft: Draft) -> bool:
     if not setbacks:
         return True
     check = setbacks[0].check
-    files = one_line(first_few(hidden))
-    draft.tell_agent(f"`{check}` fails without what git ignores ({files}). {INTO_GIT}")
-    _withdraw_passes(draft, setbacks)
     brick = draft.graph.bricks[unit.proofs[check].node]
+    files = one_line(first_few(hidden))
+    draft.tell_agent(f"`{check}` fails without what git ignores ({files}). {INTO_GIT}", failure_at=brick.name)
+    _withdraw_passes(draft, setbacks)
     if brick.check == check:
         failure = _outcome_for(brick, Result("fail"))
         if draft.graph.edges[brick.name][failure] != CLOSE:
@@ -677,7 +683,7 @@ def _replay(draft: Draft, final: bool = False) -> Replay:
 
 
 def _paid_debts(draft: Draft) -> tuple[Debt, ...]:
-    green = {check for check, proof in draft.unit.proofs.items() if _is_green(proof, draft.tree)}
+    green = {check for check, proof in draft.unit.proofs.items() if proof.is_green_on(draft.tree)}
     return tuple(debt for debt in draft.state.debts + draft.unit.debts if debt.check in green)
 
 
@@ -787,7 +793,7 @@ def _fail_commit(draft: Draft, at: Verify, failure: events.FailCommit) -> None:
     can_be_mended = failure.fault == "refused" and not failure.for_a_person
     if can_be_mended and author and not draft.graph.bricks[author].expect_failure and not unit.hook_refusals:
         unit.hook_refusals += 1
-        draft.tell_agent(f"{reason}. Mend what it reports.")
+        draft.tell_agent(f"{reason}. Mend what it reports.", failure_at=author)
         _restart(draft, At(author))
     else:
         draft.wait("error", reason, at)

@@ -1,5 +1,7 @@
 """Which notes a loop keeps, and which a step is given. Both stay bounded however long it runs."""
 
+from collections.abc import Iterable
+
 from geneseed_loop.engine.state import Note
 from geneseed_loop.engine.text import clip
 
@@ -7,7 +9,8 @@ ENGINE = "engine"  # the source of the engine's own notes
 REPORTS_KEPT = 12
 REPORT_SIZE = 3000
 SHORTEST_CUT = 100
-# Characters for each kind of note in one step. What nodes reported in earlier iterations matters least.
+# Characters for each kind of note in one step. What nodes reported in earlier iterations matters least,
+# unless it is a failure that is still to be mended.
 ROOM = {"plan": 2000, "person": 8000, "finding": REPORT_SIZE, "earlier": 400}
 
 
@@ -26,8 +29,12 @@ def _reports(notes: tuple[Note, ...]) -> list[Note]:
     return [note for note in notes if note.kind == "finding"]
 
 
-def of_agents(notes: tuple[Note, ...]) -> list[Note]:
-    return [note for note in notes if note.kind != "person" and note.source != ENGINE]
+def is_the_engines(note: Note) -> bool:
+    return note.source.partition(",")[0] == ENGINE
+
+
+def of_agents(notes: Iterable[Note]) -> list[Note]:
+    return [note for note in notes if note.kind != "person" and not is_the_engines(note)]
 
 
 def last_words(notes: tuple[Note, ...]) -> list[Note]:
@@ -40,9 +47,12 @@ def label(note: Note) -> str:
     return f"[{note.source}, iteration {note.iteration}] {note.text}"
 
 
-def for_step(notes: tuple[Note, ...], iteration: int, notes_file: str) -> list[str]:
+def for_step(notes: tuple[Note, ...], iteration: int, notes_file: str, is_planning: bool = False) -> list[str]:
     """The plan, a person's notes and the newest reports. The file holds them all."""
     room = dict(ROOM)
+    if is_planning:  # what the last iteration left to do is in its notes
+        last = sum(len(label(note)) for note in of_agents(_reports(notes)) if note.iteration == iteration - 1)
+        room["earlier"] = max(room["earlier"], min(last, REPORT_SIZE))
     shown = []
     incomplete = len(_reports(notes)) == REPORTS_KEPT
     for note in reversed(notes):
@@ -50,7 +60,8 @@ def for_step(notes: tuple[Note, ...], iteration: int, notes_file: str) -> list[s
         if kind == "finding" and note.iteration < iteration:
             if note.source == ENGINE:  # a refusal or a set-aside that is dealt with
                 continue
-            kind = "earlier"
+            if not note.failure_at:
+                kind = "earlier"
         text = label(note)
         if len(text) > room[kind]:
             incomplete = True

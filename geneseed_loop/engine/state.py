@@ -80,6 +80,9 @@ class Proof(NamedTuple):
     weakened: tuple[Finding, ...] = ()
     known: str = ""  # the names of the known failures
 
+    def is_green_on(self, tree: str) -> bool:
+        return self.tree == tree and not self.still_red
+
 
 class Debt(NamedTuple):
     """A check that was proven red, and must be green before `$close`; by test, where there is a report."""
@@ -112,6 +115,7 @@ class Note(NamedTuple):
     source: str
     kind: NoteKind
     text: str
+    failure_at: str = ""  # the node whose failure it tells of. It holds until that node reports again.
 
 
 class Row(NamedTuple):

@@ -54,7 +54,7 @@ def _log(git: Git, tracer: Tracer, trace: Trace) -> protocol.Log:
     outcome, reason = _outcome(trace)
     proof = state.final_proof if outcome == "done" else None
     last_notes = _last_notes(tracer, trace)
-    other_notes = [note for note in state.notes if note.source != notes.ENGINE and note not in last_notes]
+    other_notes = [note for note in state.notes if not notes.is_the_engines(note) and note not in last_notes]
     return {
         "title": state.title,
         "requirement": state.requirement,

@@ -5,8 +5,7 @@ from importlib.resources import files
 from string import Template
 
 from geneseed_loop import protocol
-from geneseed_loop.engine.card import CARD_SHAPE
-from geneseed_loop.engine.risk import WEIGHTS
+from geneseed_loop.engine.card import ABOUT_CARDS, CARD_SHAPE
 from geneseed_loop.runner.instructions import LONGEST
 
 TEMPLATE = tomllib.loads(files("geneseed_loop.runner").joinpath("prompt.toml").read_text("utf-8"))
@@ -20,6 +19,7 @@ def for_step(step: protocol.Reply, needs_card: bool, diff: str) -> str:
         "card": _card(step["card"]),
         "checks": "\n".join(step.get("checks", {}).values()),
         "notes": "\n\n".join(step["notes"]),
+        "passed": ", ".join(step.get("passed", ())),
         "base": step["base"],
         "diff": diff,
         "look_at": "\n".join(f"- {item}" for item in step.get("lookAt", ())),
@@ -37,7 +37,7 @@ def for_step(step: protocol.Reply, needs_card: bool, diff: str) -> str:
 
 
 def instructions(text: str) -> str:
-    """They come first, so that the step has the last word."""
+    """They are the same at each step, so they come first."""
     if not text.strip():
         return ""
     if len(text) > LONGEST:
@@ -71,11 +71,11 @@ def _skill(name: str | None) -> str:
 
 
 def _shape_of_answer(step: protocol.Reply, needs_card: bool) -> str:
-    about_cards = _part("about_cards", example=CARD_SHAPE, actions=", ".join(WEIGHTS))
+    about_cards = _part("about_cards", example=CARD_SHAPE, meanings=ABOUT_CARDS)
     if step["validate"]:
         return _part("declare", about_cards=about_cards)
     outcomes = step["outcomes"]
-    shape = _part("report", outcomes=", ".join(outcomes))
+    shape = _part("report", outcomes=" or ".join(f'"{outcome}"' for outcome in outcomes))
     if needs_card:
         shape += _part("add_card", outcome=outcomes[0], about_cards=about_cards)
     return shape

@@ -65,13 +65,14 @@ def keep_whole(store: Store, source: str, text: str) -> None:
 def next_step(store: Store) -> Reply:
     state = store.state
     local = store.local
-    reply = replies.next_step(state, local.diff_base, store.files.notes)
+    checks = {}
+    if state.brick and (state.brick.mutates or state.brick.reviews):
+        checks = {name: _by_hand(program.line, local) for name, program in local.checks.items()}
+    reply = replies.next_step(state, replies.OnThisMachine(local.diff_base, store.files.notes, checks))
     if "awaiting" in reply:
         reply.update(position(store))
     if local.feedback:
         _add_feedback(reply, local.feedback)
-    if state.brick and state.brick.mutates and local.checks:
-        reply["checks"] = {name: _by_hand(program.line, local) for name, program in local.checks.items()}
     if state.brick and state.brick.context:
         context = disk.read(context_file(store)) or b""
         reply["prompt"] += context.decode()

@@ -46,6 +46,7 @@ def resume(session: Session, iterations: int, commands: Mapping[str, str]) -> No
     change_terms(store, events.Equip(iterations))
     if isinstance(session.state.at, Stopped):
         session.apply(events.Resume())
+        walking.forget_failure_before_retry(session)
         settle(session)
 
 

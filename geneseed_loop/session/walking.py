@@ -143,6 +143,8 @@ def decide(session: Session, verdict: Decide, wait_id: str | None, via: str) -> 
     if session.local.ahead and not is_stale:
         happened += _follow_verdict(session, verdict, wait)
     handout.keep_whole(session.store, "person", verdict.note)
+    if wait.kind == "error":
+        forget_failure_before_retry(session)
     if isinstance(wait.at, Verify) and isinstance(session.state.at, Verify):
         happened += _score(session)
     elif session.state.untried and session.state.brick:
@@ -167,6 +169,13 @@ def decide(session: Session, verdict: Decide, wait_id: str | None, via: str) -> 
     }
     disk.append_entry(session.store.files.verdicts, entry)
     return told
+
+
+def forget_failure_before_retry(session: Session) -> None:
+    """Where the engine tries again by itself, only a failure of that try is worth telling."""
+    state = session.state
+    if isinstance(state.at, Verify) or (state.brick and (state.untried or state.engine_runs_node)):
+        session.local.feedback = ""
 
 
 def _who(session: Session, via: str) -> str:

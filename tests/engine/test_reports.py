@@ -106,11 +106,12 @@ def test_work_is_accounted_for_and_the_edge_is_followed():
 
 
 @pytest.mark.parametrize(
-    ("iteration", "outcome", "kind"), [(0, "fail", "plan"), (0, "error", "finding"), (1, "fail", "finding")]
+    ("iteration", "outcome", "kind", "failure_at"),
+    [(0, "fail", "plan", ""), (0, "error", "finding", "review"), (1, "fail", "finding", "review")],
 )
-def test_a_note_before_the_first_iteration_is_the_plan(iteration, outcome, kind):
+def test_a_note_before_the_first_iteration_is_the_plan(iteration, outcome, kind, failure_at):
     state = send(loop(At("review"), iteration=iteration), Report(outcome, "words")).state
-    assert state.notes == (Note(iteration, "review", kind, "words"),)
+    assert state.notes == (Note(iteration, "review", kind, "words", failure_at),)
 
 
 @pytest.mark.parametrize("claimed", [None, "pass", "fail", "error"])
