@@ -12,6 +12,10 @@ def told(step):
     return "\n".join(step["notes"])
 
 
+def shared_start(*texts):
+    return os.path.commonprefix(texts)  # noqa: RUF071 (these are no paths)
+
+
 def test_a_failed_review_is_told_until_the_reviewer_reports_again(repo):
     repo.init()
     repo.begin()
@@ -102,7 +106,7 @@ def test_only_a_step_that_asks_for_a_card_explains_it(repo):
 def test_a_reply_begins_with_what_is_the_same_in_each_iteration(repo):
     repo.init()
     first = repo.loop("next")
-    shared = os.path.commonprefix([json.dumps(first), json.dumps(repo.iterate())])
+    shared = shared_start(json.dumps(first), json.dumps(repo.iterate()))
     assert json.dumps(first["prompt"]) in shared
     assert first["aboutCards"] in shared
 
@@ -111,6 +115,6 @@ def test_a_prompt_begins_with_what_all_nodes_share_and_then_with_its_own_nodes_w
     agents = Agents(tmp_path)
     repo.loop("run", "refactor", "Make it right", "--test", "true", "--no-sandbox", "--agent-command", agents())
     calls = agents.calls()
-    assert "Make it right" in os.path.commonprefix([call.prompt for call in calls])
+    assert "Make it right" in shared_start(*(call.prompt for call in calls))
     first, second = (call.prompt for call in calls if call.node == "identify")
-    assert "If you cannot do this" in os.path.commonprefix([first, second])
+    assert "If you cannot do this" in shared_start(first, second)
