@@ -336,6 +336,24 @@ def test_a_finished_loop_that_was_rebased_is_checked_again_and_can_be_shipped(re
     assert repo.loop("gate", "--command", "git merge review/task")["decision"] == "ask"
 
 
+@pytest.mark.parametrize("is_closed", [False, True])
+@pytest.mark.parametrize(
+    ("by_hand", "status"), [({"app.txt": "uses more\n"}, "done"), ({"long.txt": None}, "awaiting")]
+)
+def test_a_commit_on_top_of_a_rebase_is_scored(repo, loop, is_closed, by_hand, status):
+    finish(loop)
+    if is_closed:
+        loop.loop("close")
+    repo.commit({"new.txt": "new\n"})
+    loop.git("rebase", "-q", "--autostash", "main")
+    loop.commit(by_hand)
+    assert sync(loop)["status"] == status
+    if status == "awaiting":
+        loop.decide("ok")
+    loop.loop("ship")
+    assert loop.loop("audit", "main..review/task", "--json")["ok"]
+
+
 def test_a_merge_that_only_claims_to_be_the_bases_fails_the_audit(repo, loop):
     repo.commit({"new.txt": "new\n"})
     loop.git("merge", "--no-commit", "main")

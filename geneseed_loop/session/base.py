@@ -7,6 +7,8 @@ from geneseed_loop.git import base_branch, merging
 from geneseed_loop.git.command import Git
 from geneseed_loop.session.session import Session
 
+MOST_BY_HAND = 20  # commits on top of a rebase, below which the base is still sought
+
 
 def follow(session: Session, as_a_unit: bool = False) -> None:
     git = session.git
@@ -16,20 +18,21 @@ def follow(session: Session, as_a_unit: bool = False) -> None:
         _follow_merge(session, head, as_a_unit)
         return
     is_at_rest = session.state.between_units or session.state.can_begin_a_unit
-    if not (is_at_rest and _is_rebased(git, base, head, _trusted(session))):
+    rebased = _rebased(git, base, head, _trusted(session)) if is_at_rest else None
+    if rebased is None:
         raise LoopError(
             f"The branch no longer holds the unit's base. `git reset --soft {base[:12]}` "
             "puts it back, and keeps the files as they are."
         )
-    session.local.base = head
+    session.local.base = rebased
     session.local.scored_from = ""
     session.scene.worktree.forget()
     if as_a_unit:
-        fork = git("merge-base", head, *_trusted(session))
-        session.apply(TakeInBase(_name_of_base(session), fork, git.content(head)))
+        fork = git("merge-base", rebased, *_trusted(session))
+        session.apply(TakeInBase(_name_of_base(session), fork, git.content(rebased)))
     else:
-        remark = f"other work was rebased under the branch, and was not scored ({base[:8]}..{head[:8]})"
-        session.apply(MoveBase(git.content(head), remark))
+        remark = f"other work was rebased under the branch, and was not scored ({base[:8]}..{rebased[:8]})"
+        session.apply(MoveBase(git.content(rebased), remark))
 
 
 def _follow_merge(session: Session, head: str, as_a_unit: bool) -> None:
@@ -88,15 +91,17 @@ def _only_takes_in(git: Git, base: str, head: str, trusted: list[str]) -> bool:
     return all(base_branch.is_clean_merge(git, commit, trusted) for commit in own)
 
 
-def _is_rebased(git: Git, base: str, head: str, trusted: list[str]) -> bool:
-    """Whether the branch has moved along the base branch, with the same changes of its own as before."""
+def _rebased(git: Git, base: str, head: str, trusted: list[str]) -> str | None:
+    """What the base became as the branch moved along the base branch: a commit with the same changes of its own."""
     if not trusted:
-        return False
+        return None
     old_fork = git.maybe("merge-base", base, *trusted)
     new_fork = git.maybe("merge-base", head, *trusted)
     if not (old_fork and new_fork) or git.is_ancestor(new_fork, old_fork):
-        return False
-    return _fingerprint(git, old_fork, base) == _fingerprint(git, new_fork, head)
+        return None
+    changes = _fingerprint(git, old_fork, base)
+    newest = git("rev-list", "--first-parent", "--ancestry-path", f"-{MOST_BY_HAND}", f"{new_fork}..{head}").split()
+    return next((commit for commit in (*newest, new_fork) if _fingerprint(git, new_fork, commit) == changes), None)
 
 
 def _fingerprint(git: Git, old: str, new: str) -> str:
