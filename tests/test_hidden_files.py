@@ -53,6 +53,16 @@ def test_a_card_that_aims_at_an_ignored_folder_waits(repo, entry):
     assert "src/lib/a.txt: the card covers it" in reasons(reply)
 
 
+def test_work_that_is_all_ignored_is_told_of_and_can_then_be_named(repo):
+    repo.commit({".gitignore": "gen/\n"})
+    repo.init()
+    reply = repo.iterate({"gen/x.txt": "x\n"}, "gen/")
+    assert "no commit holds gen/x.txt" in "".join(reply["notes"])
+    assert "no commit holds gen/x.txt" in repo.loop("log", "--format", "markdown")
+    repo.iterate({}, "gen/x.txt")
+    assert repo.committed_files() == {"LOOP.md", "gen/x.txt"}
+
+
 def test_a_build_inside_a_cards_folder_is_not_swept_in(repo):
     repo.commit({".gitignore": "dist/\n"})
     repo.init()

@@ -121,6 +121,10 @@ class NeedHiddenFiles(Need[tuple[str, ...]]):
     """Files that the agent has made, and that no commit would hold."""
 
 
+class NeedNamedButHidden(Need[tuple[str, ...]]):
+    """Files that the agent has written under the card, and that git ignores."""
+
+
 class NeedReplay(Need[Replay]):
     """A replay of the tests of the unit's base, of the reproductions that it pays, and at last of the loop's start."""
 

@@ -43,6 +43,7 @@ from geneseed_loop.engine.facts import (
     NeedForeignCommits,
     NeedHiddenFiles,
     NeedLandmark,
+    NeedNamedButHidden,
     NeedReplay,
     NeedTree,
     NeedTreeAsLeft,
@@ -803,6 +804,8 @@ def _end_empty_unit(draft: Draft, then: str) -> None:
     state = draft.state
     was_idle = draft.unit.last_mutate is not None and state.iteration > 0
     state.idle = state.idle + 1 if was_idle else 0
+    if draft.unit.last_mutate:
+        _mention_ignored_work(draft)
     # Someone may have committed and then undone it in the worktree only.
     _restore(draft, draft.unit.start, "revert")
     if was_idle or then != CLOSE:
@@ -810,6 +813,13 @@ def _end_empty_unit(draft: Draft, then: str) -> None:
     _end_unit(draft, then)
     if state.idle >= MOST_IDLE and isinstance(state.at, At):
         draft.move(Stopped("two iterations in a row changed nothing", state.at))
+
+
+def _mention_ignored_work(draft: Draft) -> None:
+    """With no diff there is no finding to say so."""
+    files = one_line(first_few(draft.facts[NeedNamedButHidden()]))
+    if files:
+        _mention(draft, f"no commit holds {files}, which git ignores. A card must name such a file by its whole path")
 
 
 def _end_unit(draft: Draft, then: str) -> None:

@@ -5,9 +5,10 @@ import os
 from collections.abc import Iterator
 
 from geneseed_loop import disk
-from geneseed_loop.engine.facts import Assessment, NeedAssessment
+from geneseed_loop.engine.facts import Assessment, NeedAssessment, NeedNamedButHidden
 from geneseed_loop.engine.globs import PathSet
 from geneseed_loop.engine.risk import EDITION, Finding
+from geneseed_loop.evidence import named_but_hidden
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.git.by_products import is_by_product
 from geneseed_loop.git.command import Git, GitError, nul_joined
@@ -80,14 +81,9 @@ def _users_own_content(scene: Scene, in_diff: set[str]) -> Iterator[Finding]:
 
 
 def _named_but_hidden(scene: Scene) -> Iterator[Finding]:
-    """New files that a card aims at, and that no commit will hold. A build inside a card's folder is not among them."""
-    snapshot = scene.snapshot
-    covered = PathSet(scene.worktree.bounds().write_set)
-    for path in snapshot.hidden:
-        kept_out_as = snapshot.status.ignored_as(path) or path
-        if path in covered and os.path.dirname(kept_out_as) not in covered:
-            reason = "the card covers it, but it is ignored or left out, so it will not be committed"
-            yield Finding("outside-write-set", reason, (path,))
+    reason = "the card covers it, but it is ignored or left out, so it will not be committed"
+    for path in named_but_hidden.find(NeedNamedButHidden(), scene):
+        yield Finding("outside-write-set", reason, (path,))
 
 
 def _conflicts_passed_over(scene: Scene, in_diff: set[str]) -> Iterator[Finding]:

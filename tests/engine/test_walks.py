@@ -96,7 +96,7 @@ class World:
                 return pick([("file",), ()])
             case facts.NeedConflictMarkers():
                 return pick([(), ("file",)])
-            case facts.NeedHiddenFiles():
+            case facts.NeedHiddenFiles() | facts.NeedNamedButHidden():
                 return pick([(), (".env",)])
             case facts.NeedCheck(check=check):
                 return self.run(check)
