@@ -32,8 +32,9 @@ MARKS = {
     b"\0<": "utf-16-be",
 }
 # Runners copy colours and other controls from a test's output, and XML allows them in no form.
+# pytest writes `#x1B` for the escape, and leaves the rest of a colour.
 NOT_XML = re.compile(
-    r"\x1b\[[0-9;]*m|[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
+    r"(?:\x1b|#x1B)\[[0-9;]*m|[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
     r"|&#0*(?:[0-8]|1[124-9]|2\d|3[01]);|&#x0*(?:[0-8bcefBCEF]|1[0-9a-fA-F]);"
 )
 
