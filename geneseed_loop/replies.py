@@ -301,7 +301,16 @@ def _mended(state: State) -> list[str]:
 def _passed(state: State) -> list[str]:
     """The checks that need no further run on the files as they are."""
     unit = state.unit
+    if not unit.proofs and _is_as_last_tested(state):
+        return ["test"]
     return [check for check, proof in unit.proofs.items() if proof.passed and proof.is_green_on(unit.seen)]
+
+
+def _is_as_last_tested(state: State) -> bool:
+    if state.debts or not state.history or "test" not in state.graph.bricks:
+        return False
+    row = state.history[-1]
+    return row.tests == "pass" and row.ends_on(state.unit.seen) and state.graph.bricks["test"].check == "test"
 
 
 def _command_to_answer(state: State, brick: Brick) -> str:

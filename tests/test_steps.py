@@ -3,7 +3,7 @@
 import json
 import os
 
-from tests.support import GREEN_UNLESS_BROKEN, card
+from tests.support import GREEN_UNLESS_BROKEN, NO_CHECKS, card
 from tests.test_check_reports import PYTEST
 from tests.test_runner import Agents
 
@@ -95,6 +95,23 @@ def test_a_reviewer_is_told_what_has_passed_and_how_to_run_it(repo):
     assert review["node"] == "review"
     assert review["passed"] == ["test"]
     assert review["checks"] == {"test": "true"}
+    assert repo.answer("pass")["passed"] == ["test"]
+
+
+def test_the_agents_word_is_not_told_as_passed(repo):
+    repo.init(*NO_CHECKS)
+    repo.iterate()
+    assert "passed" not in repo.answer("pass")
+
+
+def test_a_failure_is_told_without_its_colours(repo):
+    repo.commit({"test_app.py": "def test_text():\n    assert open('app.txt').read() == 'one\\n'\n"})
+    repo.init("--test", f"{PYTEST} --color=yes")
+    repo.begin()
+    repo.write({"app.txt": "two\n"})
+    failure = told(repo.answer("pass"))
+    assert "+ two" in failure
+    assert "x1B" not in failure
 
 
 def test_only_a_step_that_asks_for_a_card_explains_it(repo):

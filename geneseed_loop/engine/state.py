@@ -141,6 +141,9 @@ class Row(NamedTuple):
     def has_commit(self) -> bool:
         return bool(self.trees)
 
+    def ends_on(self, tree: str) -> bool:
+        return self.has_commit and tree.startswith(self.trees.partition("..")[2])
+
 
 class Remark(NamedTuple):
     """Something to review that is not a commit, or work that was set aside under `ref`."""

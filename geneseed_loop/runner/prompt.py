@@ -11,7 +11,7 @@ from geneseed_loop.runner.instructions import LONGEST
 TEMPLATE = tomllib.loads(files("geneseed_loop.runner").joinpath("prompt.toml").read_text("utf-8"))
 
 
-def for_step(step: protocol.Reply, needs_card: bool, diff: str) -> str:
+def for_step(step: protocol.Reply, needs_card: bool, only_reads: bool, diff: str) -> str:
     values = {
         "role": step["agent"] or "agent",
         "requirement": step["requirement"],
@@ -24,6 +24,7 @@ def for_step(step: protocol.Reply, needs_card: bool, diff: str) -> str:
         "diff": diff,
         "look_at": "\n".join(f"- {item}" for item in step.get("lookAt", ())),
         "node": step["node"],
+        "terms": _terms(step, only_reads),
         "task": step["prompt"],
         "skill": _skill(step["skill"]),
         "shape": _shape_of_answer(step, needs_card),
@@ -62,6 +63,14 @@ def _card(card: protocol.Card | None) -> str:
     actions = ", ".join(card["actions"])
     write_set = ", ".join(card["writeSet"])
     return _part("card", intent=card["intent"], actions=actions, write_set=write_set)
+
+
+def _terms(step: protocol.Reply, only_reads: bool) -> str:
+    if step["validate"]:
+        return _part("only_plans")
+    if only_reads:
+        return _part("only_reads")
+    return ""
 
 
 def _skill(name: str | None) -> str:

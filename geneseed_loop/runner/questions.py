@@ -31,7 +31,7 @@ def question_for(step: protocol.Reply, view: LoopView) -> Question:
     only_reads = not brick.mutates and brick.check is None
     return Question(
         step=step,
-        prompt=prompt.for_step(step, state.wants_card, diff),
+        prompt=prompt.for_step(step, state.wants_card, only_reads, diff),
         schema=answer_schema(step, state.wants_card),
         read_only=step["validate"] or only_reads,
     )
