@@ -147,6 +147,7 @@ class Reply(Event, total=False):
     report: str
     first: str
     aboutCards: str  # where a card is asked for
+    wholeDiff: str  # for a node that reviews with no diff of its own: a command that shows all the work
     passed: list[str]  # for a read node: the checks that the engine has seen pass on these files
     rules: list[str]
     lookAt: list[str]  # for a node that reviews: the diff's findings, and what its tests do not show

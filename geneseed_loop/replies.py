@@ -283,6 +283,8 @@ def _node(state: State, brick: Brick, here: OnThisMachine) -> protocol.Reply:
         step["passed"] = passed
     if brick.reviews and state.unit.look_at:
         step["lookAt"] = list(state.unit.look_at)
+    if brick.reviews and state.unit.seen == state.unit.start and state.has_commits:
+        step["wholeDiff"] = f"git diff {_start_of_work(state)} -- ':!LOOP.md'"
     step["iteration"] = state.iteration
     step["base"] = here.base
     step["step"] = state.step
@@ -296,6 +298,12 @@ def _mended(state: State) -> list[str]:
     if began_red and not state.debts:
         return [f"[{notes.ENGINE}] The tests that failed in iteration 0 pass now."]
     return []
+
+
+def _start_of_work(state: State) -> str:
+    """What was merged from the base branch is not the loop's work."""
+    first = next(row for row in state.history if row.has_commit)
+    return state.merged or first.trees.partition("..")[0]
 
 
 def _passed(state: State) -> list[str]:

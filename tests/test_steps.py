@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import subprocess
 
 from tests.support import GREEN_UNLESS_BROKEN, NO_CHECKS, card
 from tests.test_check_reports import PYTEST
@@ -96,6 +98,16 @@ def test_a_reviewer_is_told_what_has_passed_and_how_to_run_it(repo):
     assert review["passed"] == ["test"]
     assert review["checks"] == {"test": "true"}
     assert repo.answer("pass")["passed"] == ["test"]
+
+
+def test_the_last_reviewer_is_shown_how_to_see_all_the_work(repo):
+    repo.init(graph="feature")
+    repo.answer("pass")
+    repo.iterate({"app.txt": "two\n"})
+    repo.iterate({"new.txt": "new\n"})
+    command = repo.answer("done")["wholeDiff"]
+    diff = subprocess.check_output(command, shell=True, cwd=repo.path, text=True)
+    assert re.findall(r"(?m)^\+\+\+ b/(.*)", diff) == ["app.txt", "new.txt"]
 
 
 def test_the_agents_word_is_not_told_as_passed(repo):

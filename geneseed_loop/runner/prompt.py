@@ -20,6 +20,7 @@ def for_step(step: protocol.Reply, needs_card: bool, only_reads: bool, diff: str
         "checks": "\n".join(step.get("checks", {}).values()),
         "notes": "\n\n".join(step["notes"]),
         "passed": ", ".join(step.get("passed", ())),
+        "whole_diff": step.get("wholeDiff", ""),
         "base": step["base"],
         "diff": diff,
         "look_at": "\n".join(f"- {item}" for item in step.get("lookAt", ())),

@@ -66,7 +66,7 @@ def next_step(store: Store) -> Reply:
     state = store.state
     local = store.local
     checks = {}
-    if state.brick and (state.brick.mutates or state.brick.reviews):
+    if state.brick:
         checks = {name: _by_hand(program.line, local) for name, program in local.checks.items()}
     reply = replies.next_step(state, replies.OnThisMachine(local.diff_base, store.files.notes, checks))
     if "awaiting" in reply:
