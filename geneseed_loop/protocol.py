@@ -76,6 +76,7 @@ class FinalProof(TypedDict):
     passed: list[str]
     knownFailures: str
     lacking: list[str]
+    counted: str
     text: str
 
 

@@ -134,6 +134,7 @@ def final_proof(proof: FinalProof) -> protocol.FinalProof:
         "passed": list(proof.passed),
         "knownFailures": proof.known,
         "lacking": list(proof.lacking),
+        "counted": proof.counted,
         "text": str(proof),
     }
 

@@ -63,6 +63,14 @@ def test_the_report_opens_with_what_was_asked_done_and_held_back(repo):
         assert places == sorted(places)
 
 
+def test_the_report_counts_the_tests_of_the_final_proof_also_in_a_clone(repo):
+    cases = '<testcase name="a"/><testcase name="b"/><testcase name="c"><skipped/></testcase>'
+    repo.init("--test", f"echo '<testsuite>{cases}</testsuite>' > {{junit}}")
+    finish(repo)
+    repo.loop("close")
+    assert "Counted there, in `test`: 2 tests passed, 1 skipped." in clone_of(repo).loop("log")
+
+
 def test_a_clone_of_a_closed_branch_has_the_same_report(repo):
     repo.init()
     repo.iterate()

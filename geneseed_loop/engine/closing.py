@@ -17,6 +17,7 @@ FINAL_PROOF = "Loop-Final-Proof"
 FINAL_TREE = "Loop-Final-Tree"
 UNFINISHED = "Stopped before it was done"
 KNOWN = "Known failures"
+COUNTED = "Counted in the final proof"
 LACKING = "No final proof"
 NOTE = r"The agent's note at (\S+), iteration ([0-9]{1,9})"
 REMARK = r"(?:To review|Set aside under (\S+)), iteration ([0-9]{1,9})"
@@ -46,6 +47,8 @@ def _paragraphs(state: State) -> Iterator[str]:
     proof = state.final_proof or FinalProof()
     if proof.known:
         yield quote(KNOWN, proof.known)
+    if proof.counted:
+        yield quote(COUNTED, proof.counted)
     for reason in proof.lacking:
         yield quote(LACKING, reason)
 
@@ -74,6 +77,7 @@ def closed(committed: State, closing_message: str) -> State:
         passed=tuple(check for check in comma_list(written.get(FINAL_PROOF, "")) if check != "none"),
         known=dict(quotes).get(KNOWN, ""),
         lacking=tuple(text for heading, text in quotes if heading == LACKING),
+        counted=dict(quotes).get(COUNTED, ""),
     )
     unit = replace(state.unit, start=written[FINAL_TREE])
     return replace(state, final_proof=proof, unit=unit, debts=())

@@ -99,6 +99,7 @@ class FinalProof(NamedTuple):
     passed: tuple[str, ...] = ()
     known: str = ""  # the names of the known failures
     lacking: tuple[str, ...] = ()  # for each check that has no such proof, why
+    counted: str = ""  # how many tests passed and were skipped, for each check that tells
 
     def __str__(self) -> str:
         sentences = []

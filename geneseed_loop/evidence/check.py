@@ -1,5 +1,7 @@
 """A run of a check on the worktree. What the next node should know of a failure goes to `Local.feedback`."""
 
+from typing import NamedTuple
+
 from geneseed_loop.engine.facts import NeedCheck, Result
 from geneseed_loop.engine.risk import Finding
 from geneseed_loop.engine.state import State
@@ -53,17 +55,20 @@ def _lost_tests(scene: Scene, check: str, tree: str, baseline: Baseline, seen: R
     return lost_tests.find(scene, check, tree, base, seen)
 
 
-def judge(scene: Scene, check: str, program: Program, run: Run) -> Result:
+class Judged(NamedTuple):
+    result: Result
+    feedback: str = ""  # why it is not green, for an agent
+    tally: str = ""
+
+
+def judge(scene: Scene, check: str, program: Program, run: Run) -> Judged:
     """What one finished run shows, wherever it ran. It leaves the baselines as they are."""
     baseline = Baseline(scene, check, program)
-    return Judgement(scene, check, baseline, baseline.read(run)).result
-
-
-def explain(scene: Scene, check: str, program: Program, run: Run, result: Result) -> str:
-    """Why a run is not green, for an agent. Ask before the next run, which replaces the report."""
+    seen = baseline.read(run)
+    result = Judgement(scene, check, baseline, seen).result
     if result.outcome == "pass" and not result.still_red:
-        return ""
-    return failure_text.of(check, Baseline(scene, check, program).read(run), result)
+        return Judged(result, tally=seen.tally)
+    return Judged(result, failure_text.of(check, seen, result), seen.tally)
 
 
 def _run_once(scene: Scene, check: str, baseline: Baseline) -> Reading:

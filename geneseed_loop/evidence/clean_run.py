@@ -9,17 +9,13 @@ from geneseed_loop.engine.state import FinalProof
 from geneseed_loop.engine.test_names import name_tests
 from geneseed_loop.engine.text import unique
 from geneseed_loop.evidence import check, hidden_files, outputs, packages, programs, scratch
+from geneseed_loop.evidence.check import Judged
 from geneseed_loop.evidence.loan import Loan
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.execute.logs import excerpt
 from geneseed_loop.store.local_state import Program
 
 SHOWN_TOGETHER = 2
-
-
-class Judged(NamedTuple):
-    result: Result
-    feedback: str
 
 
 class Blame(NamedTuple):
@@ -48,7 +44,8 @@ def find(need: NeedCleanRun, scene: Scene) -> CleanRun:
     causes = [_cause(name, at_start[name].result) for name in failed if name not in blamed]
     lacking = tuple(f"the start commit does not pass in a clean checkout either: {cause}" for cause in causes)
     setbacks = tuple(Setback(name, blame.cause) for name, blame in blamed.items())
-    return CleanRun(FinalProof(passed, name_tests(known), lacking), setbacks)
+    counted = "; ".join(f"`{name}`: {at_end[name].tally}" for name in passed if at_end[name].tally)
+    return CleanRun(FinalProof(passed, name_tests(known), lacking, counted), setbacks)
 
 
 class _Trial(NamedTuple):
@@ -151,8 +148,7 @@ def _run_all(
 
 def _run(scene: Scene, name: str, program: Program, label: str, root: str) -> Judged:
     run = programs.run(scene, "check", program, f"{scene.state.serial}-{label}-{name}", root)
-    result = check.judge(scene, name, program, run)
-    return Judged(result, check.explain(scene, name, program, run, result))
+    return check.judge(scene, name, program, run)
 
 
 def _red_tests(result: Result) -> set[str]:

@@ -9,7 +9,7 @@ from functools import cached_property
 from geneseed_loop import disk
 from geneseed_loop.engine.facts import Trouble
 from geneseed_loop.engine.suite import RED, Failure, Status
-from geneseed_loop.engine.text import one_line
+from geneseed_loop.engine.text import one_line, plural
 from geneseed_loop.evidence import check_line, subtests
 from geneseed_loop.evidence.check_line import ANOTHER_WAY, Line
 from geneseed_loop.evidence.programs import CANNOT_START, Run
@@ -66,6 +66,18 @@ class Reading:
     @property
     def some_passed(self) -> bool:
         return "passed" in self.tests.values()
+
+    @property
+    def tally(self) -> str:
+        """How many tests passed, as far as the run tells."""
+        statuses = Counter(self.tests.values())
+        if not self.has_report:
+            counted = "test" if self.counts_tests else "package"
+            return f"{plural(self.passes, counted)} passed, with no report test by test" if self.passes else ""
+        passed = f"{plural(statuses['passed'], 'test')} passed"
+        if statuses["skipped"]:
+            return f"{passed}, {statuses['skipped']} skipped"
+        return passed
 
     @property
     def failing(self) -> list[str]:

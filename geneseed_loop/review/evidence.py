@@ -17,6 +17,8 @@ def seen(log: Log) -> Iterator[str]:
     for known, where in _grouped(log, lambda entry: entry["knownFailures"]).items():
         yield f"Known failures in {where}: {known}."
     yield final_proof(log)
+    if log["finalProof"] and log["finalProof"]["counted"]:
+        yield f"Counted there, in {log['finalProof']['counted']}."
 
 
 def final_proof(log: Log) -> str:

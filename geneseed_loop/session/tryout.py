@@ -11,9 +11,8 @@ from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.risk import Policy
 from geneseed_loop.engine.state import At, State, Unit
 from geneseed_loop.engine.test_names import name_tests
-from geneseed_loop.engine.text import first_few, plural
+from geneseed_loop.engine.text import first_few
 from geneseed_loop.evidence import programs, reading
-from geneseed_loop.evidence.reading import Reading
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.execute.logs import excerpt
 from geneseed_loop.git import detached
@@ -112,23 +111,10 @@ def _check(scene: Scene, name: str, program: Program) -> Tried:
     run = programs.run(scene, "check", program, f"check-{name}", scene.git.root)
     seen = reading.read(program, run, scene.files.report)
     if seen.exited_clean and not seen.failing and not seen.trouble:
-        return Tried(f"run {name}", True, _passes(seen))
+        return Tried(f"run {name}", True, seen.tally or "passed")
     detail = seen.fault
     if seen.failing:
         detail = f"failed in {name_tests(seen.failing)}"
     if seen.some_passed or seen.passes:
-        detail += f"; {_passes(seen)}"
+        detail += f"; {seen.tally}"
     return Tried(f"run {name}", False, detail, excerpt(run.log))
-
-
-def _passes(seen: Reading) -> str:
-    if seen.has_report:
-        statuses = list(seen.tests.values())
-        passed = f"{plural(statuses.count('passed'), 'test')} passed"
-        if "skipped" in statuses:
-            return f"{passed}, {statuses.count('skipped')} skipped"
-        return passed
-    if not seen.passes:
-        return "passed"
-    counted = "test" if seen.counts_tests else "package"
-    return f"{plural(seen.passes, counted)} passed, with no report test by test"
