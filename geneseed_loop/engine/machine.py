@@ -1170,7 +1170,8 @@ def _taken_in_holds(draft: Draft, at: Verify) -> bool:
         unit.tests = result.outcome
     unit.seen = draft.tree
     if result.outcome != "pass":
-        reason = f"`{check}` fails after this step: {unit.taken_in}. Choose a card that mends that"
+        cause = one_line(result.detail or "it fails")
+        reason = f'`{check}` does not pass after the step "{unit.taken_in}": {cause}. Choose a card that mends that'
         _refuse(draft, draft.graph.head, reason)
     return result.outcome == "pass"
 
