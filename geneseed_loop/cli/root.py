@@ -30,7 +30,7 @@ SECTIONS = {
         "resume": ("Go on from a stop, or with a round of review", '--note "Also round refunds"'),
         "sync": ("Merge the base branch into the loop, and test the result", ""),
         "ship": ("Write a branch for review, and its pull request", "--pr"),
-        "close": ("End the loop without shipping it, and remove LOOP.md", ""),
+        "close": ("End the loop and remove LOOP.md, as `ship` does too", ""),
         "clean": ("Remove the worktrees of closed or merged loops", "--dry-run"),
         "rewind": ("Set aside everything after an iteration", "2"),
         "repair": ("Restore a damaged LOOP.md", ""),

@@ -10,8 +10,8 @@ from geneseed_loop.engine.text import comma_list, one_line, unique
 
 CARD_SHAPE = '{"intent": "one line", "actions": ["logic"], "writeSet": ["src/app.py"]}'
 ABOUT_CARDS = (
-    "Intent: one line, fit for a commit subject. Write set: each file to touch, tests too, from the root. "
-    "Actions: format, imports, rename (moves too), logic (tests and added functions or options too), new-file, "
+    "Intent: a commit's subject. Write set: each file to touch, tests too, from the root. "
+    "Actions: format, imports, rename (moves too), logic (also tests, docs, upgrades, added functions), new-file, "
     "api (only if today's callers could break), delete, architecture."
 )
 CARD_FLAGS = "--intent TEXT --actions LIST --write-set PATHS"
