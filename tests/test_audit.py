@@ -181,3 +181,17 @@ def test_a_tree_that_came_of_taking_in_main_is_called_untested(repo, how):
     repo.commit({"theirs.txt": "x\n"})
     loop.git(how, "main")
     assert "untested" in loop.loop("audit")
+
+
+def test_a_shallow_clone_that_cuts_the_loop_short_does_not_pass(repo, tmp_path):
+    loop = repo.init_worktree()
+    loop.iterate()
+    loop.commit({"mine.txt": "by hand\n"})
+    loop.commit({"mine.txt": "and more\n"})
+    repo.commit({"theirs.txt": "x\n"})
+    loop.git("merge", "main")
+    clone = Repo(tmp_path / "clone")
+    repo.git("clone", "--depth=2", "--no-single-branch", f"file://{repo.path}", clone.path)
+    assert "git fetch --unshallow" in clone.error("audit", "origin/main..origin/loop/task")
+    clone.git("fetch", "--unshallow")
+    assert "added outside the engine" in clone.error("audit", "origin/main..origin/loop/task")

@@ -36,10 +36,15 @@ def audit(root: str, spelled: str | None = None, preset: str | None = None) -> p
         span = ranges.resolve(git, spelled)
         trusted = (span.base,)
     commits = history.commits(root, f"{span.base}..{span.tip}")
+    if commits and not commits[0].parents:
+        raise LoopError(
+            f"The first parents of {span.tip[:8]} end before they reach the base, so its commits cannot be audited. "
+            "If the clone is shallow: `git fetch --unshallow`."
+        )
     if shipped_audit.is_shipped(commits):
         return shipped_audit.audit(git, span, commits, audit_loop=lambda own: audit(root, own, preset))
     auditor = _audited(git, span.base, commits, preset, trusted)
-    began_on = commits[0].parents[0] if commits and commits[0].parents else span.base
+    began_on = commits[0].parents[0] if commits else span.base
     if auditor.problems and _has_other_settings(git, began_on, span.base):
         as_it_began = _audited(git, began_on, commits, preset, trusted)
         if not as_it_began.problems:
@@ -138,7 +143,7 @@ class _Auditor:
         return None
 
     def walk(self, commits: list[Logged]) -> None:
-        if not commits or not commits[0].parents:
+        if not commits:
             return
         anchor = commits[0].parents[0]  # the newest commit that is accounted for
         is_in_a_loop = self._state(anchor) or self._state(commits[-1].sha)
