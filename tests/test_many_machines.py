@@ -5,7 +5,7 @@ import os
 import pytest
 
 from tests.backlogs import Backlog, states, task
-from tests.support import Repo, cli
+from tests.support import Repo, cli, plain_template
 
 
 @pytest.fixture
@@ -76,3 +76,10 @@ def test_a_checkout_of_another_owner_gets_gits_own_advice(repo, words):
     repo.iterate()
     os.environ["GIT_TEST_ASSUME_DIFFERENT_OWNER"] = "1"
     assert f"git config --global --add safe.directory {repo.path}" in repo.error(*words.split())
+
+
+def test_tasks_sees_the_templates_of_a_project_in_a_subfolder(backlog):
+    backlog.repo.commit({"sub/.geneseed/loops/own.json": plain_template()})
+    backlog.write(task("a", template="own"))
+    listing = cli("tasks", backlog.file, "--json", cwd=backlog.repo.path / "sub")
+    assert listing["ready"] == ["a"]

@@ -14,7 +14,7 @@ from geneseed_loop.task_loops import TaskLoops, begun_elsewhere
 def listing(path: str, file: Path) -> TaskListing:
     loops = TaskLoops(path, file)
     tasks: list[Task] = []
-    Catalog(loops.root).tasks(file, lambda task, _: tasks.append(task))
+    Catalog(loops.root, folder=path).tasks(file, lambda task, _: tasks.append(task))
     branches = loops.branches()
     entries = {task.name: _look_up(loops, task, task.name in branches) for task in tasks}
     for task in tasks:
