@@ -95,6 +95,15 @@ def test_with_flags_or_without_a_terminal_it_never_prompts(repo):
     assert "saved under refs/loop/" in child.before
 
 
+def test_a_verdict_tells_of_a_push_that_failed(repo):
+    repo.commit({".geneseed/loop.yaml": "push: nowhere\n"})
+    repo.init()
+    repo.block()
+    child = terminal(repo, "decide", "--verdict", "ok")
+    assert finish(child) == 0
+    assert "The push failed" in child.before
+
+
 def test_run_asks_for_the_verdict_there_and_then(repo):
     repo.init()
     repo.block()

@@ -58,6 +58,8 @@ def say_outcome(reply: Reply) -> None:
         say(f"The work is saved under {reply['setAside']}.")
     if "setAsideAhead" in reply:
         say(f"What was done ahead is saved under {reply['setAsideAhead']}.")
+    if "pushError" in reply:
+        say(f"The push failed: {reply['pushError']}")
 
 
 def _pages(status: LoopStatus, patch: Patch) -> Iterator[str]:
