@@ -118,3 +118,27 @@ def test_a_look_at_the_lock_passes_for_a_runner_with_no_one(repo, agent, monkeyp
         assert status(repo)["activity"] is None
         threading.Timer(0.5, look.close).start()
         assert report(repo, agent())["outcome"] == "done"
+
+
+def test_the_time_that_a_run_stays_for_a_verdict_is_not_spent_even_if_it_is_interrupted(repo, agent):
+    repo.init()
+    repo.block()
+    with repo.spawn("run", "--no-sandbox", "--stay", "--ahead", "0", "--agent-command", agent()) as run:
+        try:
+            eventually(lambda: "stays" in status(repo)["doing"], 60)
+            seconds = status(repo)["spent"]["seconds"]
+            in_the_log = repo.loop("log", "--json")["spent"]["seconds"]
+        finally:
+            run.terminate()
+        run.communicate()
+    assert status(repo)["spent"]["seconds"] == seconds
+    assert in_the_log == seconds
+
+
+def test_a_run_that_is_turned_away_leaves_the_loop_its_agent(repo, agent, monkeypatch):
+    monkeypatch.setattr(runner, "ENDING_SECONDS", 0)
+    repo.init()
+    repo.loop("run", "--no-sandbox", "--agent-command", agent(), "--max-calls", "1", code=4)
+    with disk.lock(f"{repo.path}/.git/loop/task/runner"):
+        assert "Another `loop run`" in repo.error("run", "--no-sandbox", "--agent-command", "false")
+    repo.loop("run", "--no-sandbox", "--max-calls", "20")

@@ -15,7 +15,7 @@ MOMENT = "%a %d %b %H:%M %Z"
 def work(store: Store) -> Work:
     files = store.files
     tally, has_runner = _tally(files)
-    spent = _spent(files, tally, has_runner and not tally.has_ended)
+    spent = _spent(files, tally, has_runner)
     until = tally.paused_until
     if until and until.timestamp() > time.time() and not tally.open_calls:
         doing = f"Paused until {until.astimezone():{MOMENT}}"
@@ -51,7 +51,7 @@ def spent_in(files: LoopFiles) -> Spent | None:
 
 
 def _tally(files: LoopFiles) -> tuple[Tally, bool]:
-    """And whether a run is at work."""
+    """The ledger as it stands, and whether a `loop run` holds the loop."""
     # The lock is looked at first: a run that ends in between has then written its last line.
     has_runner = disk.is_locked(files.runner_lock)
     tally = Tally(files.ledger)
@@ -64,6 +64,6 @@ def _spent(files: LoopFiles, tally: Tally, has_runner: bool) -> Spent | None:
     if not os.path.exists(files.ledger):
         return None
     seconds = tally.at
-    if has_runner:
+    if has_runner and not tally.has_ended:
         seconds += max(0, time.time() - os.path.getmtime(files.ledger))
     return {**tally.total, "seconds": round(seconds, 3)}

@@ -28,6 +28,9 @@ class Ledger(Tally):
 
     @property
     def seconds(self) -> float:
+        """The clock stops when the run ends, or only stays for a verdict."""
+        if self.has_ended:
+            return self.at
         return time.monotonic() - self._began
 
     @property

@@ -99,16 +99,16 @@ class Runner:
         self.ledger: Ledger | None = None
         view = self._loop.view()
         self._settings = self._loop.settings()
-        choice = choice.or_earlier(view.files.chosen_agent)
-        self._profiles = Profiles(self._settings, choice)
+        self._choice = choice.or_earlier(view.files.chosen_agent)
+        self._profiles = Profiles(self._settings, self._choice)
         agents = self._profiles.agents(view.state.graph)
         self.permissions = fence.permissions(agents, self._settings, sandbox)
-        choice.save(view.files.chosen_agent)
 
     def run(self) -> protocol.RunReport:
         view = self._loop.view()
         reason = None
         with sole_runner(view.files.runner_lock) as lock:
+            self._choice.save(view.files.chosen_agent)
             self.ledger = self._open_ledger(view.files.ledger, self._budgets)
             try:
                 self._loop.use_sandbox(self._in_sandbox)
