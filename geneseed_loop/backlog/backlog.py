@@ -48,7 +48,6 @@ class Backlog:
         self.permissions = self._plan.permissions()
         self.board = Board(self._plan.rows_for(only))
         self.ledger: Ledger | None = None
-        self.seconds = 0.0
 
     def run(self, jobs: int = 1, stay: bool = False, show: Show = lambda: None) -> protocol.BacklogReport:
         """`show` is called whenever the board may have changed."""
@@ -69,7 +68,7 @@ class Backlog:
 
     def report(self, error: str | None = None) -> protocol.BacklogReport:
         assert self.ledger
-        return summary.report(self.board, self.ledger, self.seconds, error)
+        return summary.report(self.board, self.ledger, error)
 
     def _forget_other_backlog(self) -> None:
         """A file whose every task is new is another backlog in the old one's place, and has spent nothing."""
@@ -115,7 +114,6 @@ class Backlog:
             while True:
                 self._take_up_moved()
                 self._give_turns(processes, jobs, ledger)
-                self.seconds = ledger.seconds
                 show()
                 if not processes:
                     return
@@ -124,7 +122,6 @@ class Backlog:
         finally:
             processes.end_all()
             ledger.end_run()
-            self.seconds = ledger.seconds
             for row in self.board.rows.values():
                 if row.state in AT_WORK:
                     row.set("queued")

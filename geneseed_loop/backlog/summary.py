@@ -31,15 +31,14 @@ def tally(board: Board) -> str:
     )
 
 
-def report(board: Board, ledger: Ledger, seconds: float, error: str | None) -> protocol.BacklogReport:
+def report(board: Board, ledger: Ledger, error: str | None) -> protocol.BacklogReport:
     counts = board.counts()
     return {
         "outcome": "error" if error else board.outcome(),
         "reason": error or tally(board),
         "counts": {state: counts[state] for state in WORDS},
         "tasks": [_task(row, ledger) for row in board.rows.values()],
-        **ledger.total,
-        "seconds": round(seconds, 3),
+        **ledger.spent,
         "byModel": ledger.by_model,
     }
 

@@ -16,7 +16,8 @@ from geneseed_loop.cli import terminal
 from geneseed_loop.cli.progress import LONGEST_LINE
 from geneseed_loop.engine.text import one_line
 from geneseed_loop.protocol import BacklogReport, TaskState
-from geneseed_loop.review.report import LONGEST_ITEM, spent
+from geneseed_loop.review import spending
+from geneseed_loop.review.report import LONGEST_ITEM
 from geneseed_loop.task_loops import branch_of
 
 STYLES: dict[TaskState, str] = {
@@ -42,7 +43,8 @@ class BacklogProgress:
         self._screen = terminal.console(stderr=quiet)
         self._told: dict[str, TaskState] = {}
         self._warnings: set[str] = set()
-        self._drawn = (0.0, "")
+        self._drawn_at = 0.0
+        self._drawn_counts = ""
 
     @contextmanager
     def live(self) -> Iterator[Show]:
@@ -64,7 +66,7 @@ class BacklogProgress:
             for note in task["lastNotes"]:
                 said = one_line(note["text"], LONGEST_ITEM)
                 self._line(f"{task['name']}, the agent's word at `{note['source']}`: {said}")
-        self._line(f"{report['reason']} ({spent(report['seconds'], report)})", "bold")
+        self._line(f"{report['reason']} ({spending.in_words(report)})", "bold")
         if report["counts"]["waiting"]:
             self._line("Next: `loop decide --all`, and then this command again.")
         elif report["outcome"] != "done":
@@ -99,14 +101,14 @@ class BacklogProgress:
         backlog = self._backlog
         assert backlog.ledger
         counts = tally(backlog.board)
-        drawn_at, drawn_counts = self._drawn
-        if counts == drawn_counts and monotonic() - drawn_at < FRAME_SECONDS:
+        if counts == self._drawn_counts and monotonic() - self._drawn_at < FRAME_SECONDS:
             return
-        self._drawn = (monotonic(), counts)
+        self._drawn_at = monotonic()
+        self._drawn_counts = counts
         table = _table(is_live=True)
         for row in self._rows_that_fit():
             self._add(table, row, row.reason)
-        footer = terminal.plain(f"… {counts} · {spent(backlog.seconds, backlog.ledger.total)}", "cyan")
+        footer = terminal.plain(f"… {counts} · {spending.in_words(backlog.ledger.spent)}", "cyan")
         live.update(Group(table, footer), refresh=True)
 
     def _rows_that_fit(self) -> list[Row]:
@@ -123,7 +125,7 @@ class BacklogProgress:
         table.add_row(
             terminal.plain(name, "bold"),
             terminal.plain(WORDS[row.state], STYLES[row.state]),
-            terminal.plain(spent(total["seconds"], total) if total else "", "dim"),
+            terminal.plain(spending.in_words(total), "dim"),
             terminal.plain(one_line(text, 2 * LONGEST_LINE)),
         )
 

@@ -10,7 +10,7 @@ from rich.text import Text
 from geneseed_loop.cli import terminal
 from geneseed_loop.engine import happenings
 from geneseed_loop.engine.text import one_line, plural
-from geneseed_loop.review.report import spent
+from geneseed_loop.review import spending
 from geneseed_loop.review.work import MOMENT
 from geneseed_loop.runner import events
 from geneseed_loop.runner.ledger import Ledger
@@ -119,7 +119,7 @@ class Progress:
     def _footer(self, ledger: Ledger | None) -> Text:
         so_far = ""
         if ledger:
-            so_far = spent(ledger.seconds, ledger.total)
+            so_far = spending.in_words(ledger.spent)
         return terminal.plain(f"… {self._now} · {so_far} · {plural(self._commits, 'commit')}", "cyan")
 
     def _detail(self, text: str, style: str) -> None:

@@ -8,9 +8,9 @@ from rich.table import Table
 from rich.text import Text
 
 from geneseed_loop.engine.text import clip, one_line, printable
-from geneseed_loop.protocol import Ahead, Awaiting, LoopStatus, Work
+from geneseed_loop.protocol import Ahead, Awaiting, LoopStatus
 from geneseed_loop.review.patch import File, Line, Patch
-from geneseed_loop.review.report import LONGEST_ITEM, Section, spent
+from geneseed_loop.review.report import LONGEST_ITEM, Section
 from geneseed_loop.review.status import tag
 from geneseed_loop.signals.secret import mask
 
@@ -86,13 +86,6 @@ def section(shown: Section) -> Text:
         if item.command:
             text.append(f"  {one_line(item.command, LONGEST_ITEM)}\n", "dim")
     return text
-
-
-def spent_so_far(loop: Work) -> str:
-    total = loop["spent"]
-    if total is None:
-        return ""
-    return spent(total["seconds"], total)
 
 
 def card(status: LoopStatus) -> Text:

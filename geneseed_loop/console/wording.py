@@ -7,8 +7,8 @@ from markupsafe import Markup, escape
 
 from geneseed_loop.engine import risk
 from geneseed_loop.engine.text import plural, printable
-from geneseed_loop.protocol import Answered, Work
-from geneseed_loop.review import report
+from geneseed_loop.protocol import Answered
+from geneseed_loop.review import report, spending
 from geneseed_loop.review.status import tag
 from geneseed_loop.signals.secret import mask
 
@@ -33,13 +33,6 @@ def prose(text: str) -> Markup:
     """What stands in backticks is set as code. Nothing else is markup."""
     escaped = str(escape(printable(mask(text))))
     return Markup(re.sub(r"(?<!`)`([^`\n]+)`(?!`)", r"<code>\1</code>", escaped))
-
-
-def spent(loop: Work) -> str:
-    total = loop["spent"]
-    if total is None:
-        return ""
-    return report.spent(total["seconds"], total)
 
 
 def headline(answered: Answered) -> str:
@@ -75,7 +68,7 @@ def answered_elsewhere(answered: Answered) -> str:
 FILTERS = {
     "prose": prose,
     "mask": mask,
-    "spent": spent,
+    "in_words": spending.in_words,
     "tag": tag,
     "plural": plural,
     "decision": risk.decision,

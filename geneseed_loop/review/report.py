@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from geneseed_loop.engine.text import clip, one_line, plural
-from geneseed_loop.protocol import Iteration, Log, LogOutcome, Note, Spent
-from geneseed_loop.review import evidence
+from geneseed_loop.engine.text import clip, one_line
+from geneseed_loop.protocol import Iteration, Log, LogOutcome, Note
+from geneseed_loop.review import evidence, spending
 
 LONGEST_ITEM = 1500
 LONGEST_ASKED = 6000
@@ -59,20 +59,6 @@ def caveats(log: Log) -> list[Section]:
     if log["outcome"] == "done":
         proof.append(evidence.final_proof(log))
     return _filled(_last_notes(log), Section("Evidence: what the engine saw", _lines(proof)), _gaps(log))
-
-
-def spent(seconds: float, total: Spent) -> str:
-    minutes, rest = divmod(int(seconds), 60)
-    return f"{minutes}:{rest:02}, {plural(total['calls'], 'call')}, {_cost(total)}"
-
-
-def _cost(total: Spent) -> str:
-    known = f"${total['knownCost']:.2f}"
-    if not total["unpricedCalls"]:
-        return known
-    if not total["knownCost"]:
-        return "cost unknown"
-    return f"{known} + {total['unpricedCalls']} unpriced"
 
 
 def _filled(*candidates: Section) -> list[Section]:
@@ -166,4 +152,4 @@ def _approved(log: Log) -> Iterator[str]:
 def _time_and_cost(log: Log) -> Iterator[str]:
     total = log["spent"]
     if total:
-        yield f"{spent(total['seconds'], total)} (minutes and seconds; the cost is as the agents reported it)"
+        yield f"{spending.in_words(total)} (minutes and seconds; the cost is as the agents reported it)"

@@ -8,6 +8,7 @@ from datetime import datetime
 
 from geneseed_loop import disk
 from geneseed_loop.hosts.common.record import Said
+from geneseed_loop.protocol import Spent
 from geneseed_loop.review.tally import Entry, Tally
 
 
@@ -32,6 +33,11 @@ class Ledger(Tally):
         if self.has_ended:
             return self.at
         return time.monotonic() - self._began
+
+    @property
+    def spent(self) -> Spent:
+        """Its seconds are those of the runs, and not only of their calls."""
+        return {**self.total, "seconds": round(self.seconds, 3)}
 
     @property
     def seconds_left(self) -> float:

@@ -10,6 +10,7 @@ from geneseed_loop.cli.base import answer, command
 from geneseed_loop.engine.text import clip, one_line
 from geneseed_loop.loop import Loop
 from geneseed_loop.protocol import Listed
+from geneseed_loop.review import spending
 from geneseed_loop.review.status import tag
 
 INDENT = " " * 10
@@ -31,7 +32,7 @@ def _show_loops(loops: list[Listed]) -> None:
         text.append(word.ljust(len(INDENT)), terminal.STYLES[word])
         text.append(f"{title}\n", "bold")
         text.append(f"{INDENT}{where}\n")
-        for line in filter(None, (loop["doing"], terminal.spent_so_far(loop))):
+        for line in filter(None, (loop["doing"], spending.in_words(loop["spent"]))):
             text.append(f"{INDENT}{one_line(line)}\n")
         text.append(f"{INDENT}{worktree}\n", "dim")
     if not loops:

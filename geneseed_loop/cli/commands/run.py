@@ -18,7 +18,8 @@ from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.text import plural
 from geneseed_loop.loop import Loop
 from geneseed_loop.protocol import RunEnding, RunReport, Started
-from geneseed_loop.review.report import caveats, spent
+from geneseed_loop.review import spending
+from geneseed_loop.review.report import caveats
 from geneseed_loop.review.tally import Budgets
 from geneseed_loop.runner.options import budgets_of, choice_of, commands_of, runner_for
 from geneseed_loop.runner.profiles import Choice, Profiles
@@ -206,7 +207,7 @@ def _show_report(report: RunReport, loop: Loop, progress: Progress, go_there: st
         progress.line(terminal.section(section).plain.rstrip())
     commits = plural(len(report["commits"]), "commit")
     progress.line(f"{report['reason']}.", "bold")
-    progress.line(f"{commits} on {report['branch']} ({spent(report['seconds'], report)})")
+    progress.line(f"{commits} on {report['branch']} ({spending.in_words(report)})")
     ahead = report["ahead"]
     if ahead and (ahead["rests"] or ahead["withDiff"]):
         waits = plural(ahead["of"] - ahead["number"] + 1, "verdict")

@@ -10,6 +10,7 @@ from geneseed_loop.cli.terminal import Field, plain
 from geneseed_loop.engine.text import plural
 from geneseed_loop.loop import Loop
 from geneseed_loop.protocol import LoopStatus
+from geneseed_loop.review import spending
 from geneseed_loop.review.status import tag
 
 MOST_NODES = 12
@@ -39,7 +40,7 @@ def _fields(status: LoopStatus) -> Iterator[Field]:
     yield "Branch", plain(f"{status['branch']}  ({status['graph']}, {status['preset']})")
     yield "Now", plain(status["where"])
     yield "Work", plain(status["doing"])
-    yield "Spent", plain(terminal.spent_so_far(status))
+    yield "Spent", plain(spending.in_words(status["spent"]))
     yield "Ring", _ring(status)
     if is_open:
         yield "Left", _budgets_left(status)
