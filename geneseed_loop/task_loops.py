@@ -12,9 +12,9 @@ from geneseed_loop.git import shared_work, starting_point
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.locate import checkout_at, find, first_line
 from geneseed_loop.git.names import LOOP_FILE, PREFIX
+from geneseed_loop.review.loop_commits import required_state_at
 from geneseed_loop.review.view import LoopView
 from geneseed_loop.store import task_records
-from geneseed_loop.store.foreign_state import state_in
 from geneseed_loop.store.scrub import scrub
 from geneseed_loop.store.store import Store
 from geneseed_loop.store.task_records import TaskRecord
@@ -128,7 +128,7 @@ class TaskLoops:
         commit = self._git("log", *last_written, ref, "--", LOOP_FILE)
         if not commit:
             return False
-        state = state_in(self._git.file(commit, LOOP_FILE) or "")
+        state = required_state_at(self._git, commit)
         return state.branch == branch and state.requirement != scrub(requirement, self.root)
 
     def _store_of(self, branch: str, record: TaskRecord) -> Store | None:

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import shlex
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from geneseed_loop import protocol, replies
 from geneseed_loop.engine import notes, trailers
-from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.state import Awaiting, Done, Note, Round, Row, State, Stopped
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.history import Logged
 from geneseed_loop.git.locate import Checkout
+from geneseed_loop.review.loop_commits import required_state_at, state_at
 from geneseed_loop.review.trace import Trace, Tracer
 from geneseed_loop.review.work import spent_in
 from geneseed_loop.store import whole_findings
@@ -25,13 +24,8 @@ def log(checkout: Checkout, name: str | None = None) -> protocol.Log:
     git = Git(checkout.root)
     tracer = Tracer(checkout)
     trace = tracer.named(name) if name else tracer.here()
-    told = _log(git, tracer, trace)
-    earlier = tracer.before(trace)
-    while earlier:
-        told["earlier"].insert(0, _log(git, tracer, earlier))
-        earlier = tracer.before(earlier)
-    told["earlier"][:0] = [_log(git, tracer, other) for other in tracer.built_on(trace)]
-    return told
+    earlier = [*tracer.built_on(trace), *tracer.before(trace)]
+    return {**_log(git, trace), "earlier": [_log(git, other) for other in earlier]}
 
 
 def patch_of(checkout: Checkout, log: protocol.Log, revision: str) -> Patch | None:
@@ -43,17 +37,18 @@ def patch_of(checkout: Checkout, log: protocol.Log, revision: str) -> Patch | No
             return Patch(checkout.root, f"{revision}^", revision)
         for entry in loop["iterations"]:
             if entry["commit"] == revision:
-                then = Tracer(checkout).state_at(revision)
-                findings = whole_findings.of_tree(checkout, then.id, Git(checkout.root).content(revision))
+                git = Git(checkout.root)
+                then = required_state_at(git, revision)
+                findings = whole_findings.of_tree(checkout, then.id, git.content(revision))
                 return Patch(checkout.root, entry["base"], revision, findings, then.preset)
     return None
 
 
-def _log(git: Git, tracer: Tracer, trace: Trace) -> protocol.Log:
+def _log(git: Git, trace: Trace) -> protocol.Log:
     state = trace.state
     outcome, reason = _outcome(trace)
     proof = state.final_proof if outcome == "done" else None
-    last_notes = _last_notes(tracer, trace)
+    last_notes = _last_notes(git, trace)
     other_notes = [note for note in state.notes if note.source != notes.ENGINE and note not in last_notes]
     return {
         "title": state.title,
@@ -97,15 +92,14 @@ def _has_changed(git: Git, trace: Trace) -> bool:
     return git.has_object(trace.tip) and git.content(trace.tip) != trace.state.unit.start
 
 
-def _last_notes(tracer: Tracer, trace: Trace) -> list[Note]:
+def _last_notes(git: Git, trace: Trace) -> list[Note]:
     """A state keeps only the newest notes, so those that ended a round are read from the next round's first commit."""
     found = []
     for reopened in trace.state.rounds:
         later = [commit for commit in trace.commits if (commit.iteration or 0) >= reopened.iteration]
         then = trace.state
         if later:
-            with suppress(LoopError):
-                then = tracer.state_at(later[0].sha)
+            then = state_at(git, later[0].sha) or then
         found += notes.last_words(_before(reopened, then.notes))
     found += notes.last_words(trace.state.notes)
     return list(dict.fromkeys(found))

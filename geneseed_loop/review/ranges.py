@@ -15,7 +15,10 @@ from geneseed_loop.catalog.origins import PROJECT
 from geneseed_loop.engine import risk
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.evidence.diff_scan import findings_between
+from geneseed_loop.git import base_branch, history
 from geneseed_loop.git.command import Git
+from geneseed_loop.git.names import OTHER_BRANCHES
+from geneseed_loop.review.loop_commits import ONLY_ITERATIONS, state_at
 
 
 class Range(NamedTuple):
@@ -43,6 +46,39 @@ def _commit(git: Git, name: str) -> str:
     if not sha:
         raise LoopError(f"`{name}` is no commit here. A range is BASE..TIP; in CI, fetch the whole history.")
     return sha
+
+
+def start_of_own_commits(git: Git) -> str:
+    """The commit before those of HEAD that no branch but a loop's has."""
+    own = git.maybe("rev-list", "--first-parent", "--min-parents=1", "HEAD", "--not", *OTHER_BRANCHES).split()
+    if not own:
+        raise LoopError(
+            "HEAD has no commits of its own. Name a range, from before the loop began: `loop audit BASE..TIP`."
+        )
+    base = f"{own[-1]}^"
+    if _left_its_loop_file(git, git.resolve(base), own[-1]):
+        return base
+    # Some other branch, such as a backup or one that the agent made, may hold the first commits too.
+    inside_the_loop = base if git.has_loop_file(base) else "HEAD"
+    iterations = history.newest_loop(git.root, inside_the_loop)
+    if not iterations:
+        return base
+    first = iterations[0]
+    for start in (first.base, first.parents[0]):
+        if start.isalnum() and git.is_ancestor(start, base):
+            return start
+    return base
+
+
+def _left_its_loop_file(git: Git, base: str, first_own: str) -> bool:
+    """Whether an earlier loop reached its base branch unclosed, so that this branch begins by closing it."""
+    if git.has_loop_file(first_own) or not git.has_loop_file(base):
+        return False
+    earlier = state_at(git, base)
+    if earlier is None:
+        return False
+    is_taken_in = any(git.is_ancestor(base, tip) for tip in base_branch.tips(git, earlier.base_branch))
+    return is_taken_in and bool(git("rev-list", "-1", ONLY_ITERATIONS, f"{base}..HEAD"))
 
 
 @contextmanager

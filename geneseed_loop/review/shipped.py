@@ -6,18 +6,15 @@ All that the loop did since the last shipped commit is folded into it.
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from geneseed_loop.engine import trailers
-from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.state import Row, State
 from geneseed_loop.engine.text import comma_list, unique
 from geneseed_loop.git import history
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.history import Logged
-from geneseed_loop.git.names import LOOP_FILE
-from geneseed_loop.store.foreign_state import state_in
+from geneseed_loop.review.loop_commits import state_at, was_blocking
 
 SOURCE = "Loop-Source"
 BRANCH = "Loop-Branch"
@@ -46,16 +43,6 @@ def has_its_sources_files(git: Git, commit: Logged) -> bool:
     return git.resolve(f"{commit.sha}^{{tree}}") == git.content(source)
 
 
-def message_of(git: Git, commit: str) -> str:
-    return git("log", "-1", "--no-show-signature", "--encoding=UTF-8", "--format=%B", commit, "--")
-
-
-def state_at(git: Git, commit: str) -> State | None:
-    with suppress(LoopError):
-        return state_in(git.file(commit, LOOP_FILE) or "")
-    return None
-
-
 class Sources:
     """The iterations that a loop's branch has and its base has not, oldest first."""
 
@@ -67,7 +54,9 @@ class Sources:
         self._states: dict[str, State] = {}
         self.iterations: list[Logged] = []
         for commit in own:
-            state = commit.iteration is not None and state_at(git, commit.sha)
+            if commit.iteration is None:
+                continue
+            state = state_at(git, commit.sha)
             if state:
                 self._states[commit.sha] = state
                 self.iterations.append(commit)
@@ -147,8 +136,7 @@ class Sources:
 
 def _risk(commit: Logged) -> tuple[bool, float]:
     """Under a stricter preset, the lower score may be the one that blocked."""
-    blocked = commit.trailers.get(trailers.DECISION, "").startswith("blocking")
-    return blocked, commit.score(trailers.ACTUAL)
+    return was_blocking(commit), commit.score(trailers.ACTUAL)
 
 
 def _highest(commits: Sequence[Logged], key: str) -> str:

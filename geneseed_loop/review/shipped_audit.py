@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterator
 
 from geneseed_loop import protocol
 from geneseed_loop.engine import trailers
-from geneseed_loop.engine.text import first_few, one_line
+from geneseed_loop.engine.text import first_few
 from geneseed_loop.git import base_branch, history
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.history import Logged
 from geneseed_loop.review import shipped
+from geneseed_loop.review.audit_report import entry_for
+from geneseed_loop.review.loop_commits import is_commit_id, message_of, state_at
 from geneseed_loop.review.ranges import Range
 from geneseed_loop.review.shipped import Sources, source_of
 
@@ -30,7 +32,7 @@ def range_of_head(git: Git) -> str | None:
     head = history.commit_at(git.root, "HEAD")
     if not source_of(head).isalnum():
         return None
-    state = shipped.state_at(git, source_of(head))
+    state = state_at(git, source_of(head))
     base = base_branch.newest_tip(git, state.base_branch if state else "", head.sha)
     if not base or git.is_ancestor(head.sha, base):
         return None
@@ -59,28 +61,20 @@ def audit(git: Git, span: Range, commits: list[Logged], audit_loop: Callable[[st
 
 def _newest_source(git: Git, commits: list[Logged]) -> str | None:
     named = (source_of(commit) for commit in reversed(commits))
-    return next((source for source in named if _is_here(git, source)), None)
-
-
-def _is_here(git: Git, source: str) -> bool:
-    return source.isalnum() and git.resolve(f"{source}^{{commit}}") == source
-
-
-def _entry(commit: Logged, message: str) -> protocol.AuditEntry:
-    return {"commit": commit.sha, "subject": one_line(commit.subject), "message": one_line(message, 600)}
+    return next((source for source in named if is_commit_id(git, source)), None)
 
 
 def _unverified(commits: list[Logged]) -> Iterator[protocol.AuditEntry]:
     for commit in commits:
         if source_of(commit) and trailers.VERIFIED not in commit.trailers:
-            yield _entry(commit, "the engine has not seen the tests pass on this commit")
+            yield entry_for(commit, "the engine has not seen the tests pass on this commit")
 
 
 def changes(sources: Sources, commits: list[Logged]) -> Iterator[protocol.AuditEntry]:
     """Each way in which these are not what `loop ship` writes."""
     for commit in commits:
         for message in _faults(sources, commit):
-            yield _entry(commit, message)
+            yield entry_for(commit, message)
 
 
 def _faults(sources: Sources, commit: Logged) -> Iterator[str]:
@@ -95,7 +89,7 @@ def _faults(sources: Sources, commit: Logged) -> Iterator[str]:
         yield f"{CHANGED}: its files are not those of its source, in {first_few(files)}"
     if commit.parents != outline.parents:
         yield f"{CHANGED}: it is not on the commits that its source was built on"
-    lines = shipped.message_of(git, commit.sha).split("\n")[1:]
+    lines = message_of(git, commit.sha).split("\n")[1:]
     stated = "\n".join(filter(shipped.OUR_TRAILER.match, lines))
     if stated != trailers.block(outline.trailers):
         yield f"{CHANGED}: its trailers do not sum up the loop's commits"
@@ -120,7 +114,7 @@ def _why_it_has_no_source(git: Git, commit: Logged) -> str:
     source = source_of(commit)
     if not source:
         return f"was added to the shipped branch: it has no {shipped.SOURCE}, so no loop scored it"
-    if _is_here(git, source):
+    if is_commit_id(git, source):
         return f"its source {source[:8]} is no iteration that the loop's branch has and the base has not"
     fetch = shlex.join(["git", "fetch", "origin", commit.trailers.get(shipped.BRANCH, "loop/NAME")])
     return (

@@ -4,14 +4,15 @@ import os
 from contextlib import suppress
 from typing import NamedTuple
 
-from geneseed_loop.engine import closing, trailers
+from geneseed_loop.engine import closing
 from geneseed_loop.engine.errors import LoopError, did_you_mean
 from geneseed_loop.engine.state import State
 from geneseed_loop.git import base_branch, history, shared_work
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.history import Logged
 from geneseed_loop.git.locate import Checkout
-from geneseed_loop.git.names import LOOP_FILE, PREFIX
+from geneseed_loop.git.names import PREFIX
+from geneseed_loop.review.loop_commits import ONLY_ITERATIONS, message_of, required_state_at
 from geneseed_loop.store import archive, registry
 from geneseed_loop.store.files import LoopFiles
 from geneseed_loop.store.store import Copy, Store, read_copy
@@ -46,32 +47,48 @@ class Tracer:
 
     def named(self, name: str) -> Trace:
         """By a loop's name, its branch or its id in `loop list`. Of several that have had the name, the newest."""
+        return self._by_id(name) or self._by_name(name)
+
+    def _by_id(self, key: str) -> Trace | None:
         for files in archive.newest_first(self._checkout):
-            is_its_id = name == registry.key(self._checkout, os.path.basename(files.folder))
-            copy = is_its_id and _intact_copy(files)
+            if key != registry.key(self._checkout, os.path.basename(files.folder)):
+                continue
+            copy = _intact_copy(files)
             if copy:
                 return self._from_copy(copy.state, files, self._end_of(copy))
+        return None
+
+    def _by_name(self, name: str) -> Trace:
+        """From the archive, or else from the history of the branch or the revision that has the name."""
         branch = PREFIX + name.removeprefix(PREFIX)
         tip = self._tip_of(branch)
-        names = []
+        known_names = []
         for files in archive.newest_first(self._checkout):
             copy = _intact_copy(files)
             if copy is None:
                 continue
-            names.append(copy.state.slug)
-            base = copy.local.base
-            if copy.state.branch == branch and (not tip or self._last_iteration(tip) == self._last_iteration(base)):
-                return self._from_copy(copy.state, files, tip or base)
+            known_names.append(copy.state.slug)
+            if copy.state.branch == branch and (not tip or self._ends_at(copy, tip)):
+                return self._from_copy(copy.state, files, tip or copy.local.base)
+
         revision = tip or self._git.resolve(f"{name}^{{commit}}")
         trace = self._from_history(revision) if revision else None
         # A branch with no iteration of its own has those of the loops that its base took in.
         if trace and (not tip or trace.state.branch == branch):
             return trace
-        way_out = did_you_mean(name, names) if names else "fetch its branch, or see `loop list`."
+        way_out = did_you_mean(name, known_names) if known_names else "fetch its branch, or see `loop list`."
         raise LoopError(f"No loop `{name}` is on record here; {way_out}")
 
-    def before(self, trace: Trace) -> Trace | None:
-        """The loop that was closed on the same branch before this one began."""
+    def before(self, trace: Trace) -> list[Trace]:
+        """The loops that were closed on the same branch before this one began, oldest first."""
+        found: list[Trace] = []
+        earlier = self._just_before(trace)
+        while earlier:
+            found.insert(0, earlier)
+            earlier = self._just_before(earlier)
+        return found
+
+    def _just_before(self, trace: Trace) -> Trace | None:
         if trace.state.base_branch:  # it began on a new branch, whose name an older loop may have had
             return None
         start = trace.commits[0].parents[0] if trace.commits else trace.tip
@@ -86,7 +103,7 @@ class Tracer:
         bases = base_branch.tips(self._git, trace.state.base_branch)
         if not (bases and trace.commits):
             return []
-        search = ("--topo-order", f"--grep=^{trailers.ITERATION}: ", trace.commits[0].parents[0], "--not", *bases)
+        search = ("--topo-order", ONLY_ITERATIONS, trace.commits[0].parents[0], "--not", *bases)
         found: list[Trace] = []
         met: set[str] = set()
         for commit in self._git("rev-list", *search).split():
@@ -99,17 +116,16 @@ class Tracer:
                 found.insert(0, other)
         return found
 
-    def state_at(self, commit: str) -> State:
-        from geneseed_loop.store.foreign_state import state_in
-
-        return state_in(self._git.file(commit, LOOP_FILE) or "")
-
     def _end_of(self, copy: Copy) -> str:
         """Its branch may be gone, or have gone on with another loop."""
         tip = self._tip_of(copy.state.branch)
-        if tip and self._last_iteration(tip) == self._last_iteration(copy.local.base):
+        if tip and self._ends_at(copy, tip):
             return tip
         return copy.local.base
+
+    def _ends_at(self, copy: Copy, tip: str) -> bool:
+        """Whether the newest iteration that `tip` holds is this loop's newest."""
+        return self._last_iteration(tip) == self._last_iteration(copy.local.base)
 
     def _tip_of(self, branch: str) -> str:
         """Here, or else on a remote."""
@@ -117,7 +133,7 @@ class Tracer:
         return self._git.maybe("for-each-ref", "--count=1", "--format=%(objectname)", *refs)
 
     def _last_iteration(self, revision: str, *options: str) -> str:
-        return self._git.maybe("rev-list", "-1", f"--grep=^{trailers.ITERATION}: ", *options, revision, "--")
+        return self._git.maybe("rev-list", "-1", ONLY_ITERATIONS, *options, revision, "--")
 
     def _iterations(self, revision: str, *options: str) -> list[Logged]:
         last = self._last_iteration(revision, *options)
@@ -138,7 +154,7 @@ class Tracer:
         if not commits or not self._git.has_loop_file(commits[-1].sha):
             return None
         last = commits[-1].sha
-        state = self.state_at(last)
+        state = required_state_at(self._git, last)
         closing_commit = self._git("rev-list", "-1", f"--grep=^{closing.CLOSES}: {state.id}$", f"{last}..{revision}")
         tip = closing_commit or last
         if revision == self._tip_of(state.branch) or self._checkout.branch() == state.branch:
@@ -148,7 +164,7 @@ class Tracer:
         if copy and _is_sequel(copy.state, state) and (copy.state.status == "closed" or not closing_commit):
             return Trace(with_whole_notes(copy.state, files.notes), commits, tip, files)
         if closing_commit:
-            message = self._git("log", "-1", "--no-show-signature", "--encoding=UTF-8", "--format=%B", closing_commit)
+            message = message_of(self._git, closing_commit)
             return Trace(closing.closed(state, message), commits, tip)
         return Trace(state, commits, tip, is_latest=state.status == "done")
 

@@ -11,6 +11,7 @@ from geneseed_loop.git import history
 from geneseed_loop.git.command import Git, GitError
 from geneseed_loop.git.history import Logged
 from geneseed_loop.review import shipped, shipped_audit
+from geneseed_loop.review.loop_commits import message_of
 from geneseed_loop.review.shipped import Outline, Sources
 
 BEFORE_THE_INTENT = r"^loop(\([^)]*\))?: (iteration \d+ — )?"
@@ -129,13 +130,13 @@ def _subject(commit: Logged) -> str:
 
 def _body(git: Git, commit: Logged) -> str:
     """What stands between the subject and the trailers."""
-    paragraphs = shipped.message_of(git, commit.sha).strip().split("\n\n")
+    paragraphs = message_of(git, commit.sha).strip().split("\n\n")
     return "\n".join(_without_our_trailers("\n\n".join(paragraphs[1:-1]))).strip()
 
 
 def _trailers_of_hooks(git: Git, commit: Logged) -> list[str]:
     """Such as a `Signed-off-by` that a commit-msg hook has added."""
-    last_paragraph = shipped.message_of(git, commit.sha).strip().rpartition("\n\n")[2]
+    last_paragraph = message_of(git, commit.sha).strip().rpartition("\n\n")[2]
     return _without_our_trailers(last_paragraph)
 
 

@@ -10,6 +10,7 @@ from geneseed_loop.git.command import Git
 from geneseed_loop.git.history import Logged
 from geneseed_loop.git.names import PREFIX
 from geneseed_loop.review import shipped
+from geneseed_loop.review.loop_commits import state_at
 
 REVIEW_PREFIX = "review/"
 
@@ -79,7 +80,7 @@ class ReviewBranch:
         if not shipped.has_its_sources_files(self._git, commit):
             return False
         source = shipped.source_of(commit)
-        state = shipped.state_at(self._git, source)
+        state = state_at(self._git, source)
         # After a rewind or a rebase, only the id says whose it is.
         return self._git.is_ancestor(source, "HEAD") or (state is not None and state.id == self._state.id)
 
