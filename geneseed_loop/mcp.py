@@ -21,7 +21,7 @@ from geneseed_loop.engine.risk import Preset
 from geneseed_loop.engine.text import safe_json
 from geneseed_loop.loop import Loop
 from geneseed_loop.protocol import Card
-from geneseed_loop.review.project import root_of
+from geneseed_loop.review.repository import root_of
 
 P = ParamSpec("P")
 PROGRESS_SECONDS = 5

@@ -314,7 +314,7 @@ def test_a_secret_is_masked_before_a_bad_answer_is_cut(repo, agent):
 
 def test_a_secret_is_masked_before_the_note_of_a_judge_is_cut():
     vote = Answer("pass", f"{'x' * 1460} {TOKEN} {'y' * 100}", card=None)
-    answer = judges.tally({"a": vote, "b": vote}, "pass", quorum=2)
+    answer = judges.count_votes({"a": vote, "b": vote}, "pass", quorum=2)
     assert "x" * 1460 in answer.note
     assert PART_OF_TOKEN not in answer.note.lower()
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from geneseed_loop import disk, protocol
 from geneseed_loop.backlog import messages, preload, summary, terms, worker
-from geneseed_loop.backlog.board import AT_WORK, Board, Row
+from geneseed_loop.backlog.board import AT_WORK, Board, TaskRow
 from geneseed_loop.backlog.plan import Plan
 from geneseed_loop.backlog.processes import Processes
 from geneseed_loop.catalog.models import RunOptions
@@ -79,7 +79,7 @@ class Backlog:
             disk.remove(self._ledger_file)
         disk.replace(file, json.dumps(names).encode())
 
-    def _look_up(self, rows: list[Row]) -> None:
+    def _look_up(self, rows: list[TaskRow]) -> None:
         branches = self._loops.branches()
         for row in rows:
             row.mark = None
@@ -148,7 +148,7 @@ class Backlog:
                 row.set("working", "starting")
         self.board.note_held()
 
-    def _may_begin(self, row: Row, ledger: Ledger) -> bool:
+    def _may_begin(self, row: TaskRow, ledger: Ledger) -> bool:
         """No worktree is made for a task that could get no answer, or that would start from unfinished work."""
         try:
             ledger.require_call()
@@ -163,7 +163,7 @@ class Backlog:
             self._look_up([self.board.rows[name] for name in row.task.after])
         return not self.board.lacking(row)
 
-    def _hear(self, row: Row, message: messages.Message, ledger: Ledger, reply: Callable[[object], None]) -> None:
+    def _hear(self, row: TaskRow, message: messages.Message, ledger: Ledger, reply: Callable[[object], None]) -> None:
         match message:
             case messages.Began(worktree):
                 row.worktree = worktree
@@ -188,7 +188,7 @@ class Backlog:
                 row.mark = mark
 
 
-def _worked_by(row: Row) -> tuple[Choice, str]:
+def _worked_by(row: TaskRow) -> tuple[Choice, str]:
     return options.choice_of(row.task), row.task.template
 
 

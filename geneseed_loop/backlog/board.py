@@ -15,7 +15,7 @@ GRAVEST_FIRST: tuple[RunOutcome, ...] = ("error", "stopped", "budget", "waiting"
 
 
 @dataclass
-class Row:
+class TaskRow:
     task: Task  # with what it inherits from the flags
     terms: dict[str, str]
     state: TaskState = "queued"
@@ -34,12 +34,12 @@ class Row:
 
 
 class Board:
-    def __init__(self, rows: list[Row]) -> None:
+    def __init__(self, rows: list[TaskRow]) -> None:
         self.rows = {row.task.name: row for row in rows}
         order = TopologicalSorter({row.task.name: row.task.after for row in rows}).static_order()
         self._earliest_first = [self.rows[name] for name in order]
 
-    def next_ready(self) -> Row | None:
+    def next_ready(self) -> TaskRow | None:
         """What has begun goes on before anything new does. Otherwise the file's order holds."""
         rows = [row for row in self.rows.values() if row.state == "queued" and not self.lacking(row)]
         return min(rows, key=lambda row: row.worktree is None, default=None)
@@ -63,7 +63,7 @@ class Board:
         counts = self.counts()
         return next((outcome for outcome in GRAVEST_FIRST if counts[outcome]), "done")
 
-    def lacking(self, row: Row) -> list[str]:
+    def lacking(self, row: TaskRow) -> list[str]:
         """The tasks that must be done before it can begin."""
         if row.worktree:
             return []

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from geneseed_loop.backlog import terms
-from geneseed_loop.backlog.board import Row
+from geneseed_loop.backlog.board import TaskRow
 from geneseed_loop.catalog.catalog import Catalog
 from geneseed_loop.catalog.models import RunOptions, Task
 from geneseed_loop.engine.errors import LoopError, did_you_mean
@@ -21,14 +21,14 @@ class Plan:
         self._settings = catalog.settings()
         self._flags = flags
         self._agents: dict[bool, dict[str, Agent]] = {}  # by whether they are in the sandbox, and by name
-        self.rows: list[Row] = []
+        self.rows: list[TaskRow] = []
         catalog.tasks(file, self._add)
 
     @property
     def needs_sandbox(self) -> bool:
         return True in self._agents
 
-    def rows_for(self, only: str | None) -> list[Row]:
+    def rows_for(self, only: str | None) -> list[TaskRow]:
         """All, or that task and those that it comes after."""
         if only is None:
             return self.rows
@@ -51,4 +51,4 @@ class Plan:
         agents = self._agents.setdefault(not task.no_sandbox, {})
         for agent in Profiles(self._settings, options.choice_of(task)).agents(graph):
             agents[agent.name] = agent
-        self.rows.append(Row(task, terms.terms_of(written)))
+        self.rows.append(TaskRow(task, terms.terms_of(written)))

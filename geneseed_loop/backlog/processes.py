@@ -18,7 +18,7 @@ from geneseed_loop.backlog.messages import Ended, Message
 INTERRUPTS = {signal.SIGINT, signal.SIGTERM}
 
 
-class Line:
+class Channel:
     """A task's end of its connection to the backlog. Judges use it from several threads."""
 
     def __init__(self, connection: Connection) -> None:
@@ -35,7 +35,7 @@ class Line:
             return self._connection.recv()
 
 
-Work = Callable[[Line], Ended]
+Work = Callable[[Channel], Ended]
 
 
 class _Worker(NamedTuple):
@@ -112,8 +112,8 @@ class Processes:
         # A wait for another task's turn at git is no news. A crash still shows, as this is undone first.
         with open(os.devnull, "w") as nowhere, redirect_stderr(nowhere), suppress(KeyboardInterrupt):
             self._take_interrupts()
-            line = Line(theirs)
-            line.tell(work(line))
+            channel = Channel(theirs)
+            channel.tell(work(channel))
 
     def _take_interrupts(self) -> None:
         for number in INTERRUPTS:

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from geneseed_loop import protocol, replies
-from geneseed_loop.backlog.board import Board, Row
+from geneseed_loop.backlog.board import Board, TaskRow
 from geneseed_loop.engine import notes
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.loop import Loop
@@ -24,7 +24,7 @@ WORDS: dict[protocol.TaskState, str] = {
 ALWAYS_COUNTED = ("done", "waiting", "stopped")
 
 
-def tally(board: Board) -> str:
+def counts_in_words(board: Board) -> str:
     counts = board.counts()
     return ", ".join(
         f"{counts[state]} {word}" for state, word in WORDS.items() if counts[state] or state in ALWAYS_COUNTED
@@ -35,7 +35,7 @@ def report(board: Board, ledger: Ledger, error: str | None) -> protocol.BacklogR
     counts = board.counts()
     return {
         "outcome": "error" if error else board.outcome(),
-        "reason": error or tally(board),
+        "reason": error or counts_in_words(board),
         "counts": {state: counts[state] for state in WORDS},
         "tasks": [_task(row, ledger) for row in board.rows.values()],
         **ledger.spent,
@@ -43,7 +43,7 @@ def report(board: Board, ledger: Ledger, error: str | None) -> protocol.BacklogR
     }
 
 
-def _task(row: Row, ledger: Ledger) -> protocol.TaskReport:
+def _task(row: TaskRow, ledger: Ledger) -> protocol.TaskReport:
     name = row.task.name
     return {
         "name": name,
@@ -57,7 +57,7 @@ def _task(row: Row, ledger: Ledger) -> protocol.TaskReport:
     }
 
 
-def _last_notes(row: Row) -> list[protocol.Note]:
+def _last_notes(row: TaskRow) -> list[protocol.Note]:
     with suppress(LoopError):
         if row.worktree:
             state = Loop(row.worktree).view().state

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from geneseed_loop.backlog.messages import Began, Doing, Ended, Mark, Warned
-from geneseed_loop.backlog.processes import Line
+from geneseed_loop.backlog.processes import Channel
 from geneseed_loop.backlog.task_ledger import TaskLedger
 from geneseed_loop.catalog.models import Task
 from geneseed_loop.catalog.tasks import template_of
@@ -16,8 +16,8 @@ from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.text import unique
 from geneseed_loop.loop import Loop
 from geneseed_loop.protocol import RunOutcome, RunReport
+from geneseed_loop.review.activity import MOMENT
 from geneseed_loop.review.view import LoopView
-from geneseed_loop.review.work import MOMENT
 from geneseed_loop.runner import events, options
 from geneseed_loop.runner.ledger import Ledger
 from geneseed_loop.runner.runner import OUTCOMES, keep_for_later_runs
@@ -40,12 +40,12 @@ class Turn(NamedTuple):
         return self.ledger.budgets._asdict() | options.budgets_of(self.task)
 
 
-def work(turn: Turn, line: Line) -> Ended:
+def work(turn: Turn, channel: Channel) -> Ended:
     worktree = turn.worktree
     try:
-        worktree = worktree or _start(turn, line)
-        open_ledger = partial(TaskLedger, line=line, of_file=turn.ledger)
-        runner = options.runner_for(worktree, turn.task, turn.budgets, partial(_pass_on, line), open_ledger)
+        worktree = worktree or _start(turn, channel)
+        open_ledger = partial(TaskLedger, channel=channel, of_file=turn.ledger)
+        runner = options.runner_for(worktree, turn.task, turn.budgets, partial(_pass_on, channel), open_ledger)
         report = runner.run()
         return Ended(report["outcome"], _reason(report, turn.task), _mark(worktree, report["outcome"]))
     except (LoopError, OSError, EOFError) as error:
@@ -62,7 +62,7 @@ def _reason(report: RunReport, task: Task) -> str:
     return reason
 
 
-def _start(turn: Turn, line: Line) -> str:
+def _start(turn: Turn, channel: Channel) -> str:
     task = turn.task
     base = task.base or turn.base
     after = turn.loops.work_of(unique(*task.after), base)
@@ -89,26 +89,26 @@ def _start(turn: Turn, line: Line) -> str:
         propose=True,
         on_start=keep,
     )
-    line.tell(Began(started["worktree"]))
+    channel.tell(Began(started["worktree"]))
     for warning in started["warnings"]:
-        line.tell(Warned(warning))
+        channel.tell(Warned(warning))
     return started["worktree"]
 
 
-def _pass_on(line: Line, event: events.Event) -> None:
+def _pass_on(channel: Channel, event: events.Event) -> None:
     match event:
         case events.NodeBegan(iteration=iteration, node=node):
-            line.tell(Doing("working", f"iteration {iteration}: {node}"))
+            channel.tell(Doing("working", f"iteration {iteration}: {node}"))
         case events.Paused(until=until):
-            line.tell(Doing("paused", f"until {until:{MOMENT}}"))
+            channel.tell(Doing("paused", f"until {until:{MOMENT}}"))
         case events.Outage(agent=agent, reason=reason):
-            line.tell(Warned(f"{agent} was not available: {reason}"))
+            channel.tell(Warned(f"{agent} was not available: {reason}"))
         case events.CameBack(obstacle) if obstacle:
-            line.tell(Warned(f"No work could go ahead of the verdict: {obstacle}"))
+            channel.tell(Warned(f"No work could go ahead of the verdict: {obstacle}"))
         case events.NotifyFailed(output=output):
-            line.tell(Warned(f"notify: {output}"))
+            channel.tell(Warned(f"notify: {output}"))
         case happenings.Pushed(error=str() as error):
-            line.tell(Warned(f"The push failed: {error}"))
+            channel.tell(Warned(f"The push failed: {error}"))
 
 
 def stamp_of(file: str) -> tuple[int, int] | None:

@@ -34,7 +34,7 @@ class Candidate(NamedTuple):
         return self.commit or self.digests
 
 
-class Choice(NamedTuple):
+class Selection(NamedTuple):
     candidate: Candidate
     needer: str | None  # None if a person asked for it
     needs: dict[str, Source]  # by name
@@ -89,7 +89,7 @@ class Resolver:
         self.download = cache(download)
         self._at_hand: dict[Source, Candidate] = {}
         self._asked_refs: dict[str, str] = {}
-        self._chosen: dict[str, Choice] = {}
+        self._chosen: dict[str, Selection] = {}
         candidates = {name: _as_copied(bundle, root) for name, bundle in here.items()}
         for name, bundle in here.items():
             self._at_hand[candidates[name].source] = candidates[name]
@@ -98,14 +98,14 @@ class Resolver:
                 if needed in candidates:
                     self._at_hand.setdefault(source, candidates[needed])
 
-    def resolve(self, asked: Collection[Source], renewed: Collection[str]) -> dict[str, Choice]:
+    def resolve(self, asked: Collection[Source], renewed: Collection[str]) -> dict[str, Selection]:
         """Each after those that it needs. What is here stays at its commit, unless it is among `renewed`."""
         self._at_hand = {source: copy for source, copy in self._at_hand.items() if copy.name not in renewed}
         self._asked_refs = {source.location: source.ref for source in asked}
         for source in asked:
             name = self._choose(source, ())
-            choice = self._chosen[name]
-            self._chosen[name] = choice._replace(candidate=choice.candidate._replace(source=source), needer=None)
+            selection = self._chosen[name]
+            self._chosen[name] = selection._replace(candidate=selection.candidate._replace(source=source), needer=None)
         return self._chosen
 
     def _choose(self, source: Source, needers: tuple[str, ...]) -> str:
@@ -116,12 +116,12 @@ class Resolver:
             circle = " needs ".join([*needers[needers.index(name) :], name])
             raise LoopError(f"Bundles need each other in a circle: {circle}. Take one of those out of `needs`.")
         if name in self._chosen:
-            _require_same(self._chosen[name], Choice(candidate, needer, {}))
+            _require_same(self._chosen[name], Selection(candidate, needer, {}))
             return name
         if len(self._chosen) + len(needers) >= MOST_BUNDLES:
             raise LoopError(f"That makes over {MOST_BUNDLES} bundles. Join some of them.")
         needs = {self._choose(need, (*needers, name)): need for need in candidate.needs}
-        self._chosen[name] = Choice(candidate, needer, needs)
+        self._chosen[name] = Selection(candidate, needer, needs)
         return name
 
     def _candidate(self, source: Source, needer: str | None) -> Candidate:
@@ -140,7 +140,7 @@ def _as_copied(bundle: Bundle, root: Path) -> Candidate:
     return Candidate(bundle.name, source_of(bundle, root), bundle.pin.commit, bundle.pin.files, needs)
 
 
-def _require_same(one: Choice, other: Choice) -> None:
+def _require_same(one: Selection, other: Selection) -> None:
     if one.candidate.identity != other.candidate.identity:
         raise LoopError(
             f"There can be only one `{one.candidate.name}`, but {_claim(one)}, and {_claim(other)}. "
@@ -148,10 +148,10 @@ def _require_same(one: Choice, other: Choice) -> None:
         )
 
 
-def _claim(choice: Choice) -> str:
-    wanted = str(choice.candidate.source)
-    if choice.candidate.commit:
-        wanted += f" ({choice.candidate.commit[: bundles.SHORT]})"
-    if choice.needer is None:
+def _claim(selection: Selection) -> str:
+    wanted = str(selection.candidate.source)
+    if selection.candidate.commit:
+        wanted += f" ({selection.candidate.commit[: bundles.SHORT]})"
+    if selection.needer is None:
         return f"you asked for {wanted}"
-    return f"`{choice.needer}` needs {wanted}"
+    return f"`{selection.needer}` needs {wanted}"

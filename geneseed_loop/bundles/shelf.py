@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from geneseed_loop.bundles import copies, fetching, sources
-from geneseed_loop.bundles.resolution import Choice, Resolver, source_of
+from geneseed_loop.bundles.resolution import Resolver, Selection, source_of
 from geneseed_loop.bundles.sources import Source
 from geneseed_loop.bundles.trial import Trial
 from geneseed_loop.catalog import bundles
@@ -80,8 +80,8 @@ class Shelf:
 
     def _settle(self, asked: Mapping[str, Source], renewed: Collection[str]) -> BundleChanges:
         chosen = self._resolver.resolve(asked.values(), renewed)
-        pins = {name: choice.pin(self._relative_to) for name, choice in chosen.items()}
-        copied = [name for name, choice in chosen.items() if self._must_copy(name, choice)]
+        pins = {name: selection.pin(self._relative_to) for name, selection in chosen.items()}
+        copied = [name for name, selection in chosen.items() if self._must_copy(name, selection)]
         removed = [name for name in self._here if name not in chosen]
         self._require_unedited([*copied, *removed])
         changed = [name for name in chosen if name in copied or pins[name] != self._here[name].pin]
@@ -110,11 +110,11 @@ class Shelf:
             copies.swap_in(trial.bundles, self._home, self._lock)
             return list(trial.warnings(cleared))
 
-    def _must_copy(self, name: str, choice: Choice) -> bool:
+    def _must_copy(self, name: str, selection: Selection) -> bool:
         bundle = self._here.get(name)
-        if bundle is None or choice.candidate.digests != bundle.pin.files:
+        if bundle is None or selection.candidate.digests != bundle.pin.files:
             return True
-        was_fetched = choice.candidate.files is not None
+        was_fetched = selection.candidate.files is not None
         return self._force and was_fetched and bool(copies.edits(bundle))
 
     def _require_unedited(self, names: list[str]) -> None:
@@ -148,9 +148,9 @@ def _as_file(pin: Pin) -> bytes:
     return f"{pin.model_dump_json(indent=2)}\n".encode()
 
 
-def _uncommitted(chosen: Mapping[str, Choice]) -> Iterator[str]:
-    for name, choice in chosen.items():
-        candidate = choice.candidate
+def _uncommitted(chosen: Mapping[str, Selection]) -> Iterator[str]:
+    for name, selection in chosen.items():
+        candidate = selection.candidate
         is_a_checkouts_head = candidate.source.is_folder and candidate.commit and not candidate.source.ref
         if is_a_checkouts_head and candidate.files and fetching.differs(candidate.source, candidate.digests):
             yield f"`{name}` is taken from the last commit of {candidate.source}, without the changes made there since."

@@ -4,7 +4,7 @@ import threading
 
 import click
 
-from geneseed_loop.cli import decide
+from geneseed_loop.cli import asking
 from geneseed_loop.cli.progress import Progress
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.loop import Loop
@@ -26,22 +26,22 @@ def run(runner: Runner, loop: Loop, progress: Progress) -> RunReport:
             runner.stay = stays_anyway
 
     runner.stay = True
-    asking = threading.Thread(target=attend)
-    asking.start()
+    attendant = threading.Thread(target=attend)
+    attendant.start()
     try:
         return runner.run()
     finally:
         has_ended.set()
-        asking.join()
+        attendant.join()
 
 
 def _ask_until_later(loop: Loop, progress: Progress, has_ended: threading.Event) -> None:
-    while not has_ended.wait(decide.LOOK_SECONDS):
+    while not has_ended.wait(asking.LOOK_SECONDS):
         try:
             if loop.view().state.status != "awaiting":
                 continue
             with progress.held_back():
-                if not decide.ask(loop, has_ended.is_set):
+                if not asking.ask(loop, has_ended.is_set):
                     return
         except LoopError as error:
             progress.line(str(error), "red")

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from geneseed_loop.catalog.catalog import Catalog
+from geneseed_loop.catalog.origins import PROJECT
 from geneseed_loop.protocol import ListedBundle
-from geneseed_loop.review import project
+from geneseed_loop.review.repository import root_of
 
 
 def describe(bundle: ListedBundle) -> str:
@@ -16,11 +17,11 @@ def describe(bundle: ListedBundle) -> str:
 
 def nearest_catalog() -> Catalog:
     """The project's root is the repository's, or with no repository the nearest folder that has a catalogue."""
-    root = project.root_of(".")
+    root = root_of(".")
     if root is not None:
         return Catalog(root, folder=".")
     here = Path.cwd()
     for folder in (here, *here.parents):
-        if (folder / ".geneseed").is_dir():
+        if (folder / PROJECT).is_dir():
             return Catalog(folder)
     return Catalog(here)

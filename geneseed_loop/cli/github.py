@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from geneseed_loop.cli.base import say
-from geneseed_loop.review import project
+from geneseed_loop.review.repository import root_of
 
 IN_MESSAGE = {"%": "%25", "\r": "%0D", "\n": "%0A"}
 IN_PROPERTY = {**IN_MESSAGE, ":": "%3A", ",": "%2C"}
@@ -17,7 +17,7 @@ def annotate(level: str, message: str, **place: object) -> None:
 
 def from_root(file: str) -> str:
     """GitHub finds a file only by its path in the repository. One that is outside keeps its whole path."""
-    root = project.root_of(".") or os.path.realpath(os.environ.get("GITHUB_WORKSPACE", "."))
+    root = root_of(".") or os.path.realpath(os.environ.get("GITHUB_WORKSPACE", "."))
     # The file itself may be a link, and is then known by the link's name.
     path = Path(file).parent.resolve() / Path(file).name
     if path.is_relative_to(root):

@@ -11,7 +11,7 @@ from geneseed_loop.cli import terminal
 from geneseed_loop.engine import happenings
 from geneseed_loop.engine.text import one_line, plural
 from geneseed_loop.review import spending
-from geneseed_loop.review.work import MOMENT
+from geneseed_loop.review.activity import MOMENT
 from geneseed_loop.runner import events
 from geneseed_loop.runner.ledger import Ledger
 

@@ -46,7 +46,7 @@ class Rings(NamedTuple):
     view_box: str
 
 
-class Risk(NamedTuple):
+class Scores(NamedTuple):
     iteration: int
     declared: float
     actual: float
@@ -60,7 +60,7 @@ class Band(NamedTuple):
 
 
 class Mark(NamedTuple):
-    risk: Risk
+    risk: Scores
     x: float
     declared_y: float
     actual_y: float
@@ -178,16 +178,16 @@ def chart(iterations: list[Iteration], status: LoopStatus) -> Chart:
     return Chart(bands, list(_marks(risks)))
 
 
-def _risks(iterations: list[Iteration], status: LoopStatus) -> Iterator[Risk]:
+def _risks(iterations: list[Iteration], status: LoopStatus) -> Iterator[Scores]:
     for row in iterations:
         if row["commit"]:
-            yield Risk(row["iteration"], row["declared"], row["actual"])
+            yield Scores(row["iteration"], row["declared"], row["actual"])
     wait = status["awaiting"]
     if wait and "score" in wait:
-        yield Risk(wait["iteration"], status["declared"], wait["score"])
+        yield Scores(wait["iteration"], status["declared"], wait["score"])
 
 
-def _marks(risks: list[Risk]) -> Iterator[Mark]:
+def _marks(risks: list[Scores]) -> Iterator[Mark]:
     label_every = len(risks) // MOST_LABELS + 1
     for index, risk in enumerate(risks):
         yield Mark(

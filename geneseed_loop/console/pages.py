@@ -27,7 +27,7 @@ NO_NEWS = ("", 204)
 pages = Blueprint("pages", __name__)
 pages.add_app_template_global(report.standing)
 pages.add_app_template_global(report.sections)
-pages.add_app_template_global(table.row_of)
+pages.add_app_template_global(table.cells_of)
 
 
 @pages.app_errorhandler(LoopError)

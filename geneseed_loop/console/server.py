@@ -14,7 +14,7 @@ from werkzeug.serving import make_server
 from geneseed_loop.console import wording
 from geneseed_loop.console.actions import actions
 from geneseed_loop.console.pages import pages
-from geneseed_loop.console.service import HOST, Record, Service
+from geneseed_loop.console.service import HOST, Address, Service
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.text import TEXT_LIMIT, printable
 
@@ -71,17 +71,17 @@ def _as_text(value: object) -> object:
     return value
 
 
-def serve(port: int | None, announce: Callable[[Record], None]) -> None:
+def serve(port: int | None, announce: Callable[[Address], None]) -> None:
     """Until Ctrl-C or `loop web stop`."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     logging.getLogger("werkzeug").setLevel(logging.ERROR)  # its log of requests would hold the token
     service = Service()
     with service.claimed(port) as wanted, _listen(wanted.port) as listener:
-        record = wanted._replace(port=listener.getsockname()[1])
-        app = create_app(record.token, record.port)
-        server = make_server(HOST, record.port, app, threaded=True, fd=listener.fileno())
-        with service.published(record):
-            announce(record)
+        address = wanted._replace(port=listener.getsockname()[1])
+        app = create_app(address.token, address.port)
+        server = make_server(HOST, address.port, app, threaded=True, fd=listener.fileno())
+        with service.published(address):
+            announce(address)
             server.serve_forever()
 
 

@@ -9,7 +9,7 @@ import re
 import sys
 
 from geneseed_loop import hosts
-from geneseed_loop.gate import stops
+from geneseed_loop.gate import sending_back
 from geneseed_loop.gate.checkouts import on_loop_branch
 from geneseed_loop.hosts.common.record import Hook, Json, Tools
 
@@ -50,15 +50,15 @@ def _tools_folder(tools: Tools, event: Json, cwd: str) -> str:
 
 
 def _answer(hook: Hook, event: Json, cwd: str) -> Json | None:
-    agent = stops.Agent(str(event.get("session_id")))
+    conversation = sending_back.Conversation(str(event.get("session_id")))
     if event.get("hook_event_name") == hook.at_stop:
-        return _at_stop(hook, agent)
-    return _before_tool(hook, agent, event, cwd)
+        return _at_stop(hook, conversation)
+    return _before_tool(hook, conversation, event, cwd)
 
 
-def _at_stop(hook: Hook, agent: stops.Agent) -> Json | None:
+def _at_stop(hook: Hook, conversation: sending_back.Conversation) -> Json | None:
     try:
-        reason = agent.reason_to_go_on()
+        reason = conversation.reason_to_go_on()
     except Exception:
         return None  # at a stop, a refusal would mean "go on", and without end
     if reason is None:
@@ -66,14 +66,14 @@ def _at_stop(hook: Hook, agent: stops.Agent) -> Json | None:
     return hook.send_back(reason)
 
 
-def _before_tool(hook: Hook, agent: stops.Agent, event: Json, cwd: str) -> Json | None:
+def _before_tool(hook: Hook, conversation: sending_back.Conversation, event: Json, cwd: str) -> Json | None:
     from geneseed_loop.gate import gate, loop_rules
 
     tool = event["tool_name"]
     given = event.get("tool_input") or {}
     if tool in hook.tools.shell:
         line = given[hook.tools.command_key]
-        opinion = gate.judge(line, cwd, on_work=agent.works_in)
+        opinion = gate.judge(line, cwd, on_work=conversation.works_in)
         by_hand = f"If it is meant, a person runs it in {cwd}: {line}"
     elif tool in hook.tools.edit:
         opinion = gate.judge_edits(_edited_paths(hook.tools, given), cwd)
@@ -82,7 +82,7 @@ def _before_tool(hook: Hook, agent: stops.Agent, event: Json, cwd: str) -> Json 
         working_tools = {hook.tools.mcp_prefix + name for name in loop_rules.WORKING}
         worktree = given.get("worktree")
         if tool in working_tools and isinstance(worktree, str):
-            agent.works_in(os.path.join(cwd, worktree))
+            conversation.works_in(os.path.join(cwd, worktree))
         return None
     if opinion.decision == "pass":
         return None

@@ -11,9 +11,9 @@ from geneseed_loop.engine.state import Awaiting, Done, Note, Round, Row, State, 
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.history import Logged
 from geneseed_loop.git.locate import Checkout
+from geneseed_loop.review.activity import spent_in
 from geneseed_loop.review.loop_commits import required_state_at, state_at
 from geneseed_loop.review.trace import Trace, Tracer
-from geneseed_loop.review.work import spent_in
 from geneseed_loop.store import whole_findings
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from geneseed_loop.engine.quoting import BREAK, defuse
 from geneseed_loop.engine.text import one_line, printable
 from geneseed_loop.protocol import Log
 from geneseed_loop.review import report
-from geneseed_loop.review.table import HEADINGS, row_of
+from geneseed_loop.review.table import HEADINGS, cells_of
 from geneseed_loop.signals.secret import mask
 
 LEGEND = "Risk is declared→actual, from 0 to 1. A `blocking` iteration waited for a person; `soft` ones did not."
@@ -47,7 +47,7 @@ def _table(log: Log) -> Iterator[str]:
     yield f"| {' | '.join(HEADINGS)} |"
     yield "|---" * len(HEADINGS) + "|"
     for entry in log["iterations"]:
-        cells = map(_line, row_of(entry))
+        cells = map(_line, cells_of(entry))
         yield f"| {' | '.join(cells)} |"
 
 

@@ -12,7 +12,7 @@ from geneseed_loop.engine.text import clip, one_line, printable
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.diff import Diff
 from geneseed_loop.git.diff import File as File
-from geneseed_loop.review.blocks import Blocks
+from geneseed_loop.review.moved_blocks import Blocks
 from geneseed_loop.signals import secret
 from geneseed_loop.signals.change import Change
 

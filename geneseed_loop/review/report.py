@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from geneseed_loop.engine.text import clip, one_line
 from geneseed_loop.protocol import Iteration, Log, LogOutcome, Note
-from geneseed_loop.review import evidence, spending
+from geneseed_loop.review import assurance, spending
 
 LONGEST_ITEM = 1500
 LONGEST_ASKED = 6000
@@ -43,7 +43,7 @@ def sections(log: Log) -> list[Section]:
         Section("Done, in the agent's words", list(_done(log))),
         Section("Set aside, and so not done", list(_set_aside(log))),
         _last_notes(log),
-        Section("Evidence: what the engine saw", _lines(evidence.seen(log))),
+        Section("Evidence: what the engine saw", _lines(assurance.seen(log))),
         _gaps(log),
         Section("To review, riskiest first", list(_to_review(log))),
         Section("Approved unseen", list(_approved_unseen(log))),
@@ -57,7 +57,7 @@ def caveats(log: Log) -> list[Section]:
     """What no one should miss who reads only the end of a run."""
     proof = []
     if log["outcome"] == "done":
-        proof.append(evidence.final_proof(log))
+        proof.append(assurance.final_proof(log))
     return _filled(_last_notes(log), Section("Evidence: what the engine saw", _lines(proof)), _gaps(log))
 
 
@@ -111,7 +111,7 @@ def _place(note: Note) -> str:
 
 
 def _gaps(log: Log) -> Section:
-    return Section("What the engine did not see", _lines(evidence.not_seen(log)))
+    return Section("What the engine did not see", _lines(assurance.not_seen(log)))
 
 
 def _to_review(log: Log) -> Iterator[Item]:

@@ -6,7 +6,7 @@ from geneseed_loop.engine.graph import Ring
 from geneseed_loop.engine.outlook import Outlook
 from geneseed_loop.engine.standing import standing
 from geneseed_loop.engine.state import At, Awaiting, State
-from geneseed_loop.review.work import work
+from geneseed_loop.review.activity import work
 from geneseed_loop.store import behind
 from geneseed_loop.store.store import Store
 

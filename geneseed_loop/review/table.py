@@ -6,7 +6,7 @@ from geneseed_loop.engine.text import one_line
 from geneseed_loop.protocol import Iteration
 
 
-class Row(NamedTuple):
+class Cells(NamedTuple):
     iteration: str
     intent: str
     risk: str = ""
@@ -15,20 +15,20 @@ class Row(NamedTuple):
     commit: str = ""
 
 
-HEADINGS = Row("#", "intent", "risk", "decision", "tests", "commit")
+HEADINGS = Cells("#", "intent", "risk", "decision", "tests", "commit")
 
 
-def row_of(entry: Iteration) -> Row:
+def cells_of(entry: Iteration) -> Cells:
     number = str(entry["iteration"])
     decision = str(entry["decision"])
     if not entry["commit"]:
-        return Row(number, entry["intent"], decision=decision)
+        return Cells(number, entry["intent"], decision=decision)
     tests = str(entry["tests"])
     if entry["claimed"]:
         tests += " (claimed)"
     elif entry["reproduced"] and tests == "n/a":
         tests = "reproduced"
-    return Row(
+    return Cells(
         iteration=number,
         intent=one_line(entry["intent"]),
         risk=f"{entry['declared']}→{entry['actual']}",

@@ -15,10 +15,10 @@ from geneseed_loop import disk, hosts
 from geneseed_loop.engine.standing import standing
 from geneseed_loop.engine.text import one_line, plural
 from geneseed_loop.protocol import Sighting
+from geneseed_loop.review.activity import work
 from geneseed_loop.review.followed_log import Deeds, FollowedLog
 from geneseed_loop.review.live_text import masked
 from geneseed_loop.review.tally import Tally
-from geneseed_loop.review.work import work
 from geneseed_loop.store.store import Store
 
 MOST_LINES = 200  # of one log in one look

@@ -38,7 +38,7 @@ def ask(caller: Caller, panel: Panel, question: Question, is_stopped: Callable[[
         caller.cancel.clear()
         return NoAnswer("the loop was stopped")
     votes = {judge: call.result() for judge, call in calls.items()}
-    return tally(votes, question.step["outcomes"][0], panel.quorum)
+    return count_votes(votes, question.step["outcomes"][0], panel.quorum)
 
 
 def _wait_for(calls: list[Future[Vote]], is_stopped: Callable[[], bool]) -> None:
@@ -50,7 +50,7 @@ def _wait_for(calls: list[Future[Vote]], is_stopped: Callable[[], bool]) -> None
             return
 
 
-def tally(votes: dict[str, Vote], first_outcome: str, quorum: int) -> Answer | NoAnswer:
+def count_votes(votes: dict[str, Vote], first_outcome: str, quorum: int) -> Answer | NoAnswer:
     """The first outcome needs a quorum. Failing that, the commonest objection stands."""
     if len(votes) == 1:
         return next(iter(votes.values()))

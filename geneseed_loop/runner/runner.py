@@ -18,7 +18,7 @@ from geneseed_loop.execute.job import shell
 from geneseed_loop.execute.logs import excerpt
 from geneseed_loop.loop import Loop, StrPath
 from geneseed_loop.review.view import LoopView
-from geneseed_loop.runner import events, fence, guard, judges
+from geneseed_loop.runner import events, fence, judges, settings_watch
 from geneseed_loop.runner.answers import Answer, NoAnswer
 from geneseed_loop.runner.calls import TRIES, Caller
 from geneseed_loop.runner.ledger import Ledger, OutOfBudget
@@ -238,7 +238,7 @@ class Runner:
         node = step["node"]
         self._tell(events.NodeBegan(step["iteration"], node, declares=step["validate"]))
         panel = self._profiles.panel(view.state.graph.bricks[node])
-        guard.begin(view, panel)
+        settings_watch.begin(view, panel)
         with loop.agent_call():
             answer = judges.ask(caller, panel, question_for(step, view), view.has_moved_on)
         if view.has_moved_on() or self._holds_changed_settings(loop, view):
@@ -247,13 +247,13 @@ class Runner:
 
     def _holds_changed_settings(self, loop: Loop, view: LoopView) -> bool:
         """Only the real loop can wait for that, as a rehearsal may be thrown away."""
-        changed = guard.changes(view)
+        changed = settings_watch.changes(view)
         if changed:
             reason = f"hooks or settings that run outside the sandbox changed during a call: {first_few(changed)}"
             if loop is not self._loop:
                 raise Obstacle(reason)
             loop.give_up(reason)
-        guard.end(view)
+        settings_watch.end(view)
         return bool(changed)
 
     def _notify(self, view: LoopView, report: protocol.RunReport) -> None:

@@ -14,7 +14,7 @@ from geneseed_loop.gate.shell import Invocation
 from geneseed_loop.hosts.common import probe
 from geneseed_loop.project import Project
 from geneseed_loop.protocol import Diagnosis
-from geneseed_loop.review.project import common_dir
+from geneseed_loop.review.repository import common_dir
 from geneseed_loop.setup.diagnosis import faulty, fine
 
 COMMON_DIR = "$(git rev-parse --git-common-dir)"

@@ -14,7 +14,7 @@ from geneseed_loop.hosts.common import probe
 from geneseed_loop.hosts.common.record import Fault, Hook, Plugin
 from geneseed_loop.project import Project
 from geneseed_loop.protocol import Diagnosis, Doctor
-from geneseed_loop.review.project import git_identity, required_root, root_of
+from geneseed_loop.review.repository import git_identity, required_root, root_of
 from geneseed_loop.setup import commands, hooks, skills, versions
 from geneseed_loop.setup.diagnosis import faulty, fine
 

@@ -11,7 +11,7 @@ from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.hosts.common.record import HOOK_PROGRAM
 from geneseed_loop.project import Project
 from geneseed_loop.protocol import Setup
-from geneseed_loop.review.project import required_root, root_of
+from geneseed_loop.review.repository import required_root, root_of
 from geneseed_loop.setup import hooks, mcp_entry, project_settings, skills
 from geneseed_loop.setup.edits import Edits
 

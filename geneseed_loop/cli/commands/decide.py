@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from geneseed_loop.cli import options
+from geneseed_loop.cli.asking import ask, at_terminal, say_outcome
 from geneseed_loop.cli.base import answer, command, say
-from geneseed_loop.cli.decide import ask, at_terminal, say_outcome
 from geneseed_loop.cli.hint import say_next
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.events import VERDICTS

@@ -5,8 +5,8 @@ import shlex
 import click
 
 from geneseed_loop.cli import terminal
+from geneseed_loop.cli.asking import say_outcome
 from geneseed_loop.cli.base import answer, command, wants_json
-from geneseed_loop.cli.decide import say_outcome
 from geneseed_loop.cli.progress import Progress
 from geneseed_loop.demo import scratch, story
 from geneseed_loop.review.view import LoopView

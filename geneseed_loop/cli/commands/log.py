@@ -12,7 +12,7 @@ from geneseed_loop.loop import Loop
 from geneseed_loop.protocol import Log
 from geneseed_loop.review import report
 from geneseed_loop.review.markdown import markdown
-from geneseed_loop.review.table import HEADINGS, Row, row_of
+from geneseed_loop.review.table import HEADINGS, Cells, cells_of
 
 GAP = "  "
 NARROWEST_INTENT = 20
@@ -55,7 +55,7 @@ def _show_log(log: Log) -> None:
 
 def _table(log: Log, screen_width: int) -> Text:
     """Laid out by hand: rich's tables take a millisecond a row."""
-    rows = [row_of(entry) for entry in log["iterations"]]
+    rows = [cells_of(entry) for entry in log["iterations"]]
     widths = _widths([HEADINGS, *rows], screen_width)
     text = Text()
     _append_row(text, HEADINGS, widths, style="dim", decision_style="dim")
@@ -64,10 +64,10 @@ def _table(log: Log, screen_width: int) -> Text:
     return text
 
 
-def _widths(rows: list[Row], screen_width: int) -> dict[str, int]:
+def _widths(rows: list[Cells], screen_width: int) -> dict[str, int]:
     """By column. The intent gives way where the screen is narrow."""
     columns = zip(*rows, strict=True)
-    widths = {name: max(map(cell_len, cells)) for name, cells in zip(Row._fields, columns, strict=True)}
+    widths = {name: max(map(cell_len, cells)) for name, cells in zip(Cells._fields, columns, strict=True)}
     gaps = len(GAP) * (len(widths) - 1)
     others = sum(widths.values()) - widths["intent"]
     room = max(NARROWEST_INTENT, screen_width - others - gaps)
@@ -75,7 +75,7 @@ def _widths(rows: list[Row], screen_width: int) -> dict[str, int]:
     return widths
 
 
-def _append_row(text: Text, row: Row, widths: dict[str, int], style: str, decision_style: str) -> None:
+def _append_row(text: Text, row: Cells, widths: dict[str, int], style: str, decision_style: str) -> None:
     iteration, intent, risk, decision, tests, commit = map(_fit, row, widths.values())
     text.append(GAP.join([iteration, intent, risk]) + GAP, style)
     text.append(decision, decision_style)

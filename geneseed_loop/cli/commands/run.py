@@ -11,7 +11,7 @@ import click
 
 from geneseed_loop.catalog.catalog import Catalog
 from geneseed_loop.catalog.models import RunOptions
-from geneseed_loop.cli import attending, decide, options, terminal
+from geneseed_loop.cli import asking, attending, options, terminal
 from geneseed_loop.cli.base import answer, command, wants_json
 from geneseed_loop.cli.progress import Progress
 from geneseed_loop.engine.errors import LoopError
@@ -123,7 +123,7 @@ def _run_backlog(
     file: Path, flags: RunOptions, jobs: int, only: str | None, stay: bool, report_file: Path | None
 ) -> NoReturn:
     from geneseed_loop.backlog.backlog import Backlog
-    from geneseed_loop.cli.backlog import BacklogProgress
+    from geneseed_loop.cli.backlog_progress import BacklogProgress
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     backlog = None
@@ -173,7 +173,7 @@ def _require_agents(template: str, choice: Choice) -> None:
 
 def _drive(runner: Runner, loop: Loop, progress: Progress) -> RunReport:
     with progress.live(lambda: runner.ledger):
-        if decide.at_terminal() and not wants_json():
+        if asking.at_terminal() and not wants_json():
             return attending.run(runner, loop, progress)
         return runner.run()
 

@@ -4,9 +4,9 @@ import click
 
 from geneseed_loop.catalog.origins import PROJECT, SETTINGS
 from geneseed_loop.cli import options
+from geneseed_loop.cli.asking import at_terminal
 from geneseed_loop.cli.base import answer, command, say, wants_json
 from geneseed_loop.cli.commands.doctor import doctor_command
-from geneseed_loop.cli.decide import at_terminal
 from geneseed_loop.protocol import Setup
 from geneseed_loop.setup.install import setup
 

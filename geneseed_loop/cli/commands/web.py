@@ -7,7 +7,7 @@ from importlib.util import find_spec
 import click
 
 from geneseed_loop.cli.base import answer, command, missing_extra, say
-from geneseed_loop.console.service import DEFAULT_PORT, Record, Service
+from geneseed_loop.console.service import DEFAULT_PORT, Address, Service
 
 STOPPED = "The console has ended."
 NOT_RUNNING = "The console is not running. `loop web start` starts it."
@@ -34,26 +34,26 @@ def web_command(action: str | None, port: int | None, no_browser: bool) -> None:
     if action is None and not service.running(port):
         _serve_here(port, no_browser)
         return
-    record = service.start(port)
-    _tell(record)
+    address = service.start(port)
+    _tell(address)
     if action != "restart" and not no_browser:  # the tabs that are open go on by themselves
-        webbrowser.open(record.url)
+        webbrowser.open(address.url)
 
 
 def _serve_here(port: int | None, no_browser: bool) -> None:
     from geneseed_loop.console.server import serve
 
-    def announce(record: Record) -> None:
-        _tell(record, ended_by="Ctrl-C")
+    def announce(address: Address) -> None:
+        _tell(address, ended_by="Ctrl-C")
         if not no_browser:
-            threading.Thread(target=webbrowser.open, args=(record.url,), daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=(address.url,), daemon=True).start()
 
     serve(port, announce)
 
 
-def _tell(record: Record | None, ended_by: str = "`loop web stop`") -> None:
-    if record is None:
+def _tell(address: Address | None, ended_by: str = "`loop web stop`") -> None:
+    if address is None:
         answer({"running": False}, lambda _: say(NOT_RUNNING))
         click.get_current_context().exit(1)
-    reply = {"running": True, "url": record.url, "pid": record.pid}
-    answer(reply, lambda _: say(f"The console is at {record.url}\n{ended_by} ends it."))
+    reply = {"running": True, "url": address.url, "pid": address.pid}
+    answer(reply, lambda _: say(f"The console is at {address.url}\n{ended_by} ends it."))

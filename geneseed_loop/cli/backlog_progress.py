@@ -10,8 +10,8 @@ from rich.live import Live
 from rich.table import Table
 
 from geneseed_loop.backlog.backlog import Backlog, Show
-from geneseed_loop.backlog.board import Row
-from geneseed_loop.backlog.summary import WORDS, tally
+from geneseed_loop.backlog.board import TaskRow
+from geneseed_loop.backlog.summary import WORDS, counts_in_words
 from geneseed_loop.cli import terminal
 from geneseed_loop.cli.progress import LONGEST_LINE
 from geneseed_loop.engine.text import one_line
@@ -85,7 +85,7 @@ class BacklogProgress:
                 self._told[name] = row.state
                 self._tell(row)
 
-    def _tell(self, row: Row) -> None:
+    def _tell(self, row: TaskRow) -> None:
         is_in_table = self._screen.is_terminal and row.state in ("working", "held")
         if row.state != "queued" and not is_in_table:
             text = f"{row.task.name}: {WORDS[row.state]}  {one_line(row.reason, LONGEST_LINE)}"
@@ -100,7 +100,7 @@ class BacklogProgress:
         self._tell_changes()
         backlog = self._backlog
         assert backlog.ledger
-        counts = tally(backlog.board)
+        counts = counts_in_words(backlog.board)
         if counts == self._drawn_counts and monotonic() - self._drawn_at < FRAME_SECONDS:
             return
         self._drawn_at = monotonic()
@@ -111,14 +111,14 @@ class BacklogProgress:
         footer = terminal.plain(f"… {counts} · {spending.in_words(backlog.ledger.spent)}", "cyan")
         live.update(Group(table, footer), refresh=True)
 
-    def _rows_that_fit(self) -> list[Row]:
+    def _rows_that_fit(self) -> list[TaskRow]:
         rows = list(self._backlog.board.rows.values())
         room = max(1, self._screen.height - SPARE_LINES)
         if len(rows) > room:
             rows.sort(key=lambda row: URGENCY.index(row.state))
         return rows[:room]
 
-    def _add(self, table: Table, row: Row, text: str) -> None:
+    def _add(self, table: Table, row: TaskRow, text: str) -> None:
         assert self._backlog.ledger
         name = row.task.name
         total = self._backlog.ledger.by_node.get(name)
@@ -142,7 +142,7 @@ def _table(is_live: bool) -> Table:
     return table
 
 
-def _with_way_on(row: Row) -> str:
+def _with_way_on(row: TaskRow) -> str:
     if row.state == "done":
         return f"On {branch_of(row.task.name)}. {row.reason}"
     if row.worktree and row.state in NEXT:

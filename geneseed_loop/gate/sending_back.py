@@ -9,7 +9,7 @@ from geneseed_loop.git import locate
 MOST_TIMES = 2  # for one step
 
 
-class Agent:
+class Conversation:
     """One session of a host. Its file has three lines: a worktree, a step, and the times sent back at that step."""
 
     def __init__(self, session: str) -> None:
