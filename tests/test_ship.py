@@ -235,7 +235,7 @@ def test_a_loop_that_is_not_done_is_refused_even_once_it_is_closed(repo):
     repo.iterate()
     assert "Only a loop that is done" in repo.error("ship")
     repo.loop("stop")
-    assert "Next: `loop resume`" in repo.error("ship")
+    assert "stopped by hand. See `loop status`." in repo.error("ship")
     repo.loop("close")
     assert "closed before it was done" in repo.error("ship")
 
