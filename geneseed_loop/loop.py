@@ -110,7 +110,9 @@ class Loop:
         with turns.working(self._checkout, self._listener) as session:
             if advance:
                 walking.follow_branch(session)
-            step = walking.go_on(session) if advance else walking.hand_out(session)
+                step = walking.go_on(session)
+            else:
+                step = walking.hand_out(session)
         handout.note_handed(session.store)
         return step
 
@@ -176,7 +178,7 @@ class Loop:
     # Steering
 
     def note(self, text: str) -> protocol.Noted:
-        """For the next step that is handed out, and those after it. This never waits."""
+        """The agent gets the text with its next step, and those after it. This does not wait for a check."""
         text = self._scrub(text, "note")
         if not text:
             raise LoopError("The note is empty. Say what the agent should know.")
@@ -350,7 +352,7 @@ class Loop:
         return local_setup.settings_of(turns.read(self._checkout))
 
     def use_sandbox(self, wanted: bool) -> None:
-        """For all programs of the loop from now on, whichever command starts them. Going without is remarked on."""
+        """This holds for all later programs of the loop, whichever command starts them. Leaving it is logged."""
         from geneseed_loop.session import sandboxing
 
         with turns.writing(self._checkout) as session:

@@ -8,9 +8,10 @@ from geneseed_loop.session.tryout import Tried
 
 
 class Project:
-    def __init__(self, root: str, folder: str = ".") -> None:
+    def __init__(self, root: str) -> None:
+        """As it is seen from the current folder, which may belong to a project in a subfolder."""
         self.root = root
-        self.catalog = Catalog(root, folder=folder)
+        self.catalog = Catalog(root, folder=".")
 
     def proposal(self) -> Proposal:
         """With commands as they are written in the project's own settings."""

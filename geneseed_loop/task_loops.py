@@ -1,4 +1,4 @@
-"""The loops of one task file: which task has one, and where its finished work is. As `Loop`, this is for the faces."""
+"""The loops of one task file: which task has one, and where its finished work is. The faces use it beside `Loop`."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -50,7 +50,7 @@ class TaskLoops:
         self.folder = f"{task_records.folder(self._checkout)}/file-{disk.checksum(os.fsencode(self._file))}"
 
     def base(self, given: str | None) -> str:
-        """By name, so that tasks which start later do not follow the person to another branch."""
+        """The base by name and never as HEAD, as the person may switch branches before a later task starts."""
         if given and given != "HEAD":
             starting_point.commit_named(self._git, given)
             return given
@@ -64,7 +64,7 @@ class TaskLoops:
             pass
 
     def branches(self) -> set[str]:
-        """The names of all that are a loop's, without their prefix."""
+        """The names of the local branches under `loop/`, without that prefix."""
         return set(self._git("for-each-ref", "--format=%(refname:lstrip=3)", f"refs/heads/{PREFIX}").splitlines())
 
     def remember(self, view: LoopView, terms: Terms) -> None:
@@ -123,7 +123,7 @@ class TaskLoops:
         return None
 
     def _asks_for_other_work(self, ref: str, branch: str, requirement: str) -> bool:
-        """A loop that made no commit does not tell."""
+        """Whether the loop at `ref` had another requirement. That is not known of a loop that made no commit."""
         last_written = ("-1", "--first-parent", "--no-patch", "--no-show-signature", "--diff-filter=AM", "--format=%H")
         commit = self._git("log", *last_written, ref, "--", LOOP_FILE)
         if not commit:

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from geneseed_loop import disk, protocol
 from geneseed_loop.backlog import messages, preload, summary, terms, worker
@@ -31,8 +32,15 @@ BUSY = "Another `loop run` is working this task file. Wait for it, or end it wit
 Show = Callable[[], None]
 
 
+class _Crew(NamedTuple):
+    """What settles the agents that work a task."""
+
+    choice: Choice
+    template: str
+
+
 class Backlog:
-    """The budgets among `flags` are for the whole file. All else in them is for each task that does not set it."""
+    """The budgets in `flags` hold for the whole file. The other flags are defaults for each task."""
 
     def __init__(self, path: str, file: Path, flags: RunOptions, only: str | None = None) -> None:
         self._loops = TaskLoops(path, file)
@@ -44,7 +52,7 @@ class Backlog:
         self._choice_file = f"{self._loops.folder}/chosen-agent.json"
         self._choice = options.choice_of(flags).or_earlier(self._choice_file)
         self._plan = Plan(self._loops.root, path, file, terms.for_each_task(flags, self._choice))
-        self._turned_away: dict[tuple[Choice, str], str] = {}  # for an agent and a template, the task that met it
+        self._turned_away: dict[_Crew, str] = {}  # the task at which each proved unable to work
         self.permissions = self._plan.permissions()
         self.board = Board(self._plan.rows_for(only))
         self.ledger: Ledger | None = None
@@ -155,7 +163,7 @@ class Backlog:
         except OutOfBudget as budget:
             row.set("budget", f"Out of budget: {budget}")
             return False
-        other = self._turned_away.get(_worked_by(row))
+        other = self._turned_away.get(_crew_of(row))
         if other:
             row.set("error", f"Not begun, as its agent cannot work: see `{other}`")
             return False
@@ -176,7 +184,7 @@ class Backlog:
             case messages.MadeCall(model, seconds, said):
                 ledger.end_call(row.task.name, model, seconds, said)
                 if said.failure == "key":
-                    self._turned_away[_worked_by(row)] = row.task.name
+                    self._turned_away[_crew_of(row)] = row.task.name
             case messages.WantsReset(agent):
                 reply(ledger.reset_of(agent))
             case messages.MetLimit(agent, reset):
@@ -188,8 +196,8 @@ class Backlog:
                 row.mark = mark
 
 
-def _worked_by(row: TaskRow) -> tuple[Choice, str]:
-    return options.choice_of(row.task), row.task.template
+def _crew_of(row: TaskRow) -> _Crew:
+    return _Crew(options.choice_of(row.task), row.task.template)
 
 
 def _refusal_of_call(ledger: Ledger) -> str | None:

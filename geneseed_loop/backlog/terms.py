@@ -17,7 +17,7 @@ def for_each_task(flags: RunOptions, choice: Choice) -> RunOptions:
 
 
 def with_flags(task: Task, flags: RunOptions) -> Task:
-    """What a task does not set, the flags do. An agent of its own does not get the model of the flags' one."""
+    """The flags fill in what a task leaves out. A task that names its own agent does not inherit `--model`."""
     own = {key for key in task.model_fields_set if getattr(task, key) is not None}
     if task.agent or task.agent_command:
         own |= {"agent", "agent_command", "model"}

@@ -36,7 +36,7 @@ class Turn(NamedTuple):
 
     @property
     def budgets(self) -> dict[str, float]:
-        """Its own are a further limit."""
+        """Those of the file, with the task's own over them. The file's ledger still holds it to the file's."""
         return self.ledger.budgets._asdict() | options.budgets_of(self.task)
 
 

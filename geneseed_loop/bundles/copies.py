@@ -41,7 +41,7 @@ def write(folder: Path, files: Files) -> None:
 
 
 def copy_without(names: Collection[str], old: Path, new: Path) -> None:
-    """Of the folder that holds the bundles."""
+    """Copy the folder that holds the bundles, without those of these names."""
 
     def left_out(folder: str, _: list[str]) -> Collection[str]:
         return names if Path(folder) == old else ()

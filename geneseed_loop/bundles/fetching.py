@@ -12,7 +12,7 @@ from geneseed_loop.bundles.copies import digest
 from geneseed_loop.bundles.sources import PROTOCOLS, Source
 from geneseed_loop.catalog import origins
 from geneseed_loop.catalog.bundles import MANIFEST
-from geneseed_loop.catalog.catalog import FOLDERS
+from geneseed_loop.catalog.catalog import FOLDERS, SUFFIXES
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.text import one_line
 from geneseed_loop.git.command import Git, GitError
@@ -20,7 +20,7 @@ from geneseed_loop.signals.secret import mask
 
 MOST_FILES = 500
 MOST_BYTES = 8 * 1024 * 1024
-SUFFIXES = dict(FOLDERS.values())
+SUFFIX_BY_FOLDER = {FOLDERS[kind]: SUFFIXES[kind] for kind in FOLDERS}
 MISNAMED = "bundle.yml"
 PLAIN_MODES = ("100644", "100755")
 PLAIN_NAME = r"\w[\w.-]{0,110}"
@@ -87,7 +87,7 @@ def _from_git(source: Source) -> Fetched:
 
 
 def _in_commit(git: Git, commit: str) -> Iterator[Offered]:
-    for row in git.fields("ls-tree", "-r", "-z", "--long", commit, "--", MANIFEST, MISNAMED, *SUFFIXES):
+    for row in git.fields("ls-tree", "-r", "-z", "--long", commit, "--", MANIFEST, MISNAMED, *SUFFIX_BY_FOLDER):
         about, _, path = row.partition("\t")
         mode, _, blob, size = about.split()
         read = partial(git.raw, "cat-file", "blob", blob)
@@ -96,7 +96,7 @@ def _in_commit(git: Git, commit: str) -> Iterator[Offered]:
 
 def _in_folder(folder: Path) -> Iterator[Offered]:
     paths = [folder / MANIFEST, folder / MISNAMED]
-    for name in SUFFIXES:
+    for name in SUFFIX_BY_FOLDER:
         if (folder / name).is_symlink():
             paths.append(folder / name)
         else:
@@ -119,8 +119,8 @@ def _belongs(item: Offered) -> bool:
     match item.path.split("/"):
         case [name]:
             return name in (MANIFEST, MISNAMED) or not item.is_plain
-        case [folder, _] if folder in SUFFIXES:
-            return origins.is_entry(path, SUFFIXES[folder])
+        case [folder, _] if folder in SUFFIX_BY_FOLDER:
+            return origins.is_entry(path, SUFFIX_BY_FOLDER[folder])
     return False
 
 

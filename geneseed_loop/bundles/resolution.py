@@ -63,7 +63,7 @@ def source_of(bundle: Bundle, root: Path) -> Source:
 def download(source: Source) -> Candidate:
     commit, files = fetching.fetch(source)
     manifest = _manifest_of(source, files)
-    name = manifest.name or slugify(re.split("[/:]", source.location.removesuffix("/.git"))[-1].removesuffix(".git"))
+    name = manifest.name or _name_from(source)
     if not re.fullmatch(KEBAB, name):
         raise LoopError(f"{source} needs a kebab-case `name` in its {bundles.MANIFEST}.")
     try:
@@ -72,6 +72,12 @@ def download(source: Source) -> Candidate:
         raise LoopError(f"`{name}` has a wrong entry in `needs`. {error}") from None
     digests = {path: copies.digest(content) for path, content in sorted(files.items())}
     return Candidate(name, source, commit, digests, needs, files)
+
+
+def _name_from(source: Source) -> str:
+    location = source.location.removesuffix("/.git")
+    last_part = re.split("[/:]", location)[-1]
+    return slugify(last_part.removesuffix(".git"))
 
 
 def _manifest_of(source: Source, files: copies.Files) -> Manifest:

@@ -28,7 +28,7 @@ def opened(home: Path, is_global: bool, force: bool) -> Iterator["Shelf"]:
 
 
 class Shelf:
-    """Good for one change."""
+    """The bundles of one origin. It reads them once, so it serves for a single change."""
 
     def __init__(self, home: Path, lock: int, is_global: bool, force: bool) -> None:
         self._home = home
@@ -76,7 +76,7 @@ class Shelf:
         if not self._here:
             raise LoopError(f"{shown(self._home)} has no bundles. `loop bundle list` shows which need --global.")
         if name not in self._here:
-            raise LoopError(f"There is no bundle `{name}`; {did_you_mean(name, list(self._here))}")
+            raise LoopError(f"There is no bundle `{name}`; {did_you_mean(name, self._here)}")
 
     def _settle(self, asked: Mapping[str, Source], renewed: Collection[str]) -> BundleChanges:
         chosen = self._resolver.resolve(asked.values(), renewed)

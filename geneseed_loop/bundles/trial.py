@@ -24,7 +24,7 @@ class Trial:
         self._root = scratch
         self.bundles = scratch / PROJECT / FOLDER
         self.bundles.parent.mkdir()
-        for name in (SETTINGS, *dict(FOLDERS.values())):
+        for name in (SETTINGS, *FOLDERS.values()):
             os.symlink(home / name, scratch / PROJECT / name)
 
     def _catalog(self) -> Catalog:

@@ -15,7 +15,8 @@ from geneseed_loop.protocol import CatalogCheck, ListedBrick, Override
 
 T = TypeVar("T")
 Kind = Literal["brick", "template"]
-FOLDERS: dict[Kind, tuple[str, str]] = {"brick": ("bricks", ".md"), "template": ("loops", ".json")}
+FOLDERS: dict[Kind, str] = {"brick": "bricks", "template": "loops"}
+SUFFIXES: dict[Kind, str] = {"brick": ".md", "template": ".json"}
 
 
 class Entry(NamedTuple):
@@ -70,10 +71,9 @@ class Catalog:
         self._bricks: dict[str, bricks.LoadedBrick] = {}
 
     def _find(self, kind: Kind) -> dict[str, Entry]:
-        folder, suffix = FOLDERS[kind]
         entries: dict[str, Entry] = {}
         for layer in self._layers:
-            for name, path in origins.files(layer.folder / folder, suffix).items():
+            for name, path in origins.files(layer.folder / FOLDERS[kind], SUFFIXES[kind]).items():
                 earlier = entries.get(name)
                 hidden = (*earlier.hidden, earlier.layer) if earlier else ()
                 entries[name] = Entry(layer, path, hidden)
@@ -82,11 +82,11 @@ class Catalog:
     def entry(self, kind: Kind, name: str) -> Entry:
         if name not in self.entries[kind]:
             self._require_bundles()
-            raise LoopError(f"there is no {kind} `{name}`; {did_you_mean(name, self._names[kind][:200])}")
+            raise LoopError(f"there is no {kind} `{name}`; {did_you_mean(name, self._names[kind])}")
         entry = self.entries[kind][name]
         rivals = [layer.label for layer in entry.hidden if layer.folder in entry.layer.rivals]
         if rivals:
-            own = shown(self.origins[entry.layer.origin] / FOLDERS[kind][0] / entry.path.name)
+            own = shown(self.origins[entry.layer.origin] / FOLDERS[kind] / entry.path.name)
             cure = f"put the one you want at {own}, or have one bundle need the other"
             raise invalid(entry.path, 1, f"the {rivals[0]} gives the {kind} `{name}` too; {cure}")
         return entry
@@ -174,7 +174,7 @@ class Catalog:
         if path.stem.upper() == "README" or path.name.startswith("_"):
             return ()
         match path.suffix.lower():
-            case ".md" if path.parent.name == "bricks":
+            case ".md" if path.parent.name == FOLDERS["brick"]:
                 return [bricks.load(path, path.stem).brick]
             case ".md":
                 return [bricks.load(path).brick]

@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from geneseed_loop.catalog.catalog import FOLDERS, Catalog, Kind
+from geneseed_loop.catalog.catalog import FOLDERS, SUFFIXES, Catalog, Kind
 from geneseed_loop.catalog.documents import read_text
 from geneseed_loop.catalog.models import KEBAB
 from geneseed_loop.catalog.templates import LARGEST
@@ -25,11 +25,10 @@ Report `fail` otherwise, with the file, the line and the remedy in the note.
 """
 
 
-def create(catalog: Catalog, kind: Kind, name: str, origin: str, source: str = "bugfix") -> Path:
+def create(catalog: Catalog, kind: Kind, name: str, origin: str, source: str) -> Path:
     if not re.fullmatch(KEBAB, name):
         raise LoopError(f"`{name}` is not kebab-case. Choose a name like `my-{kind}`.")
-    folder, suffix = FOLDERS[kind]
-    path = catalog.origins[origin] / folder / (name + suffix)
+    path = catalog.origins[origin] / FOLDERS[kind] / (name + SUFFIXES[kind])
     if path.exists():
         raise LoopError(f"{path} exists. Edit it, or choose another name.")
     if kind == "brick" and name in catalog.entries[kind]:  # an override starts as what it replaces

@@ -73,7 +73,7 @@ def unknown_key(schema: Schema, place: Place) -> str:
     for part in outer:
         holder = _resolved(_member(holder, part), schema)
     known = holder.get("properties") or holder["propertyNames"]["enum"]
-    return f"unknown key `{key}`: {did_you_mean(str(key), list(known))}"
+    return f"unknown key `{key}`: {did_you_mean(str(key), known)}"
 
 
 def _member(holder: Schema, part: str | int) -> Schema:

@@ -92,13 +92,15 @@ def diff(key: str, what: str) -> str:
     entry = lookup.listed(key)
     log = lookup.log(entry)
     patch = _logged_patch(entry, log, what)
-    loops = (log, *log["earlier"])
+    loops = (*log["earlier"], log)
+    rows = {row["commit"]: row for loop in loops for row in loop["iterations"]}
+    asides = {aside["ref"]: aside for loop in loops for aside in loop["setAside"]}
     return render_template(
         "revision.html",
         key=key,
         what=what,
-        row=next((row for loop in loops for row in loop["iterations"] if row["commit"] == what), None),
-        aside=next((aside for loop in loops for aside in loop["setAside"] if aside["ref"] == what), None),
+        row=rows.get(what),
+        aside=asides.get(what),
         diff=diffs.page_of_files(patch, _start()),
     )
 
@@ -138,7 +140,7 @@ def loop_news(key: str) -> tuple[str, int]:
 
 
 def _notice(title: str, message: str) -> str:
-    """It gives a refused note back. Another site gets nothing onto the page."""
+    """The page shows a note that was refused, so that it is not lost, but only to a request that was let in."""
     key = note = ""
     if g.get("is_let_in"):
         key = (request.view_args or {}).get("key", "")

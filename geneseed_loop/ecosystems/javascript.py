@@ -87,7 +87,8 @@ def _workspace(folder: Folder, package: Manifest) -> list[str]:
         of_pnpm = table(YAML(typ="safe").load(folder.text("pnpm-workspace.yaml")))
     except YAMLError:
         of_pnpm = {}
-    return strings(of_pnpm.get("packages") or table(package, "workspaces").get("packages") or package.get("workspaces"))
+    of_yarn = table(package, "workspaces")
+    return strings(of_pnpm.get("packages") or of_yarn.get("packages") or package.get("workspaces"))
 
 
 def _members_have_tests(folder: Folder, members: PathSet) -> bool:

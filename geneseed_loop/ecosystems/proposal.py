@@ -25,7 +25,7 @@ class Proposal(NamedTuple):
 
 
 class _Project(NamedTuple):
-    path: str  # as a folder's
+    path: str  # as in `Folder`
     recipe: Recipe
 
 
@@ -89,16 +89,13 @@ def _covers(project: _Project, path: str) -> bool:
     return path.startswith(project.path) and project.recipe.covers(path.removeprefix(project.path).rstrip("/"))
 
 
-def _strays(ecosystem: Ecosystem, top: Folder, projects: list[_Project]) -> list[str]:
-    """Files of tests that lie in none of the projects."""
-    folders = tuple(project.path for project in projects)
-    return [file for file in top.matching(ecosystem.tests) if not (top.path + file).startswith(folders)]
-
-
 def _untested(ecosystem: Ecosystem, top: Folder, projects: list[_Project]) -> Iterator[str]:
-    strays = _strays(ecosystem, top, projects)
+    """A note on the files of tests that lie in none of the projects."""
+    folders = tuple(project.path for project in projects)
+    tests = [top.path + file for file in top.matching(ecosystem.tests)]
+    strays = [path for path in tests if not path.startswith(folders)]
     if strays:
-        yield f"No command was found for {ecosystem.name} tests such as {top.path}{strays[0]}."
+        yield f"No command was found for {ecosystem.name} tests such as {strays[0]}."
 
 
 def _joined(steps: Iterable[tuple[str, str]], start: str) -> str:

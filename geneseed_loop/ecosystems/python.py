@@ -126,7 +126,7 @@ def _with_pip(folder: Folder, project: Manifest) -> Install:
 
 
 def _needed(sets: Sets, tox_lines: Sequence[str] = (), beside: Sequence[str] = ()) -> Sets:
-    """Those for tests, and those for development where neither those nor the packages beside them have pytest."""
+    """The sets for tests. If pytest is neither in them nor among the packages `beside`, those for development too."""
     of_tox = [word.removeprefix("-r") for line in tox_lines for word in line.split()]
     needed = {name: text for name, text in sets.items() if name in of_tox or re.search(FOR_TESTS, name)}
     if _names("pytest", str((needed, beside))):

@@ -14,8 +14,8 @@ class Folder(NamedTuple):
     """A folder of a commit. Names are relative to it."""
 
     path: str  # empty at the root, and else with a slash at its end
-    all_files: Collection[str]
-    read: Callable[[str], str]  # these two are of the whole commit
+    all_files: Collection[str]  # of the whole commit
+    read: Callable[[str], str]  # takes a path from the commit's root
 
     @property
     def files(self) -> list[str]:
@@ -28,12 +28,8 @@ class Folder(NamedTuple):
         return self.path + name in self.all_files
 
     def has_here_or_above(self, name: str) -> bool:
-        return any(folder.has(name) for folder in self.upwards())
-
-    def upwards(self) -> list["Folder"]:
-        """Itself, and each folder that holds it."""
-        ends = [0, *(slash.end() for slash in re.finditer("/", self.path))]
-        return [self._replace(path=self.path[:end]) for end in reversed(ends)]
+        folders = ["", *(self.path[: slash.end()] for slash in re.finditer("/", self.path))]
+        return any(folder + name in self.all_files for folder in folders)
 
     def text(self, name: str) -> str:
         if not self.has(name):

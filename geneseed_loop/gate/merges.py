@@ -8,7 +8,7 @@ from geneseed_loop.gate.checkouts import ask_git, on_loop_branch
 from geneseed_loop.gate.shell import UNKNOWN, Invocation, operands
 from geneseed_loop.git import locate
 from geneseed_loop.git.locate import Checkout
-from geneseed_loop.git.names import PREFIX
+from geneseed_loop.git.names import OTHER_BRANCHES, PREFIX, REVIEW_PREFIX
 
 BRINGS_IN = {"merge", "pull", "rebase", "cherry-pick", "reset", "update-ref"}
 SETS_BRANCH = {"branch", "checkout", "switch"}
@@ -18,7 +18,6 @@ GH_OPTIONS_WITH_VALUE = {"-R", "--repo", "-b", "--body", "-t", "--subject"}
 LOOP_REF = r"\+?(?:refs/heads/|(?:refs/)?remotes/[\w.-]+/|origin/|upstream/)?loop/"
 PULL_REQUEST = rf"^#?\d+$|/pull/|{UNKNOWN}"
 PREVIOUS_BRANCH = "-"
-SHIPPED = "review/"  # as `loop ship` names a branch by default
 
 
 def by_git(subcommand: str, arguments: list[str], checkout: Checkout) -> bool:
@@ -51,7 +50,7 @@ def by_gh(invocation: Invocation) -> bool:
         return True
     # Only GitHub knows which branch a number stands for.
     by_number = through_api or any(re.search(PULL_REQUEST, target) for target in targets)
-    is_shipped = any(SHIPPED in target for target in targets)
+    is_shipped = any(REVIEW_PREFIX in target for target in targets)
     checkout = locate.find(invocation.cwd)
     return (by_number or is_shipped) and checkout is not None and _has_loops(checkout)
 
@@ -105,22 +104,21 @@ def _by_revision(subcommand: str, revisions: list[str], checkout: Checkout) -> b
 
 
 def _has_loop_commits(revisions: list[str], checkout: Checkout, known: tuple[str, ...]) -> bool:
-    """By hash, tag or `-`: whether a revision has loop commits that only a loop's branch has."""
+    """By hash, tag or `-`: whether a revision has loop commits that only a loop's branch has, or shipped ones."""
     for revision in revisions:
         if not revision or UNKNOWN in revision:
             continue
-        from geneseed_loop.git.names import OTHER_BRANCHES
-
         if revision == PREVIOUS_BRANCH:
             revision = "@{-1}"
-        search = ("log", "-1", "--format=%H", "--grep=^Loop-Iteration: ")
-        if ask_git(checkout, *search, revision, "--not", *known, *OTHER_BRANCHES, "--"):
+        if _has_trailer("Loop-Iteration", checkout, revision, outside=(*known, *OTHER_BRANCHES)):
             return True
-        if SHIPPED in revision and ask_git(
-            checkout, *search[:3], "--grep=^Loop-Source: ", revision, "--not", *known, "--"
-        ):
+        if REVIEW_PREFIX in revision and _has_trailer("Loop-Source", checkout, revision, outside=known):
             return True
     return False
+
+
+def _has_trailer(key: str, checkout: Checkout, revision: str, outside: tuple[str, ...]) -> bool:
+    return bool(ask_git(checkout, "log", "-1", "--format=%H", f"--grep=^{key}: ", revision, "--not", *outside, "--"))
 
 
 def _has_loops(checkout: Checkout) -> bool:

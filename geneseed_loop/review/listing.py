@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 from geneseed_loop import protocol
 from geneseed_loop.engine.errors import LoopError
@@ -16,6 +17,11 @@ from geneseed_loop.store.store import Store
 NEEDIEST_FIRST = ("awaiting", "stopped", "budget", "no runner", "done", "paused", "working", "running", "closed")
 
 
+class _Archived(NamedTuple):
+    repository: Checkout
+    files: LoopFiles
+
+
 def loops(most_closed: int) -> list[protocol.Listed]:
     """The open ones, neediest first, and then the newest of the others."""
     checkouts = _checkouts()
@@ -25,10 +31,10 @@ def loops(most_closed: int) -> list[protocol.Listed]:
         return found
     still_open = {loop["id"] for loop in found}
     closed = [entry for key, entry in _archived(checkouts).items() if key not in still_open]
-    closed.sort(key=lambda entry: os.path.getmtime(entry[1].state), reverse=True)
-    for checkout, files in closed[:most_closed]:
+    closed.sort(key=lambda entry: os.path.getmtime(entry.files.state), reverse=True)
+    for entry in closed[:most_closed]:
         with suppress(LoopError, OSError):
-            found.append(_closed(checkout, files))
+            found.append(_closed(entry))
     return found
 
 
@@ -39,18 +45,22 @@ def with_key(key: str) -> protocol.Listed | None:
         return max(copies, key=lambda loop: loop["checkedOut"])
     archived = _archived(checkouts).get(key)
     if archived:
-        return _closed(*archived)
+        return _closed(archived)
     return None
 
 
 def _checkouts() -> list[Checkout]:
-    """Git knows where a worktree has moved to."""
-    known = {checkout.root: checkout for checkout in filter(None, map(find, registry.roots()))}
+    """Those in the registry, and the other worktrees of their repositories, as git knows where one has moved to."""
+    known = _checkouts_at(registry.roots())
     for repository in _repositories(list(known.values())):
-        unknown = (root for root in repository.all_roots() if root not in known and os.path.exists(f"{root}/.git"))
-        for checkout in filter(None, map(find, unknown)):
-            known[checkout.root] = checkout
+        others = [root for root in repository.all_roots() if root not in known and os.path.exists(f"{root}/.git")]
+        known |= _checkouts_at(others)
     return list(known.values())
+
+
+def _checkouts_at(roots: list[str]) -> dict[str, Checkout]:
+    found = map(find, roots)
+    return {checkout.root: checkout for checkout in found if checkout}
 
 
 def _repositories(checkouts: list[Checkout]) -> list[Checkout]:
@@ -89,20 +99,20 @@ def _listed(store: Store) -> protocol.Listed:
     return listed
 
 
-def _archived(checkouts: list[Checkout]) -> dict[str, tuple[Checkout, LoopFiles]]:
+def _archived(checkouts: list[Checkout]) -> dict[str, _Archived]:
     """By key."""
     found = {}
     for repository in _repositories(checkouts):
         for files in archive.newest_first(repository):
             loop_id = os.path.basename(files.folder)
-            found[registry.key(repository, loop_id)] = (repository, files)
+            found[registry.key(repository, loop_id)] = _Archived(repository, files)
     return found
 
 
-def _closed(repository: Checkout, files: LoopFiles) -> protocol.Listed:
+def _closed(archived: _Archived) -> protocol.Listed:
     """Also one that lost its worktree or its branch before it was closed."""
-    store = Store.archived(repository, files)
-    key = registry.key(repository, store.state.id)
+    store = Store.archived(archived.repository, archived.files)
+    key = registry.key(archived.repository, store.state.id)
     listed: protocol.Listed = {**overview(store), "id": key, "checkedOut": False, "laterWaits": []}
     if listed["status"] != "closed":
         listed["where"] = "The loop is no longer open in any worktree"

@@ -151,8 +151,10 @@ def _risk(finding: Finding) -> tuple[float, int]:
 def _fold(block: list[Line], how: str) -> list[Line]:
     if len(block) < SHORTEST_FOLD:
         return block
-    shown = 1 + next((at for at, line in enumerate(block) if line.text.strip()), 0)
-    return [*block[:shown], Line("@", None, one_line(f"... and {len(block) - shown} more lines, {how}", 400))]
+    first_with_text = next((at for at, line in enumerate(block) if line.text.strip()), 0)
+    shown = block[: first_with_text + 1]
+    rest = one_line(f"... and {len(block) - len(shown)} more lines, {how}", 400)
+    return [*shown, Line("@", None, rest)]
 
 
 def _lines(text: str) -> list[str]:

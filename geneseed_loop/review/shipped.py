@@ -65,7 +65,7 @@ class Sources:
         self._everything = set(git("rev-list", f"{base}..{tip}").split())
 
     def place(self, shipped: Logged) -> int | None:
-        """That of its source among the iterations."""
+        """The index in `iterations` of a shipped commit's source."""
         return self._places.get(source_of(shipped))
 
     def state(self, source: Logged) -> State:
@@ -106,7 +106,7 @@ class Sources:
         return Outline(self.git.content(source.sha), parents, self._trailers(source, iterations), folded)
 
     def _parents(self, source: Logged, previous: str | None) -> list[str]:
-        """The shipped commit before it and the newest of the base that it holds, unless one holds the other."""
+        """The previous shipped commit, and the source's merge base with the base. An ancestor of another drops out."""
         merged = sorted(self.git("merge-base", "--all", source.sha, self.base).split())
         if previous is None:
             return merged

@@ -84,6 +84,7 @@ def _faults(sources: Sources, commit: Logged) -> Iterator[str]:
         yield _why_it_has_no_source(git, commit)
         return
     outline = sources.outline(sources.iterations[place], _previous(sources, commit, place))
+    # `git.changed` would pass over a LOOP.md, which a shipped commit must not have.
     files = git.fields("diff-tree", "-r", "-z", "--name-only", "--ignore-submodules=none", outline.tree, commit.sha)
     if files:
         yield f"{CHANGED}: its files are not those of its source, in {first_few(files)}"

@@ -29,7 +29,7 @@ def overview(store: Store) -> protocol.Overview:
 
 
 def tag(loop: protocol.Overview) -> str:
-    """One word for a loop. That it is running says less than who runs it."""
+    """One word for a loop: its status, or for a running one its activity, which says more."""
     if loop["status"] == "running" and loop["activity"]:
         return loop["activity"]
     return loop["status"]

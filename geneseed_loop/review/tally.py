@@ -53,7 +53,7 @@ class Tally:
         self.unpriced_model: str | None = None
         self.paused_until: datetime | None = None
         self.out_of_budget: str | None = None
-        self.has_ended = False  # its run has, or only stays for a verdict
+        self.has_ended = False  # the last run is over, or only stays for a verdict
         self.at = 0.0
         for entry in disk.entries(file):
             self.count(entry)

@@ -93,9 +93,8 @@ class UnitAudit:
 
     def _notice_terms(self, commit: Logged, row: Row) -> None:
         if row.edition != risk.EDITION:
-            self._report.notice(
-                commit, f"scored under edition {row.edition} of the rules; this is edition {risk.EDITION}"
-            )
+            message = f"scored under edition {row.edition} of the rules; this is edition {risk.EDITION}"
+            self._report.notice(commit, message)
         for name in row.granted:
             self._report.notice(commit, f"iteration {row.iteration}: passed under the grant of `{name}`")
 
@@ -116,8 +115,9 @@ class UnitAudit:
             message = f"its trailers understate the diff: {stated}, not {derived}. {worst or ''}"
             self._report.problem(commit, message, worst)
         own_preset = commit.trailers.get(trailers.THRESHOLD, "").partition(" ")[0]
-        # The presets are listed strictest first.
-        bar = next(preset for preset in risk.PRESETS if preset in (own_preset, self._bar))
+        bar = self._bar
+        if own_preset in risk.PRESETS:
+            bar = risk.stricter(bar, risk.parse_preset(own_preset))
         score = max(stated, derived)
         if not risk.blocks(score, bar) or _was_approved(commit):
             return

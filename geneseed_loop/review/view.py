@@ -47,6 +47,7 @@ class LoopView:
         return now.load() and now.state.step != self.state.step
 
     def went_with_a_rehearsal(self, path: str) -> bool:
+        """Whether the path lay in the copy of a rehearsal other than this one."""
         return f"/{REHEARSAL_PREFIX}" in path and not path.startswith(f"{self.root}/")
 
     def waiting_patch(self) -> Patch:

@@ -89,7 +89,8 @@ class Watcher:
         call = CALL.fullmatch(name)
         if call is None or call["stream"] == "err":
             return None
-        by_number = dict(enumerate(Tally(self._store.files.ledger).hosts, start=1))
+        tally = Tally(self._store.files.ledger)
+        by_number = dict(enumerate(tally.hosts, start=1))
         host = by_number.get(int(call["number"]))
         if host not in hosts.names():
             return None

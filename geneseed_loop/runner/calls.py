@@ -5,6 +5,7 @@ import os
 import threading
 import time
 from datetime import datetime
+from typing import NamedTuple
 
 from geneseed_loop import disk, hosts
 from geneseed_loop.catalog.models import Profile
@@ -31,6 +32,11 @@ LONGEST_NAP = 30
 
 class Cancelled(Exception):
     pass
+
+
+class _CommandLine(NamedTuple):
+    argv: tuple[str, ...]
+    variables: dict[str, str]
 
 
 class CallFiles:
@@ -90,8 +96,7 @@ class Caller:
             if isinstance(answer, Answer):
                 break
             self._tell(events.AnswerRefused(question.step["node"], answer.reason))
-            if answer.reason:
-                asked = question._replace(prompt=question.prompt + prompt.try_again(answer.reason))
+            asked = question._replace(prompt=question.prompt + prompt.try_again(answer.reason))
         return answer
 
     def _through_outages(self, chain: Chain, question: Question) -> Said:
@@ -153,12 +158,12 @@ class Caller:
         return said
 
     def _job(self, profile: Profile, read_only: bool, files: CallFiles) -> Job:
-        argv, variables = self._command(profile, read_only)
+        command = self._command(profile, read_only)
         timeout = min(self._ledger.budgets.node_timeout, self._ledger.seconds_left)
-        job = self._view.job("agent", argv, timeout, files.output)
+        job = self._view.job("agent", command.argv, timeout, files.output)
         job = fence.around(job, profile, read_only, self._view)
         return job._replace(
-            env={**job.env, **variables, "LOOP_STEP_FILE": files.step},
+            env={**job.env, **command.variables, "LOOP_STEP_FILE": files.step},
             errors=files.errors,
             stdin=files.prompt,
             locks=(self._lock,),
@@ -166,10 +171,9 @@ class Caller:
             cancel=self.cancel,
         )
 
-    def _command(self, profile: Profile, read_only: bool) -> tuple[tuple[str, ...], dict[str, str]]:
-        """The arguments, and the variables that go with them."""
+    def _command(self, profile: Profile, read_only: bool) -> _CommandLine:
         if profile.host is None:
-            return shell(profile.command or ""), {"LOOP_MODEL": profile.model or ""}
+            return _CommandLine(shell(profile.command or ""), {"LOOP_MODEL": profile.model or ""})
         call = fence.call_of(profile.host, self._view)
         policy_file = self._view.files.read_only_policy(profile.host)
         if read_only and call.policy and not os.path.exists(policy_file):
@@ -177,7 +181,7 @@ class Caller:
         arguments = call.arguments(read_only, self._view.root, policy_file)
         if profile.model:
             arguments += [call.model_flag, profile.model]
-        return (profile.host, *arguments, *profile.args), call.environment(read_only)
+        return _CommandLine((profile.host, *arguments, *profile.args), call.environment(read_only))
 
 
 def _local_time(moment: float) -> datetime:

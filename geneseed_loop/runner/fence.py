@@ -19,7 +19,7 @@ from geneseed_loop.runner.profiles import Agent
 
 
 def call_of(host: str, view: LoopView) -> Call:
-    """In the sandbox a read node needs no read-only mode, and so keeps its shell. A server may write beyond it."""
+    """In the sandbox a read node keeps its shell. It gets no MCP servers, as those may write outside the sandbox."""
     record = hosts.named(host)
     call = record.call
     if view.sandbox is None:
@@ -112,7 +112,7 @@ def permissions(agents: Sequence[Agent], settings: Settings, in_sandbox: bool) -
 
 
 def explained(answer: Answer | NoAnswer, view: LoopView) -> Answer | NoAnswer:
-    """Where an agent gives up, the setting that may help goes before its reason, which may be cut."""
+    """Where an agent gives up, name the sandbox setting that may help. It comes first, as the reason may be cut."""
     if view.sandbox is None:
         return answer
     withheld = credentials.variables(os.environ, view.sandbox.variables)

@@ -113,7 +113,7 @@ class Profiles:
 
     def _agent(self, name: str, model: str | None = None) -> Agent:
         if name not in self._known:
-            raise LoopError(f"There is no agent profile `{name}`; {did_you_mean(name, list(self._known))}")
+            raise LoopError(f"There is no agent profile `{name}`; {did_you_mean(name, self._known)}")
         profile = self._known[name]
         if not profile.command and profile.host not in hosts.names():
             raise LoopError(f"The profile `{name}` needs `host` or `command`. Add one in loop.yaml.")

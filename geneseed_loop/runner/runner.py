@@ -130,6 +130,7 @@ class Runner:
         ledger = self.ledger
         assert ledger
         status = self._loop.status()
+        wait = status["awaiting"]
         log = self._loop.log()
         return {
             "outcome": outcome or OUTCOMES[status["status"]],
@@ -142,7 +143,7 @@ class Runner:
             "byNode": ledger.by_node,
             "byModel": ledger.by_model,
             "lastNotes": log["lastNotes"],
-            "ahead": status["awaiting"].get("ahead") if status["awaiting"] else None,
+            "ahead": wait.get("ahead") if wait else None,
         }
 
     def _hear(self, happening: Happening) -> None:
@@ -167,7 +168,7 @@ class Runner:
                 return
 
     def _work_ahead(self, lock: int) -> None:
-        """An obstacle to that is no error, as the loop itself only waits."""
+        """If no work can go ahead, that is told and is no error, as the loop itself only waits."""
         obstacle = ""
         try:
             with _as_obstacle():

@@ -25,17 +25,17 @@ FROM_SOURCE = {
 
 
 def write(sources: Sources, earlier_tips: Sequence[str], squash: bool) -> str:
-    """The tip. What was shipped before is kept as far as it stands, be it on `earlier_tips` or in the base."""
+    """Returns the new tip. Intact commits that were shipped before, on `earlier_tips` or in the base, are kept."""
     last = sources.iterations[-1]
-    standing = _standing(sources, earlier_tips)
+    intact = _intact(sources, earlier_tips)
     if squash:
-        for commit in standing:
+        for commit in intact:
             if shipped.source_of(commit) == last.sha and len(_beyond_base(sources, commit)) == 1:
                 return commit.sha
         return _commit(sources, last, sources.outline(last, None), squash=True)
     tip = None
     rest = sources.iterations
-    newest = next(standing, None)
+    newest = next(intact, None)
     if newest:
         tip = newest.sha
         rest = rest[_place(sources, newest) + 1 :]
@@ -59,7 +59,7 @@ def _beyond_base(sources: Sources, commit: Logged) -> list[Logged]:
     return history.commits(sources.git.root, f"{sources.base}..{commit.sha}")
 
 
-def _standing(sources: Sources, tips: Sequence[str]) -> Iterator[Logged]:
+def _intact(sources: Sources, tips: Sequence[str]) -> Iterator[Logged]:
     """The shipped commits that would pass their audit, from the newest source to the oldest."""
     found = [commit for tip in (*tips, sources.base) for commit in sources.shipped_in(tip)]
     candidates = [commit for commit in found if sources.place(commit) is not None]
@@ -101,7 +101,7 @@ def _shown(git: Git, layout: str, *commits: str) -> list[str]:
 
 
 def _message(sources: Sources, source: Logged, outline: Outline, squash: bool) -> str:
-    """A fix speaks for its reproduction. Where more is folded, no one intent says it all, so the title leads."""
+    """The subject is the source's own if only reproductions are folded into it, and otherwise the loop's title."""
     git = sources.git
     listed = [commit for commit in outline.folded if commit.iteration is not None]
     others = [commit for commit in listed if commit != source]

@@ -8,11 +8,9 @@ from geneseed_loop.engine.text import first_few, one_line
 from geneseed_loop.git import base_branch, history
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.history import Logged
-from geneseed_loop.git.names import PREFIX
+from geneseed_loop.git.names import PREFIX, REVIEW_PREFIX
 from geneseed_loop.review import shipped
 from geneseed_loop.review.loop_commits import state_at
-
-REVIEW_PREFIX = "review/"
 
 
 def name_of(git: Git, state: State) -> str:

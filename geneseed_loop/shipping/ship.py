@@ -34,11 +34,12 @@ def ship(session: Session, request: Request) -> protocol.Shipped:
     git = session.git
     _require_finished(session.state)
     branch = ReviewBranch(git, session.state, request.branch)
-    earlier = {branch.name: branch.tip}
-    if request.pr:
-        remote = _Remote(session, branch)
-        earlier = {f"{remote.name}/{branch.name}": remote.tip} | earlier
-    earlier = {where: tip for where, tip in earlier.items() if tip}
+    remote = _Remote(session, branch) if request.pr else None
+    earlier: dict[str, str] = {}  # the tips that the branch already has, by where they are
+    if remote and remote.tip:
+        earlier[f"{remote.name}/{branch.name}"] = remote.tip
+    if branch.tip:
+        earlier[branch.name] = branch.tip
     base = _base(git, session.state)
     sources = _proven_sources(git, base, request.preset)
     for where, tip in earlier.items():
@@ -58,7 +59,7 @@ def ship(session: Session, request: Request) -> protocol.Shipped:
         "rewritten": not all(git.is_ancestor(old, tip) for old in earlier.values()),
         "warnings": list(_warnings(git, base, shipped, closed)),
     }
-    if request.pr:
+    if remote:
         reply["warnings"] += remote.warnings(base, tip)
         reply["pullRequest"] = remote.publish(tip)
     return reply
