@@ -224,6 +224,8 @@ class Loop:
         with turns.writing(self._checkout) as session:
             if note:
                 rounds.begin(session, note, commands)
+                if extend:
+                    steering.resume(session, extend, commands={})
                 events = walking.advance(session)
                 return {"resumed": True, **handout.position(session.store), "events": events}
             steering.resume(session, extend, commands)

@@ -393,3 +393,11 @@ def test_the_note_may_be_a_file_and_needs_a_finished_loop(loop, tmp_path, encodi
     finish(loop)
     loop.loop("resume", "--note-file", tmp_path / "note")
     assert "dealt with: Café\nand more" in told(loop)
+
+
+def test_a_round_of_review_takes_further_iterations(loop):
+    finish(loop)
+    loop.loop("resume", "--note", "Also refunds", "--extend", "30")
+    status = loop.loop("status", "--json")
+    finished = status["iteration"] - 1
+    assert status["ceiling"] - finished == 20 + 30
