@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from geneseed_loop import disk
-from geneseed_loop.runner import runner
+from geneseed_loop.runner import lock
 from tests.support import Pause, eventually
 from tests.test_long_runs import AT_ITS_LIMIT
 from tests.test_runner import Agents, report
@@ -111,7 +111,7 @@ def test_a_loop_can_wait_and_be_at_work_at_once(repo):
 
 
 def test_a_look_at_the_lock_passes_for_a_runner_with_no_one(repo, agent, monkeypatch):
-    monkeypatch.setattr(runner, "ENDING_SECONDS", 0)
+    monkeypatch.setattr(lock, "ENDING_SECONDS", 0)
     repo.init()
     with open(repo.path / ".git/loop/task/runner", "w") as look:
         fcntl.flock(look, fcntl.LOCK_SH)
@@ -136,7 +136,7 @@ def test_the_time_that_a_run_stays_for_a_verdict_is_not_spent_even_if_it_is_inte
 
 
 def test_a_run_that_is_turned_away_leaves_the_loop_its_agent(repo, agent, monkeypatch):
-    monkeypatch.setattr(runner, "ENDING_SECONDS", 0)
+    monkeypatch.setattr(lock, "ENDING_SECONDS", 0)
     repo.init()
     repo.loop("run", "--no-sandbox", "--agent-command", agent(), "--max-calls", "1", code=4)
     with disk.lock(f"{repo.path}/.git/loop/task/runner"):

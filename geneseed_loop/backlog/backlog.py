@@ -23,8 +23,8 @@ from geneseed_loop.engine.text import first_few
 from geneseed_loop.execute import proof
 from geneseed_loop.runner import options
 from geneseed_loop.runner.ledger import Ledger, OutOfBudget
+from geneseed_loop.runner.lock import sole_runner
 from geneseed_loop.runner.profiles import Choice
-from geneseed_loop.runner.runner import sole_runner
 from geneseed_loop.task_loops import TaskLoops, begun_elsewhere
 
 TICK_SECONDS = 0.25

@@ -1,35 +1,29 @@
 """Working a loop until it is done, waits, stops or runs out of budget."""
 
 import gc
-import json
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
-from geneseed_loop import disk, protocol
+from geneseed_loop import protocol
 from geneseed_loop.engine.errors import LoopError, UnreadableWorktree
 from geneseed_loop.engine.graph import ERROR
 from geneseed_loop.engine.happenings import Concluded, Happening
-from geneseed_loop.engine.state import State, Status
+from geneseed_loop.engine.state import Status
 from geneseed_loop.engine.text import first_few
-from geneseed_loop.execute import process
-from geneseed_loop.execute.job import shell
-from geneseed_loop.execute.logs import excerpt
 from geneseed_loop.loop import Loop, StrPath
 from geneseed_loop.review.view import LoopView
-from geneseed_loop.runner import events, fence, judges, settings_watch
+from geneseed_loop.runner import events, fence, judges, notify, settings_watch, stalls
 from geneseed_loop.runner.answers import Answer, NoAnswer
 from geneseed_loop.runner.calls import TRIES, Caller
 from geneseed_loop.runner.ledger import Ledger, OutOfBudget
+from geneseed_loop.runner.lock import sole_runner
 from geneseed_loop.runner.profiles import Choice, Profiles
 from geneseed_loop.runner.questions import question_for
 
-STALL = 3
 MOST_WAITS = 5
 VERDICT_SECONDS = 0.2  # between two looks for one
-ENDING_SECONDS = 3  # for the programs of a run that was killed
-NOTIFY_SECONDS = 30
 BUSY = "Another `loop run` is working this loop. Wait for it, or end it with `loop stop`."
 OpenLedger = Callable[[str, Mapping[str, float]], Ledger]
 OUTCOMES: dict[Status, protocol.RunOutcome] = {
@@ -57,20 +51,6 @@ def keep_for_later_runs(view: LoopView, choice: Choice, budgets: Mapping[str, fl
     """For a loop that is being started: whichever run takes it up has this agent and these budgets."""
     choice.save(view.files.chosen_agent)
     Ledger(view.files.ledger, budgets).end_run()
-
-
-@contextmanager
-def sole_runner(lock_file: str, refusal: str = BUSY) -> Iterator[int]:
-    """After a crash the lock stays held until the agent is ended, so two never share the worktree."""
-    deadline = time.monotonic() + ENDING_SECONDS
-    # Someone who only looks at the lock is in the way for an instant, and is no reason to give up.
-    while time.monotonic() < deadline or not disk.is_locked(lock_file):
-        with disk.lock(lock_file, wait=False) as lock:
-            if lock is not None:
-                yield lock
-                return
-        time.sleep(0.05)
-    raise LoopError(refusal)
 
 
 class Runner:
@@ -107,7 +87,7 @@ class Runner:
     def run(self) -> protocol.RunReport:
         view = self._loop.view()
         reason = None
-        with sole_runner(view.files.runner_lock) as lock:
+        with sole_runner(view.files.runner_lock, BUSY) as lock:
             self._choice.save(view.files.chosen_agent)
             self.ledger = self._open_ledger(view.files.ledger, self._budgets)
             try:
@@ -216,23 +196,12 @@ class Runner:
         with _as_obstacle():
             return loop.next_ahead(self._most_waits)
 
-    def _is_stalled(self, state: State) -> bool:
-        for concluded, times in self._conclusions.items():
-            first_outcome = state.graph.bricks[concluded.node].outcomes[0]
-            is_failure = concluded.outcome != first_outcome
-            if is_failure and times >= STALL and concluded.tree == state.unit.seen:
-                return True
-        return False
-
-    def _end_attempt(self, loop: Loop) -> None:
-        self._conclusions.clear()
-        self._tell(events.Stalled())
-        loop.stall(f"the same failure came {STALL} times on the same files")
-
     def _work_node(self, loop: Loop, caller: Caller, view: LoopView, step: protocol.Reply) -> protocol.Reply | None:
         """Returns the step after it, if that is known."""
-        if self._is_stalled(view.state):
-            self._end_attempt(loop)
+        if stalls.is_stalled(self._conclusions, view.state):
+            self._conclusions.clear()
+            self._tell(events.Stalled())
+            loop.stall(stalls.REASON)
             return None
         if self._holds_changed_settings(loop, view):  # of a call that was cut off
             return None
@@ -258,16 +227,8 @@ class Runner:
         return bool(changed)
 
     def _notify(self, view: LoopView, report: protocol.RunReport) -> None:
-        command = self._settings.notify
-        if not command:
-            return
-        message = {"event": report["outcome"], **report}
-        message_file = view.files.log("notify.json")
-        disk.write(message_file, f"{json.dumps(message)}\n".encode())
-        job = view.job("notify", shell(command), NOTIFY_SECONDS, view.files.log("notify.log"))
-        ending = process.run(job._replace(stdin=message_file))
-        if ending != 0:
-            self._tell(events.NotifyFailed(excerpt(job.log, 300)))
+        if self._settings.notify:
+            notify.send(self._settings.notify, report, view, self._tell)
 
 
 def _submit(loop: Loop, step: protocol.Reply, answer: Answer | NoAnswer) -> protocol.Reply | None:
