@@ -1,4 +1,4 @@
-"""The loops of one task file: which task has one, and where its finished work is. As `Loop`, this is for the faces."""
+"""The loops of one task file: which task has one, and where its finished work is. The faces use it beside `Loop`."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -12,9 +12,9 @@ from geneseed_loop.git import shared_work, starting_point
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.locate import checkout_at, find, first_line
 from geneseed_loop.git.names import LOOP_FILE, PREFIX
+from geneseed_loop.review.loop_commits import required_state_at
 from geneseed_loop.review.view import LoopView
 from geneseed_loop.store import task_records
-from geneseed_loop.store.foreign_state import state_in
 from geneseed_loop.store.scrub import scrub
 from geneseed_loop.store.store import Store
 from geneseed_loop.store.task_records import TaskRecord
@@ -50,7 +50,7 @@ class TaskLoops:
         self.folder = f"{task_records.folder(self._checkout)}/file-{disk.checksum(os.fsencode(self._file))}"
 
     def base(self, given: str | None) -> str:
-        """By name, so that tasks which start later do not follow the person to another branch."""
+        """The base by name and never as HEAD, as the person may switch branches before a later task starts."""
         if given and given != "HEAD":
             starting_point.commit_named(self._git, given)
             return given
@@ -64,7 +64,7 @@ class TaskLoops:
             pass
 
     def branches(self) -> set[str]:
-        """The names of all that are a loop's, without their prefix."""
+        """The names of the local branches under `loop/`, without that prefix."""
         return set(self._git("for-each-ref", "--format=%(refname:lstrip=3)", f"refs/heads/{PREFIX}").splitlines())
 
     def remember(self, view: LoopView, terms: Terms) -> None:
@@ -123,12 +123,12 @@ class TaskLoops:
         return None
 
     def _asks_for_other_work(self, ref: str, branch: str, requirement: str) -> bool:
-        """A loop that made no commit does not tell."""
+        """Whether the loop at `ref` had another requirement. That is not known of a loop that made no commit."""
         last_written = ("-1", "--first-parent", "--no-patch", "--no-show-signature", "--diff-filter=AM", "--format=%H")
         commit = self._git("log", *last_written, ref, "--", LOOP_FILE)
         if not commit:
             return False
-        state = state_in(self._git.file(commit, LOOP_FILE) or "")
+        state = required_state_at(self._git, commit)
         return state.branch == branch and state.requirement != scrub(requirement, self.root)
 
     def _store_of(self, branch: str, record: TaskRecord) -> Store | None:

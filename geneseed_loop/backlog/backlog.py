@@ -10,10 +10,11 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from geneseed_loop import disk, protocol
 from geneseed_loop.backlog import messages, preload, summary, terms, worker
-from geneseed_loop.backlog.board import AT_WORK, Board, Row
+from geneseed_loop.backlog.board import AT_WORK, Board, TaskRow
 from geneseed_loop.backlog.plan import Plan
 from geneseed_loop.backlog.processes import Processes
 from geneseed_loop.catalog.models import RunOptions
@@ -22,8 +23,8 @@ from geneseed_loop.engine.text import first_few
 from geneseed_loop.execute import proof
 from geneseed_loop.runner import options
 from geneseed_loop.runner.ledger import Ledger, OutOfBudget
+from geneseed_loop.runner.lock import sole_runner
 from geneseed_loop.runner.profiles import Choice
-from geneseed_loop.runner.runner import sole_runner
 from geneseed_loop.task_loops import TaskLoops, begun_elsewhere
 
 TICK_SECONDS = 0.25
@@ -31,8 +32,15 @@ BUSY = "Another `loop run` is working this task file. Wait for it, or end it wit
 Show = Callable[[], None]
 
 
+class _Crew(NamedTuple):
+    """What settles the agents that work a task."""
+
+    choice: Choice
+    template: str
+
+
 class Backlog:
-    """The budgets among `flags` are for the whole file. All else in them is for each task that does not set it."""
+    """The budgets in `flags` hold for the whole file. The other flags are defaults for each task."""
 
     def __init__(self, path: str, file: Path, flags: RunOptions, only: str | None = None) -> None:
         self._loops = TaskLoops(path, file)
@@ -44,11 +52,10 @@ class Backlog:
         self._choice_file = f"{self._loops.folder}/chosen-agent.json"
         self._choice = options.choice_of(flags).or_earlier(self._choice_file)
         self._plan = Plan(self._loops.root, path, file, terms.for_each_task(flags, self._choice))
-        self._turned_away: dict[tuple[Choice, str], str] = {}  # for an agent and a template, the task that met it
+        self._turned_away: dict[_Crew, str] = {}  # the task at which each proved unable to work
         self.permissions = self._plan.permissions()
         self.board = Board(self._plan.rows_for(only))
         self.ledger: Ledger | None = None
-        self.seconds = 0.0
 
     def run(self, jobs: int = 1, stay: bool = False, show: Show = lambda: None) -> protocol.BacklogReport:
         """`show` is called whenever the board may have changed."""
@@ -69,7 +76,7 @@ class Backlog:
 
     def report(self, error: str | None = None) -> protocol.BacklogReport:
         assert self.ledger
-        return summary.report(self.board, self.ledger, self.seconds, error)
+        return summary.report(self.board, self.ledger, error)
 
     def _forget_other_backlog(self) -> None:
         """A file whose every task is new is another backlog in the old one's place, and has spent nothing."""
@@ -80,7 +87,7 @@ class Backlog:
             disk.remove(self._ledger_file)
         disk.replace(file, json.dumps(names).encode())
 
-    def _look_up(self, rows: list[Row]) -> None:
+    def _look_up(self, rows: list[TaskRow]) -> None:
         branches = self._loops.branches()
         for row in rows:
             row.mark = None
@@ -115,7 +122,6 @@ class Backlog:
             while True:
                 self._take_up_moved()
                 self._give_turns(processes, jobs, ledger)
-                self.seconds = ledger.seconds
                 show()
                 if not processes:
                     return
@@ -124,7 +130,6 @@ class Backlog:
         finally:
             processes.end_all()
             ledger.end_run()
-            self.seconds = ledger.seconds
             for row in self.board.rows.values():
                 if row.state in AT_WORK:
                     row.set("queued")
@@ -151,14 +156,14 @@ class Backlog:
                 row.set("working", "starting")
         self.board.note_held()
 
-    def _may_begin(self, row: Row, ledger: Ledger) -> bool:
+    def _may_begin(self, row: TaskRow, ledger: Ledger) -> bool:
         """No worktree is made for a task that could get no answer, or that would start from unfinished work."""
         try:
             ledger.require_call()
         except OutOfBudget as budget:
             row.set("budget", f"Out of budget: {budget}")
             return False
-        other = self._turned_away.get(_worked_by(row))
+        other = self._turned_away.get(_crew_of(row))
         if other:
             row.set("error", f"Not begun, as its agent cannot work: see `{other}`")
             return False
@@ -166,7 +171,7 @@ class Backlog:
             self._look_up([self.board.rows[name] for name in row.task.after])
         return not self.board.lacking(row)
 
-    def _hear(self, row: Row, message: messages.Message, ledger: Ledger, reply: Callable[[object], None]) -> None:
+    def _hear(self, row: TaskRow, message: messages.Message, ledger: Ledger, reply: Callable[[object], None]) -> None:
         match message:
             case messages.Began(worktree):
                 row.worktree = worktree
@@ -179,7 +184,7 @@ class Backlog:
             case messages.MadeCall(model, seconds, said):
                 ledger.end_call(row.task.name, model, seconds, said)
                 if said.failure == "key":
-                    self._turned_away[_worked_by(row)] = row.task.name
+                    self._turned_away[_crew_of(row)] = row.task.name
             case messages.WantsReset(agent):
                 reply(ledger.reset_of(agent))
             case messages.MetLimit(agent, reset):
@@ -191,8 +196,8 @@ class Backlog:
                 row.mark = mark
 
 
-def _worked_by(row: Row) -> tuple[Choice, str]:
-    return options.choice_of(row.task), row.task.template
+def _crew_of(row: TaskRow) -> _Crew:
+    return _Crew(options.choice_of(row.task), row.task.template)
 
 
 def _refusal_of_call(ledger: Ledger) -> str | None:

@@ -6,7 +6,7 @@ from geneseed_loop.engine.graph import Ring
 from geneseed_loop.engine.outlook import Outlook
 from geneseed_loop.engine.standing import standing
 from geneseed_loop.engine.state import At, Awaiting, State
-from geneseed_loop.review.work import work
+from geneseed_loop.review.activity import work
 from geneseed_loop.store import behind
 from geneseed_loop.store.store import Store
 
@@ -29,7 +29,7 @@ def overview(store: Store) -> protocol.Overview:
 
 
 def tag(loop: protocol.Overview) -> str:
-    """One word for a loop. That it is running says less than who runs it."""
+    """One word for a loop: its status, or for a running one its activity, which says more."""
     if loop["status"] == "running" and loop["activity"]:
         return loop["activity"]
     return loop["status"]

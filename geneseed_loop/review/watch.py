@@ -15,10 +15,10 @@ from geneseed_loop import disk, hosts
 from geneseed_loop.engine.standing import standing
 from geneseed_loop.engine.text import one_line, plural
 from geneseed_loop.protocol import Sighting
+from geneseed_loop.review.activity import work
 from geneseed_loop.review.followed_log import Deeds, FollowedLog
 from geneseed_loop.review.live_text import masked
 from geneseed_loop.review.tally import Tally
-from geneseed_loop.review.work import work
 from geneseed_loop.store.store import Store
 
 MOST_LINES = 200  # of one log in one look
@@ -89,7 +89,8 @@ class Watcher:
         call = CALL.fullmatch(name)
         if call is None or call["stream"] == "err":
             return None
-        by_number = dict(enumerate(Tally(self._store.files.ledger).hosts, start=1))
+        tally = Tally(self._store.files.ledger)
+        by_number = dict(enumerate(tally.hosts, start=1))
         host = by_number.get(int(call["number"]))
         if host not in hosts.names():
             return None

@@ -8,10 +8,9 @@ from geneseed_loop.engine.text import first_few, one_line
 from geneseed_loop.git import base_branch, history
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.history import Logged
-from geneseed_loop.git.names import PREFIX
+from geneseed_loop.git.names import PREFIX, REVIEW_PREFIX
 from geneseed_loop.review import shipped
-
-REVIEW_PREFIX = "review/"
+from geneseed_loop.review.loop_commits import state_at
 
 
 def name_of(git: Git, state: State) -> str:
@@ -79,7 +78,7 @@ class ReviewBranch:
         if not shipped.has_its_sources_files(self._git, commit):
             return False
         source = shipped.source_of(commit)
-        state = shipped.state_at(self._git, source)
+        state = state_at(self._git, source)
         # After a rewind or a rebase, only the id says whose it is.
         return self._git.is_ancestor(source, "HEAD") or (state is not None and state.id == self._state.id)
 

@@ -11,14 +11,15 @@ import click
 
 from geneseed_loop.catalog.catalog import Catalog
 from geneseed_loop.catalog.models import RunOptions
-from geneseed_loop.cli import attending, decide, options, terminal
+from geneseed_loop.cli import asking, attending, options, terminal
 from geneseed_loop.cli.base import answer, command, wants_json
 from geneseed_loop.cli.progress import Progress
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.text import plural
 from geneseed_loop.loop import Loop
 from geneseed_loop.protocol import RunEnding, RunReport, Started
-from geneseed_loop.review.report import caveats, spent
+from geneseed_loop.review import spending
+from geneseed_loop.review.report import caveats
 from geneseed_loop.review.tally import Budgets
 from geneseed_loop.runner.options import budgets_of, choice_of, commands_of, runner_for
 from geneseed_loop.runner.profiles import Choice, Profiles
@@ -130,7 +131,7 @@ def _run_backlog(
     file: Path, flags: RunOptions, jobs: int, only: str | None, stay: bool, report_file: Path | None
 ) -> NoReturn:
     from geneseed_loop.backlog.backlog import Backlog
-    from geneseed_loop.cli.backlog import BacklogProgress
+    from geneseed_loop.cli.backlog_progress import BacklogProgress
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     backlog = None
@@ -180,7 +181,7 @@ def _require_agents(template: str, choice: Choice) -> None:
 
 def _drive(runner: Runner, loop: Loop, progress: Progress) -> RunReport:
     with progress.live(lambda: runner.ledger):
-        if decide.at_terminal() and not wants_json():
+        if asking.at_terminal() and not wants_json():
             return attending.run(runner, loop, progress)
         return runner.run()
 
@@ -214,7 +215,7 @@ def _show_report(report: RunReport, loop: Loop, progress: Progress, go_there: st
         progress.line(terminal.section(section).plain.rstrip())
     commits = plural(len(report["commits"]), "commit")
     progress.line(f"{report['reason']}.", "bold")
-    progress.line(f"{commits} on {report['branch']} ({spent(report['seconds'], report)})")
+    progress.line(f"{commits} on {report['branch']} ({spending.in_words(report)})")
     ahead = report["ahead"]
     if ahead and (ahead["rests"] or ahead["withDiff"]):
         waits = plural(ahead["of"] - ahead["number"] + 1, "verdict")

@@ -10,13 +10,14 @@ from rich.live import Live
 from rich.table import Table
 
 from geneseed_loop.backlog.backlog import Backlog, Show
-from geneseed_loop.backlog.board import Row
-from geneseed_loop.backlog.summary import WORDS, tally
+from geneseed_loop.backlog.board import TaskRow
+from geneseed_loop.backlog.summary import WORDS, counts_in_words
 from geneseed_loop.cli import terminal
 from geneseed_loop.cli.progress import LONGEST_LINE
 from geneseed_loop.engine.text import one_line
 from geneseed_loop.protocol import BacklogReport, TaskState
-from geneseed_loop.review.report import LONGEST_ITEM, spent
+from geneseed_loop.review import spending
+from geneseed_loop.review.report import LONGEST_ITEM
 from geneseed_loop.task_loops import branch_of
 
 STYLES: dict[TaskState, str] = {
@@ -42,7 +43,8 @@ class BacklogProgress:
         self._screen = terminal.console(stderr=quiet)
         self._told: dict[str, TaskState] = {}
         self._warnings: set[str] = set()
-        self._drawn = (0.0, "")
+        self._drawn_at = 0.0
+        self._drawn_counts = ""
 
     @contextmanager
     def live(self) -> Iterator[Show]:
@@ -64,7 +66,7 @@ class BacklogProgress:
             for note in task["lastNotes"]:
                 said = one_line(note["text"], LONGEST_ITEM)
                 self._line(f"{task['name']}, the agent's word at `{note['source']}`: {said}")
-        self._line(f"{report['reason']} ({spent(report['seconds'], report)})", "bold")
+        self._line(f"{report['reason']} ({spending.in_words(report)})", "bold")
         if report["counts"]["waiting"]:
             self._line("Next: `loop decide --all`, and then this command again.")
         elif report["outcome"] != "done":
@@ -83,7 +85,7 @@ class BacklogProgress:
                 self._told[name] = row.state
                 self._tell(row)
 
-    def _tell(self, row: Row) -> None:
+    def _tell(self, row: TaskRow) -> None:
         is_in_table = self._screen.is_terminal and row.state in ("working", "held")
         if row.state != "queued" and not is_in_table:
             text = f"{row.task.name}: {WORDS[row.state]}  {one_line(row.reason, LONGEST_LINE)}"
@@ -98,32 +100,32 @@ class BacklogProgress:
         self._tell_changes()
         backlog = self._backlog
         assert backlog.ledger
-        counts = tally(backlog.board)
-        drawn_at, drawn_counts = self._drawn
-        if counts == drawn_counts and monotonic() - drawn_at < FRAME_SECONDS:
+        counts = counts_in_words(backlog.board)
+        if counts == self._drawn_counts and monotonic() - self._drawn_at < FRAME_SECONDS:
             return
-        self._drawn = (monotonic(), counts)
+        self._drawn_at = monotonic()
+        self._drawn_counts = counts
         table = _table(is_live=True)
         for row in self._rows_that_fit():
             self._add(table, row, row.reason)
-        footer = terminal.plain(f"… {counts} · {spent(backlog.seconds, backlog.ledger.total)}", "cyan")
+        footer = terminal.plain(f"… {counts} · {spending.in_words(backlog.ledger.spent)}", "cyan")
         live.update(Group(table, footer), refresh=True)
 
-    def _rows_that_fit(self) -> list[Row]:
+    def _rows_that_fit(self) -> list[TaskRow]:
         rows = list(self._backlog.board.rows.values())
         room = max(1, self._screen.height - SPARE_LINES)
         if len(rows) > room:
             rows.sort(key=lambda row: URGENCY.index(row.state))
         return rows[:room]
 
-    def _add(self, table: Table, row: Row, text: str) -> None:
+    def _add(self, table: Table, row: TaskRow, text: str) -> None:
         assert self._backlog.ledger
         name = row.task.name
         total = self._backlog.ledger.by_node.get(name)
         table.add_row(
             terminal.plain(name, "bold"),
             terminal.plain(WORDS[row.state], STYLES[row.state]),
-            terminal.plain(spent(total["seconds"], total) if total else "", "dim"),
+            terminal.plain(spending.in_words(total), "dim"),
             terminal.plain(one_line(text, 2 * LONGEST_LINE)),
         )
 
@@ -140,7 +142,7 @@ def _table(is_live: bool) -> Table:
     return table
 
 
-def _with_way_on(row: Row) -> str:
+def _with_way_on(row: TaskRow) -> str:
     if row.state == "done":
         return f"On {branch_of(row.task.name)}. {row.reason}"
     if row.worktree and row.state in NEXT:
