@@ -83,12 +83,26 @@ def test_a_new_failure_becomes_a_unit_for_the_agent(repo, loop):
     finish(loop)
     repo.commit({"other.txt": "gone\n"})
     assert sync(loop)["status"] == "running"
-    assert "`test` fails" in told(loop)
+    assert "`test` does not pass" in told(loop)
     assert is_called_untested(loop)
     loop.iterate({"app.txt": "alone\n"})
     assert loop.committed_files() == {"LOOP.md", "app.txt"}
     finish(loop)
     assert not is_called_untested(loop)
+
+
+def test_a_merge_that_failed_for_something_outside_is_checked_again_after_ok(repo, tmp_path):
+    loop = Repo(repo.init("--worktree", "--test", f"! test -e {tmp_path}/outage")["worktree"])
+    loop.iterate()
+    finish(loop)
+    repo.commit({"new.txt": "new\n"})
+    (tmp_path / "outage").touch()
+    sync(loop)
+    loop.answer("error", "--note", "The database is down")
+    (tmp_path / "outage").unlink()
+    loop.decide("ok")
+    finish(loop)
+    assert loop.trailers()["Loop-Verified"] == "test"
 
 
 def test_only_the_resolution_of_a_conflict_is_scored(repo, loop):

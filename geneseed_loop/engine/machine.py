@@ -994,6 +994,8 @@ def _undo_stray_change(draft: Draft, wait: Awaiting, decide: Decide) -> None:
 
 def _try_again(draft: Draft, wait: Awaiting, decide: Decide) -> None:
     draft.unit.seen = draft.tree
+    if draft.unit.taken_in:  # its check may have failed for something that the person has mended since
+        draft.unit.proofs = {check: proof for check, proof in draft.unit.proofs.items() if proof.passed}
     if decide.skip_hooks:
         draft.unit.unhooked_tree = draft.tree
     draft.move(wait.at)
