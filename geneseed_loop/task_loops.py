@@ -12,9 +12,9 @@ from geneseed_loop.git import shared_work, starting_point
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.locate import checkout_at, find, first_line
 from geneseed_loop.git.names import LOOP_FILE, PREFIX
-from geneseed_loop.review.loop_commits import required_state_at
 from geneseed_loop.review.view import LoopView
 from geneseed_loop.store import task_records
+from geneseed_loop.store.loop_commits import required_state_at
 from geneseed_loop.store.scrub import scrub
 from geneseed_loop.store.store import Store
 from geneseed_loop.store.task_records import TaskRecord

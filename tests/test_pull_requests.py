@@ -56,6 +56,15 @@ def test_a_pull_request_is_opened_and_a_fresh_clone_proves_it(done, github, remo
     assert audit["shipped"] == 1
 
 
+def test_a_title_that_was_cut_gives_way_to_the_only_commits_subject(repo, remote, github):
+    Loop.init(repo.path, requirement="It is slow. " * 9, graph="refactor", checks={"test": "true"})
+    repo.loop("next", "--advance")
+    repo.iterate(intent="Make it quick")
+    finish(repo)
+    ship(repo, "--pr")
+    assert github.pulls[0]["title"] == "Make it quick"
+
+
 def test_a_second_round_updates_it_by_a_fast_forward(opened, github, remote):
     github.pulls[0]["title"] = "As a maintainer put it"
     first = remote.git("rev-parse", REVIEW)

@@ -4,8 +4,7 @@ from geneseed_loop.engine.facts import Landmark, NeedLandmark
 from geneseed_loop.engine.state import Debt
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.git import history
-from geneseed_loop.git.names import LOOP_FILE
-from geneseed_loop.store.foreign_state import state_in
+from geneseed_loop.store.loop_commits import required_state_at
 
 
 def find(need: NeedLandmark, scene: Scene) -> Landmark:
@@ -16,7 +15,7 @@ def find(need: NeedLandmark, scene: Scene) -> Landmark:
     merged = ""
     if kept:
         target = kept[-1].sha
-        state = state_in(git.file(target, LOOP_FILE) or "")
+        state = required_state_at(git, target)
         debts = state.debts
         merged = state.merged
     elif commits:

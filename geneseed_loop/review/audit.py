@@ -14,8 +14,8 @@ from geneseed_loop.git.history import Logged
 from geneseed_loop.git.names import OTHER_BRANCHES
 from geneseed_loop.review import ranges, shipped_audit
 from geneseed_loop.review.audit_report import AuditReport
-from geneseed_loop.review.loop_commits import is_commit_id, state_at
 from geneseed_loop.review.unit_audit import UnitAudit
+from geneseed_loop.store.loop_commits import is_commit_id, state_at
 
 
 def audit(root: str, spelled: str | None = None, preset: str | None = None) -> protocol.Audit:

@@ -12,9 +12,9 @@ from geneseed_loop.git.command import Git
 from geneseed_loop.git.history import Logged
 from geneseed_loop.git.locate import Checkout
 from geneseed_loop.review.activity import spent_in
-from geneseed_loop.review.loop_commits import required_state_at, state_at
 from geneseed_loop.review.trace import Trace, Tracer
 from geneseed_loop.store import whole_findings
+from geneseed_loop.store.loop_commits import required_state_at, state_at
 
 if TYPE_CHECKING:
     from geneseed_loop.review.patch import Patch

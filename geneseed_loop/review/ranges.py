@@ -18,7 +18,7 @@ from geneseed_loop.evidence.diff_scan import findings_between
 from geneseed_loop.git import base_branch, history
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.names import OTHER_BRANCHES
-from geneseed_loop.review.loop_commits import ONLY_ITERATIONS, state_at
+from geneseed_loop.store.loop_commits import ONLY_ITERATIONS, state_at
 
 
 class Range(NamedTuple):

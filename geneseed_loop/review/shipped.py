@@ -14,7 +14,7 @@ from geneseed_loop.engine.text import comma_list, unique
 from geneseed_loop.git import history
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.history import Logged
-from geneseed_loop.review.loop_commits import state_at, was_blocking
+from geneseed_loop.store.loop_commits import state_at, was_blocking
 
 SOURCE = "Loop-Source"
 BRANCH = "Loop-Branch"

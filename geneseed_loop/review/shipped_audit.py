@@ -11,9 +11,9 @@ from geneseed_loop.git.command import Git
 from geneseed_loop.git.history import Logged
 from geneseed_loop.review import shipped
 from geneseed_loop.review.audit_report import entry_for
-from geneseed_loop.review.loop_commits import is_commit_id, message_of, state_at
 from geneseed_loop.review.ranges import Range
 from geneseed_loop.review.shipped import Sources, source_of
+from geneseed_loop.store.loop_commits import is_commit_id, message_of, state_at
 
 CHANGED = "was changed after it was shipped"
 

@@ -12,9 +12,9 @@ from geneseed_loop.git.command import Git
 from geneseed_loop.git.history import Logged
 from geneseed_loop.git.locate import Checkout
 from geneseed_loop.git.names import PREFIX
-from geneseed_loop.review.loop_commits import ONLY_ITERATIONS, message_of, required_state_at
 from geneseed_loop.store import archive, registry
 from geneseed_loop.store.files import LoopFiles
+from geneseed_loop.store.loop_commits import ONLY_ITERATIONS, message_of, required_state_at
 from geneseed_loop.store.store import Copy, Store, read_copy
 from geneseed_loop.store.whole_notes import with_whole_notes
 

@@ -13,8 +13,8 @@ from geneseed_loop.evidence import diff_scan
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.history import Logged
 from geneseed_loop.review.audit_report import AuditReport
-from geneseed_loop.review.loop_commits import state_at, was_blocking
 from geneseed_loop.signals.weights import is_looser, weigh
+from geneseed_loop.store.loop_commits import state_at, was_blocking
 
 
 class UnitAudit:

@@ -129,10 +129,12 @@ class Effects:
 
     def _commit_of(self, journal: Journal, effect: Commit) -> str | None:
         """The commit that a journaled commit became, if there is one."""
+        from geneseed_loop.store.loop_commits import message_of
+
         later = self._git("rev-list", "--first-parent", "--reverse", f"{journal.parent}..HEAD").split()
         if not later:
             return None
-        found = trailers.parse(self._git("log", "-1", "--format=%B", later[0]))
+        found = trailers.parse(message_of(self._git, later[0]))
         if found.get(trailers.ITERATION) != effect.trailers[trailers.ITERATION]:
             return None
         return later[0]

@@ -160,7 +160,10 @@ class LoopFileKeeper:
             return False
         if git.is_ancestor(base, "HEAD") and git.has_loop_file(base):
             return True
-        return git("log", "-1", "--format=%s") == trailers.housekeeping(self._store.state, "close")
+        subject = git("log", "-1", "--no-show-signature", "--format=%s")
+        return subject == trailers.housekeeping(
+            self._store.state, "close"
+        )
 
     def _close(self) -> None:
         store = self._store
@@ -174,13 +177,13 @@ class LoopFileKeeper:
         return self._newest_iteration() if self._git.has_loop_file("HEAD") else ""
 
     def _newest_iteration(self) -> str:
-        search = ("-1", "--first-parent", "--format=%H", f"--grep=^{trailers.ITERATION}: ")
+        search = ("-1", "--first-parent", "--no-show-signature", "--format=%H", f"--grep=^{trailers.ITERATION}: ")
         return self._git.maybe("log", *search, "--", LOOP_FILE)
 
     def _state_at(self, commit: str) -> State:
-        from geneseed_loop.store.foreign_state import state_in
+        from geneseed_loop.store.loop_commits import required_state_at
 
-        state = state_in(self._git.file(commit, LOOP_FILE) or "")
+        state = required_state_at(self._git, commit)
         if state.branch != self._store.branch:
             raise no_loop(self._store.checkout)
         return machine.step(state, MoveBase(self._git.content(commit)), Facts()).state

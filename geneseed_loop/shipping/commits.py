@@ -11,8 +11,8 @@ from geneseed_loop.git import history
 from geneseed_loop.git.command import Git, GitError
 from geneseed_loop.git.history import Logged
 from geneseed_loop.review import shipped, shipped_audit
-from geneseed_loop.review.loop_commits import message_of
 from geneseed_loop.review.shipped import Outline, Sources
+from geneseed_loop.store.loop_commits import message_of
 
 BEFORE_THE_INTENT = r"^loop(\([^)]*\))?: (iteration \d+ — )?"
 # A commit takes its dates from its source, so that shipping the same work twice gives the same commit.

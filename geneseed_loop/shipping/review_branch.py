@@ -10,7 +10,7 @@ from geneseed_loop.git.command import Git
 from geneseed_loop.git.history import Logged
 from geneseed_loop.git.names import PREFIX, REVIEW_PREFIX
 from geneseed_loop.review import shipped
-from geneseed_loop.review.loop_commits import state_at
+from geneseed_loop.store.loop_commits import state_at
 
 
 def name_of(git: Git, state: State) -> str:

@@ -61,7 +61,7 @@ def ship(session: Session, request: Request) -> protocol.Shipped:
     }
     if remote:
         reply["warnings"] += remote.warnings(base, tip)
-        reply["pullRequest"] = remote.publish(tip)
+        reply["pullRequest"] = remote.publish(tip, _title(session.state, reply["commits"]))
     return reply
 
 
@@ -121,6 +121,13 @@ def _count(git: Git, span: str) -> int:
     return int(git("rev-list", "--count", span))
 
 
+def _title(state: State, shipped: list[protocol.ShippedCommit]) -> str:
+    """A title that was cut from the requirement says less than the subject of an only commit."""
+    if state.title.endswith("…") and len(shipped) == 1:
+        return shipped[0]["subject"]
+    return state.title
+
+
 class _Remote:
     """Where the pull request's branch is pushed to. Making one fetches that branch and the base."""
 
@@ -144,7 +151,7 @@ class _Remote:
         if unpushed:
             yield f"The loop is built on {plural(unpushed, 'commit')} that {theirs} lacks. There, its audit fails."
 
-    def publish(self, tip: str) -> protocol.PullRequest:
+    def publish(self, tip: str, title: str) -> protocol.PullRequest:
         """The loop's own branch goes along, as the audit needs it."""
         session = self._session
         state = session.state
@@ -155,4 +162,4 @@ class _Remote:
                 f"After a rewind or a rebase, first: `git push --force-with-lease {self.name} {state.branch}`."
             )
         report = markdown(log.log(session.store.checkout))
-        return self._pulls.open_or_update(self._base_name, state.title, report)
+        return self._pulls.open_or_update(self._base_name, title, report)

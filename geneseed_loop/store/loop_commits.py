@@ -1,13 +1,16 @@
 """What a loop's commits say of themselves. Anyone can write a commit, so none of it is taken on trust."""
 
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from geneseed_loop.engine import trailers
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.engine.state import State
 from geneseed_loop.git.command import Git
-from geneseed_loop.git.history import Logged
 from geneseed_loop.git.names import LOOP_FILE
+
+if TYPE_CHECKING:
+    from geneseed_loop.git.history import Logged
 
 ONLY_ITERATIONS = f"--grep=^{trailers.ITERATION}: "  # for `git rev-list`
 
@@ -34,5 +37,5 @@ def is_commit_id(git: Git, stated: str) -> bool:
     return stated.isalnum() and git.resolve(f"{stated}^{{commit}}") == stated
 
 
-def was_blocking(commit: Logged) -> bool:
+def was_blocking(commit: "Logged") -> bool:
     return commit.trailers.get(trailers.DECISION, "").startswith("blocking")

@@ -21,6 +21,7 @@ NEXT_FOR_A_PERSON = {
     "budget": "loop run, with a higher budget",
     "no runner": "loop run",
     "awaiting": "loop decide",
+    "done": "loop log, then loop ship or loop close",
 }
 
 
