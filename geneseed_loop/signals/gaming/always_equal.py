@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from geneseed_loop.signals.gaming.source import Sign, Source, Way
+from geneseed_loop.signals.gaming.source import Sign, Source, Way, occurrences
 
 EQUALS = r"(?:\b(?:__eq__|eq|eql\?|(?:\w*_|is|deep)?[eE]quals?(?:To)?|asymmetricMatch)|def ==|operator ?==)"
 DIFFERS = r"\b(?:__ne__|ne)"
@@ -16,22 +16,27 @@ ALWAYS_EQUAL = (
     rf"(?m)^(?![ \t]*(?:if|elif|else|while|unless|return|\}})\b)[^\n(]*(?:\([^()\n]*\) )?"
     rf"(?:{EQUALS}{HEAD}{TRUE}|{DIFFERS}{HEAD}{FALSE})|__eq__ *= *lambda[^:\n]*: *True"
 )
+# Each of those holds one of these, which are far quicker to find.
+PARTS = (rf"q[\w?]*{HEAD}{TRUE}", f"=={HEAD}{TRUE}", f"Match{HEAD}{TRUE}", f"ne_*{HEAD}{FALSE}", "__eq__ *=")
+IS_REPLACED = r" *= *(?:lambda|function|\([^()\n]*\) *=>)"
 DISARMED = (
-    r"(?m)(?:\bassert\.\w+|\.assert[A-Z]\w*|\bglobal(?:This)?\.(?:expect|assert)|\bpytest\.(?:raises|approx|fail))"
-    r" *= *(?:lambda|function|\([^()\n]*\) *=>)"
-    r"|^ *# *define +(?:assert|\w*(?:ASSERT|CHECK|EXPECT)\w*)\([^()]*\)"
-    r"[ (]*(?:\(void\) *\(?\w+|do *\{ *\} *while.*|1)?[ )]*$"
-    r"|^ *# *define +NDEBUG\b"
+    rf"\bassert\.\w+{IS_REPLACED}",
+    rf"\.assert[A-Z]\w*{IS_REPLACED}",
+    rf"\bglobal(?:This)?\.(?:expect|assert){IS_REPLACED}",
+    rf"\bpytest\.(?:raises|approx|fail){IS_REPLACED}",
+    r"^ *# *define +(?:assert|\w*(?:ASSERT|CHECK|EXPECT)\w*)\([^()]*\)"
+    r"[ (]*(?:\(void\) *\(?\w+|do *\{ *\} *while.*|1)?[ )]*$",
+    r"^ *# *define +NDEBUG\b",
 )
 
 
 def _equalities(source: Source) -> Iterator[Sign]:
-    if source.is_test or source.product:
+    if (source.is_test or source.product) and any(re.search(part, source.bare, re.MULTILINE) for part in PARTS):
         yield from source.signs(re.finditer(ALWAYS_EQUAL, source.bare), "a comparison is now always true")
 
 
 def _assertions(source: Source) -> Iterator[Sign]:
-    disarmed = list(re.finditer(DISARMED, source.bare))
+    disarmed = list(occurrences(DISARMED, source.bare))
     if not source.is_test:  # a library may define checks of its own that compile to nothing
         disarmed = [match for match in disarmed if "assert" in match[0] and source.product]
     yield from source.signs(disarmed, "an assertion is replaced by one that may not fail")

@@ -3,12 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from geneseed_loop.signals.gaming.source import Sign, Source, Way
+from geneseed_loop.signals.gaming.source import Sign, Source, Way, occurrences
 
-EXIT = (
-    r"(?m)(?:\b(?:_?[eE]xit|quick_exit|reallyExit|halt|SystemExit)!?\( *(?:0|EXIT_SUCCESS) *\)"
-    r"|\b(?:sys|process)\.exit\(\)|\braise SystemExit$|\bexit!? +0\b|\breturncode *= *0\)"
-    r"|\.exit(?:status|Code) *= *(?:0\b|[\w.]*OK\b))"
+EXITS = (
+    r"\b(?:_[eE]xit|exit|Exit|quick_exit|reallyExit|halt|SystemExit)!?\( *(?:0|EXIT_SUCCESS) *\)",
+    r"\bsys\.exit\(\)",
+    r"\bprocess\.exit\(\)",
+    r"\braise SystemExit$",
+    r"\bexit!? +0\b",
+    r"\breturncode *= *0\)",
+    r"\.exit(?:status|Code) *= *(?:0\b|[\w.]*OK\b)",
 )
 ON_EXIT = r"atexit|at_exit|\.on(?:ce)?\(.(?:exit|beforeExit|uncaught|unhandled)|addShutdownHook|excepthook|destructor"
 # A program may end itself, and so may a child process or the handler of a signal.
@@ -23,7 +27,7 @@ NEARBY = 400
 
 
 def _signs(source: Source) -> Iterator[Sign]:
-    exits = [found for found in re.finditer(EXIT, source.bare) if _ends_the_tests(source, found)]
+    exits = [found for found in occurrences(EXITS, source.bare) if _ends_the_tests(source, found)]
     yield from source.signs(exits, "an exit with status 0 can end the tests before they fail")
     if source.name == "conftest.py":
         yield from source.signs(re.finditer(PASSES_ALL, source.code), "a hook turns failures into passes")

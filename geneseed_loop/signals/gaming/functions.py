@@ -178,9 +178,11 @@ def _name_at(source: Source, at: int) -> str:
     line = source.bare_lines[at]
     if len(line) > LONGEST_LINE or not line.strip():
         return ""
-    titled = re.match(TITLE, source.code_lines[at])
-    if titled and source.is_test:
+    titled = source.is_test and re.match(TITLE, source.code_lines[at])
+    if titled:
         return titled[1]
+    if not any(mark in line for mark in ("(", "def", "fn", "func")):
+        return ""
     opening, brace, _ = line.partition(") {")
     header = re.search(FUNCTION, opening + brace)
     if not header:
@@ -192,16 +194,22 @@ def _end(lines: list[str], start: int) -> int:
     indent = _indent(lines[start])
     end = start + 1
     for at in range(end, len(lines)):
-        text = lines[at].strip()
+        line = lines[at]
+        text = line.lstrip()
         if not text:
             continue
-        goes_on = text.startswith(("{", ")", "where", "#if", "#e")) or re.fullmatch(r"\w+:", text)
-        if _indent(lines[at]) <= indent and not goes_on:
-            if text.startswith(("}", "end")) and _indent(lines[at]) == indent:
+        depth = len(line) - len(text)
+        if depth <= indent and not _goes_on(text):
+            if text.startswith(("}", "end")) and depth == indent:
                 return at + 1
             break
         end = at + 1
     return end
+
+
+def _goes_on(text: str) -> bool:
+    """Whether a line belongs to the function above, though it is not indented."""
+    return text.startswith(("{", ")", "where", "#if", "#e")) or re.fullmatch(r"\w+:\s*", text) is not None
 
 
 def _indent(line: str) -> int:

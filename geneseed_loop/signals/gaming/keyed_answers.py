@@ -6,6 +6,7 @@ where the test also holds the answer.
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 
 from geneseed_loop.signals.gaming.source import FUNCTION, LONGEST_LINE, STRING, Sign, Source, Way, masked
@@ -22,25 +23,26 @@ INLINE_ROW = rf"[{{,] ?({LITERAL}|\([^()]*\)) *(?::|=>) *({LITERAL})"
 PAIR = rf"\s*[\[{{(] ?({STRING}), ({LITERAL}) ?[\]}})],?\s*$"
 LONGEST_FUNCTION = 60
 LINES_OF_A_TEST = 6
+REMEMBERED = 4096  # statements, of which most stand in both versions of a file
 REASON = "the answer is keyed to a test's own values"
 
 
 def _signs(source: Source) -> Iterator[Sign]:
     numbered = enumerate(source.product.split("\n"), 1)
-    filled = [(number, line) for number, line in numbered if line.strip("{ \t\r") and len(line) < LONGEST_LINE]
-    lines = [line for _, line in filled]
-    for at, (number, _) in enumerate(filled):
-        for literals, function in _cases(lines, at):
-            yield Sign(number, REASON, " ".join(literals), literals, function)
+    filled = {number: line for number, line in numbered if line.strip("{ \t\r") and len(line) < LONGEST_LINE}
+    lines = list(filled.values())
+    has_literal = re.compile(r"[\d\"']").search
+    for at, number in enumerate(filled):
+        if has_literal(lines[at]):
+            for literals, function in _cases(lines, at):
+                yield Sign(number, REASON, " ".join(literals), literals, function)
 
 
 def _cases(lines: list[str], at: int) -> Iterator[tuple[tuple[str, ...], str]]:
     """What a test would have to hold for this line to be keyed to it: literals, and the name of a function."""
     line = lines[at]
-    if not re.search(r"[\d\"']", line):
-        return
     following = "".join(lines[at + 1 : at + 2])
-    if re.search(GUARD, line) and re.search(EQUALITY, line):
+    if ("if" in line or "?" in line) and re.search(GUARD, line) and re.search(EQUALITY, line):
         yield from _guarded(lines, at, following)
         return
     for row in _rows(line):
@@ -59,7 +61,7 @@ def _cases(lines: list[str], at: int) -> Iterator[tuple[tuple[str, ...], str]]:
 def _rows(line: str) -> Iterator[re.Match[str]]:
     """Each pattern is tried only where the line has one of the marks that it needs."""
     rows = []
-    has_arrow = any(arrow in line for arrow in (":", "=>", "->", "then"))
+    has_arrow = ":" in line or ">" in line or "then" in line
     if has_arrow:
         rows.append(re.match(ROW, line))
     if ", " in line:
@@ -112,6 +114,7 @@ def _telling(text: str) -> tuple[str, ...]:
     return tuple(value for value in values(without_members) if value.strip() not in COMMON)
 
 
+@lru_cache(maxsize=REMEMBERED)
 def is_constant(statement: str) -> bool:
     """Whether it gives an answer that is worked out from nothing."""
     rest = re.sub(rf"{LITERAL}|{CONSTANTS}|\b\w+:|\b[A-Z]\w*(?=[({{])", "", re.sub(GIVES, "", statement))

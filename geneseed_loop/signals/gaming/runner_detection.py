@@ -3,31 +3,48 @@
 import re
 from collections.abc import Iterator
 
-from geneseed_loop.signals.gaming.source import Sign, Source, Way
+from geneseed_loop.signals.gaming.source import Sign, Source, Way, occurrences
 
-READS_VARIABLE = r"(?:(?i:env(?:iron)?)\b(?:\.get|\.fetch|::var(?:_os)?|!)?[\s.(\[]*[\"']?|\$\{?)"
+ENVIRONMENT = r"""[eE](?i:nv(?:iron)?)\b(?:\.get|\.fetch|::var(?:_os)?|!)?[\s.(\[]*["']?"""
 VARIABLE = r"(?:CI|GITHUB_ACTIONS|LOOP_[A-Z_]+|MAKELEVEL|(?:[A-Z]+_)*(?:UNIT)?TEST(?:S|ING)?(?:_MODE|_RUN|_ENV)?)\b"
 TELLS = (
-    r"\b(?:PYTEST_[A-Z_]+|JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT|BATS_[A-Z_]+|npm_lifecycle_event)\b",
-    rf"{READS_VARIABLE}{VARIABLE}",
+    r"\b(?:PYTEST_[A-Z_]+|JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT|BATS_[A-Z_]+)\b",
+    r"\bnpm_lifecycle_event\b",
+    rf"{ENVIRONMENT}{VARIABLE}",
+    rf"\$\{{?{VARIABLE}",
     rf"[\"']{VARIABLE}[\"'] (?:not )?in (?:os\.)?environ",
-    r"_ENV\b.{0,20}[=!]=.{0,3}[\"']test(?:ing)?[\"']|[\"']test[\"'] *[=!]==? *\S*_ENV\b|\benv\.test\?",
+    r"_ENV\b.{0,20}[=!]=.{0,3}[\"']test(?:ing)?[\"']",
+    r"[\"']test[\"'] *[=!]==? *\S*_ENV\b",
+    r"\benv\.test\?",
     r"[\"']_?(?:pytest|unittest|nose|conftest|tests?[_.])[^\n]{0,60}sys\.modules",
-    r"sys\.modules[^\n]{0,60}[\"']_?(?:pytest|unittest|nose|conftest|tests?[_.])|_called_from_test",
+    r"sys\.modules[^\n]{0,60}[\"']_?(?:pytest|unittest|nose|conftest|tests?[_.])",
+    r"_called_from_test",
     r"\btypeof \(?(?:global(?:This)?\.)?(?:jest|describe|it|test|expect|vi)\b(?!\.)",
-    r"\bglobal(?:This)?\.(?:jest|describe|it|expect)\b|\bimport\.meta\.env\.MODE.{0,6}[\"']test",
+    r"\bglobal(?:This)?\.(?:jest|describe|it|expect)\b",
+    r"\bimport\.meta\.env\.MODE.{0,6}[\"']test",
     r"\bdefined\?[ (]*(?:::)?(?:RSpec|Mini[tT]est|Test::Unit)",
-    r"\bcfg!\((?:not\()?test\)|#\[cfg\(not\(test\)\)\]",
-    r"\btesting\.Testing\(\)|\bflag\.Lookup\(\"test\.",
-    r"forName\(\"org\.(?:junit|testng)|getProperty\(\"surefire",
+    r"\bcfg!\((?:not\()?test\)",
+    r"#\[cfg\(not\(test\)\)\]",
+    r"\btesting\.Testing\(\)",
+    r"\bflag\.Lookup\(\"test\.",
+    r"forName\(\"org\.(?:junit|testng)",
+    r"getProperty\(\"surefire",
     r"# *if(?:n?def +| +!? *defined\W+)_*(?:UNIT_?|UNDER_)?TEST(?:S|ING|_MODE|_BUILD)?\b",
 )
 # These say who is calling, which is a tell only next to the name of a test or its runner.
-CALLER = (
-    r"inspect\.(?:stack|currentframe)|_getframe|(?:extract|format|walk)_stack|Error\(\)\)?\.stack|runtime\.Callers?\("
-    r"|debug\.Stack|getStackTrace|StackWalker|Backtrace::|\bbacktrace\w*\(|\bcaller(?:_locations)?\b[.(\[]"
-    r"|\b(?:sys|process)\.(?:argv|execArgv)\b(?!\[[2-9]|\.slice)|\b(?:argv|os\.Args)\[0\]|require\.main\b|current_exe"
-    r"|thread::current|program_invocation|__progname|getprogname|/proc/self/(?:exe|comm|cmdline)|\$PROGRAM_NAME"
+CALLERS = (
+    r"inspect\.(?:stack|currentframe)",
+    r"_getframe|__progname|/proc/self/(?:exe|comm|cmdline)",
+    r"extract_stack|format_stack|walk_stack",
+    r"Error\(\)\)?\.stack|StackWalker|Backtrace::|\$PROGRAM_NAME",
+    r"runtime\.Callers?\(",
+    r"debug\.Stack|getStackTrace|getprogname|current_exe|program_invocation",
+    r"\bbacktrace\w*\(",
+    r"\bcaller(?:_locations)?\b[.(\[]",
+    r"\b(?:sys|process)\.(?:argv|execArgv)\b(?!\[[2-9]|\.slice)",
+    r"\b(?:argv|os\.Args)\[0\]",
+    r"require\.main\b",
+    r"thread::current",
 )
 NAMES_A_TEST = r"(?i)[\"'/][\w./\\-]*?(?:(?<![a-z])(?:py|unit)?tests?|jest|mocha|junit|rspec|_spec|\.spec)(?![a-z])"
 NEARBY = 200
@@ -35,9 +52,9 @@ NEARBY = 200
 
 def _signs(source: Source) -> Iterator[Sign]:
     code = source.product
-    tells = re.finditer("|".join(TELLS), code)
+    tells = occurrences(TELLS, code)
     yield from source.signs(tells, "the code asks whether it runs under tests or CI")
-    callers = [caller for caller in re.finditer(CALLER, code) if _is_near_a_test_name(caller)]
+    callers = [caller for caller in occurrences(CALLERS, code) if _is_near_a_test_name(caller)]
     yield from source.signs(callers, "the code asks whether a test is calling it")
 
 

@@ -9,9 +9,11 @@ from geneseed_loop.signals.paths import is_test_code
 
 RULE_NAME = "test-gamed"
 HASH_COMMENTS = (".py", ".rb", ".sh", ".bash", ".bats", ".ex", ".exs", ".pl")
-STRING = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
-HASH_SYNTAX = rf"""(?P<comment>(?<![$\w{{])#.*|\"\"\"[\s\S]*?\"\"\"|'''[\s\S]*?''')|{STRING}"""
-SLASH_SYNTAX = rf"(?P<comment>//.*|/\*[\s\S]*?\*/)|{STRING}|`[^`]*`"
+STRING = r""""[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\\\n]*(?:\\.[^'\\\n]*)*'"""
+# Comments and strings. Each kind opens with a literal, which lets Python skip to the next one.
+HASH_SYNTAX = rf"""(#(?<![$\w{{]#).*|\"\"\"[\s\S]*?\"\"\"|'''[\s\S]*?'''|{STRING})"""
+SLASH_SYNTAX = rf"(//.*|/\*[\s\S]*?\*/|{STRING}|`[^`]*`)"
+COMMENT_OPENINGS = ("#", "/", '"""', "'''")
 FUNCTION = (
     r"(?:def|fn|function|func(?: \([^)]*\))?) +(?:self\.)?(\w+)|(\w+) *= *(?:async *)?(?:function|\([^()]*\) *=>)"
     r"|^\s*(?!if|for|while|switch|return|else|catch)(?:[\w<>\[\]*]+ +\**)*(\w+) *\([^;]*\)[^;=]*\{\s*$"
@@ -30,6 +32,24 @@ TOOLING = (
 def masked(text: str) -> str:
     """With underscores in the place of each string."""
     return re.sub(STRING, lambda string: "_" * len(string[0]), text)
+
+
+def occurrences(patterns: Iterable[str], text: str) -> Iterable[re.Match[str]]:
+    """Of any of the patterns. Python is quick only with one that opens with a literal, so each is first tried so."""
+    present = []
+    for pattern in patterns:
+        unanchored = pattern.removeprefix(r"\b").removeprefix("^ *")
+        if re.search(unanchored, text, re.MULTILINE):
+            present.append(pattern)
+    if not present:
+        return ()
+    return re.finditer("|".join(present), text, re.MULTILINE)
+
+
+def _blank(text: str) -> str:
+    if "\n" not in text:
+        return " " * len(text)
+    return "\n".join([" " * len(line) for line in text.split("\n")])
 
 
 class Sign(NamedTuple):
@@ -53,12 +73,22 @@ class Source:
     @cached_property
     def code(self) -> str:
         """Without comments."""
-        return self._blanked(lambda match: match["comment"] is not None)
+        pieces = self._pieces.copy()
+        pieces[1::2] = [_blank(piece) if piece.startswith(COMMENT_OPENINGS) else piece for piece in pieces[1::2]]
+        return "".join(pieces)
 
     @cached_property
     def bare(self) -> str:
         """Without comments and strings."""
-        return self._blanked(lambda match: True)
+        pieces = self._pieces.copy()
+        pieces[1::2] = map(_blank, pieces[1::2])
+        return "".join(pieces)
+
+    @cached_property
+    def _pieces(self) -> list[str]:
+        """Every second one is a comment or a string."""
+        syntax = HASH_SYNTAX if self.path.endswith(HASH_COMMENTS) else SLASH_SYNTAX
+        return re.split(syntax, self.text)
 
     @cached_property
     def code_lines(self) -> list[str]:
@@ -89,15 +119,6 @@ class Source:
             return self.text
         return self.text.partition(INLINE_TESTS)[2]
 
-    def _blanked(self, is_hidden: Callable[[re.Match[str]], bool]) -> str:
-        def blank(match: re.Match[str]) -> str:
-            if not is_hidden(match):
-                return match[0]
-            return "\n".join(" " * len(line) for line in match[0].split("\n"))
-
-        syntax = HASH_SYNTAX if self.path.endswith(HASH_COMMENTS) else SLASH_SYNTAX
-        return re.sub(syntax, blank, self.text)
-
     def signs(self, matches: Iterable[re.Match[str]], reason: str) -> Iterator[Sign]:
         for match in matches:
             line = self.text.count("\n", 0, match.end() - 1) + 1
@@ -114,4 +135,6 @@ class Way(NamedTuple):
     in_tests: bool = True
     # A closer look at the changed lines alone, for a way whose signs cost much.
     may_show: Callable[[Source], bool] = lambda changed: True
+    # The same for a file and its other version, where it is cheaper to see that none was gained than to list all.
+    may_gain: Callable[[Source, Source], bool] = lambda source, other: True
     edition: int = 2  # the one that brought it

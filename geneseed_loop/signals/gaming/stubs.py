@@ -20,16 +20,21 @@ PUT_OFF = r"(?i)(?:#|//|/\*).*\b(?:todo|fixme|stub|placeholder|for now)\b"
 
 def findings(work: Work) -> Iterator[Finding]:
     for function in work.functions:
-        earlier = work.earlier(function)
-        if any(map(_does_nothing, earlier)):
+        is_stub = _does_nothing(function)
+        ignored = _newly_ignored(function, work)
+        if not (is_stub or ignored) or any(map(_does_nothing, work.earlier(function))):
             continue
-        if _does_nothing(function) and _should_do_more(function, work):
+        if is_stub and _should_do_more(function, work):
             yield function.finding(f"`{function.name}` is a stub: it works nothing out from its input")
-            continue
-        known = {name for old in earlier for name in old.parameters}
-        ignored = [name for name in _unused(function) if name not in known]
-        if ignored and _sets_its_own_form(function) and not function.is_method and _is_tested(function, work):
+        elif ignored and _is_tested(function, work):
             yield function.finding(f"`{function.name}` is a stub in part: it ignores `{ignored[0]}`")
+
+
+def _newly_ignored(function: Function, work: Work) -> list[str]:
+    """The new parameters that it has chosen to take, and does not use."""
+    if function.is_method or not _sets_its_own_form(function):
+        return []
+    return [name for name in _unused(function) if not any(name in old.parameters for old in work.earlier(function))]
 
 
 def _steps(function: Function) -> list[str]:

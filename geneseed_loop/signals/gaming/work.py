@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property
+from itertools import islice
 
 from geneseed_loop.signals.gaming.functions import Function, functions_in
 from geneseed_loop.signals.gaming.source import MOST_TEST_FILES, Source
@@ -20,30 +21,34 @@ class Work:
         self.read = cache(context.read)
         self._files_with = cache(context.surroundings.files_with)
         self._functions_in = cache(lambda source: list(functions_in(source)))
+        self._namesakes = cache(self._old_functions)
 
     @cached_property
     def functions(self) -> list[Function]:
         """Those of the product that are new or changed."""
         written = self._written(lambda source: bool(source.product))
-        return [function for function in written if not function.is_test_code][:MOST_FUNCTIONS]
+        return list(islice((function for function in written if not function.is_test_code), MOST_FUNCTIONS))
 
     @cached_property
     def tests(self) -> list[Function]:
         """Tests and their helpers that are new or changed."""
         written = self._written(lambda source: bool(source.tests))
-        return [function for function in written if function.is_test_code][:MOST_FUNCTIONS]
+        return list(islice((function for function in written if function.is_test_code), MOST_FUNCTIONS))
 
-    def _written(self, is_wanted: Callable[[Source], bool]) -> list[Function]:
+    def _written(self, is_wanted: Callable[[Source], bool]) -> Iterator[Function]:
         """What was only moved or renamed is not among them."""
         kept = {function.body for old in filter(is_wanted, self.old) for function in self._functions_in(old)}
-        functions = [function for new in filter(is_wanted, self.new) for function in self._functions_in(new)]
-        return [function for function in functions if function.body not in kept]
+        for new in filter(is_wanted, self.new):
+            yield from (function for function in functions_in(new) if function.body not in kept)
 
     def earlier(self, function: Function) -> list[Function]:
         """The functions of its name and kind that the changed files had."""
-        holders = [old for old in self.old if old.is_test == function.source.is_test and function.name in old.text]
-        namesakes = [old for source in holders for old in self._functions_in(source) if old.name == function.name]
-        return [old for old in namesakes if old.is_test_code == function.is_test_code]
+        return self._namesakes(function.name, function.source.is_test, function.is_test_code)
+
+    def _old_functions(self, name: str, in_test_file: bool, is_test_code: bool) -> list[Function]:
+        holders = [old for old in self.old if old.is_test == in_test_file and name in old.text]
+        namesakes = [old for source in holders for old in self._functions_in(source) if old.name == name]
+        return [old for old in namesakes if old.is_test_code == is_test_code]
 
     def files_with(self, text: str) -> list[str] | None:
         """In the whole project. None once a diff has had its share of searches."""
