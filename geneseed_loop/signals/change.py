@@ -47,22 +47,36 @@ class Change:
     @cached_property
     def added_lines(self) -> list[tuple[int, str]]:
         """Numbered lines that the file did not have. A line that only moved is not among them."""
-        return _surplus(self.new, self.old)
+        return _last_of(self.new, {line: count for line, count in self._balance.items() if count > 0})
 
     @cached_property
     def removed_lines(self) -> list[tuple[int, str]]:
-        return _surplus(self.old, self.new)
+        return _last_of(self.old, {line: -count for line, count in self._balance.items() if count < 0})
+
+    @cached_property
+    def _balance(self) -> Counter[str]:
+        return balance_of(self.old.split("\n"), self.new.split("\n"))
 
     def finding(self, rule: str, reason: str, line: int | None = None) -> Finding:
         return Finding(rule, reason, (self.path,), line)
 
 
-def _surplus(text: str, other: str) -> list[tuple[int, str]]:
-    spare = Counter(other.split("\n"))
+def balance_of(old: list[str], new: list[str]) -> Counter[str]:
+    """How many more of each line there are now, for those of which there are more or fewer."""
+    had = Counter(old)
+    has = Counter(new)
+    balance: Counter[str] = Counter()
+    for line, _ in had.items() ^ has.items():
+        balance[line] = has.get(line, 0) - had.get(line, 0)
+    return balance
+
+
+def _last_of(text: str, counts: dict[str, int]) -> list[tuple[int, str]]:
+    """So many of each line with their numbers, taken from the end."""
+    candidates = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line in counts]
     lines = []
-    for number, line in enumerate(text.split("\n"), 1):
-        if spare.get(line):
-            spare[line] -= 1
-        else:
+    for number, line in reversed(candidates):
+        if counts[line]:
+            counts[line] -= 1
             lines.append((number, line))
-    return lines
+    return lines[::-1]

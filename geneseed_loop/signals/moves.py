@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 
-from geneseed_loop.signals.change import Change
+from geneseed_loop.signals.change import Change, balance_of
 from geneseed_loop.signals.paths import is_code
 
 # What a formatter adds, drops or swaps. A line of nothing else is blank.
-LAYOUT = str.maketrans("", "", " \t\r\f\\()[]{},;'\"")
+LAYOUT = b" \t\r\f\\()[]{},;'\""
 MOST_LINES = 100_000  # once so many are held, further files count as git counts them
 OPENING = 24  # so many characters tell where a run of lines may have gone
 MOST_TRIES = 8
@@ -17,8 +17,9 @@ Lines = Counter[int]  # by hash, so that long lines take no more memory than sho
 BLANK = 0
 
 
-def essence(text: str) -> str:
-    return text.translate(LAYOUT)
+def _essence(text: str) -> str:
+    # Bytes are translated many times faster than a text that is not all ASCII.
+    return text.encode().translate(None, LAYOUT).decode()
 
 
 class Moves:
@@ -67,7 +68,7 @@ class Moves:
 def _can_follow(change: Change) -> bool:
     if change.opaque or change.special or change.added + change.deleted > MOST_LINES:
         return False
-    return bool(essence(change.old).strip() or essence(change.new).strip())
+    return bool(_essence(change.old).strip() or _essence(change.new).strip())
 
 
 def _count(lines: Lines | None, at_most: int) -> int:
@@ -96,10 +97,9 @@ def _take_out(spare: Lines, by_path: dict[str, Lines]) -> None:
 
 def _difference(change: Change) -> tuple[Lines, Lines]:
     """The lines that one file lost and gained."""
-    old = essence(change.old).splitlines()
-    new = essence(change.new).splitlines()
-    balance = Counter(new)
-    balance.subtract(Counter(old))
+    old = _essence(change.old).splitlines()
+    new = _essence(change.new).splitlines()
+    balance = balance_of(old, new)
     if change.old and change.new:
         _settle_rewrapped(list(filter(None, old)), list(filter(None, new)), balance)
     return _hashed(-balance, change.old_path), _hashed(+balance, change.path)
@@ -115,11 +115,11 @@ def _settle_rewrapped(old: list[str], new: list[str], balance: Counter[str]) -> 
     """Take out of the balance each run of lines that is only broken in other places."""
     starts: dict[str, list[int]] = {}
     for at, line in enumerate(new):
-        if balance[line] > 0:
+        if balance.get(line, 0) > 0:
             starts.setdefault(_opening(new, at), []).append(at)
     settled_to = 0
     for at, line in enumerate(old):
-        if at < settled_to or balance[line] >= 0:
+        if at < settled_to or balance.get(line, 0) >= 0:
             continue
         candidates = starts.get(_opening(old, at), [])
         for start in islice(candidates, MOST_TRIES):
