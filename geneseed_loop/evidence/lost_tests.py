@@ -12,7 +12,7 @@ from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.git.diff import Diff
 from geneseed_loop.signals.change import Change
 from geneseed_loop.signals.paths import may_hold_tests
-from geneseed_loop.signals.tests import tests_in
+from geneseed_loop.signals.tests import cases_in
 
 # With such a word, one test in the source may be many in the run.
 REPEATS = r"(?i)param|each\b|\bfor\b|repeat|test_?case\(|rstest"
@@ -45,8 +45,8 @@ def _gained(changes: list[Change]) -> int | None:
     """How many more tests these files hold, if their source can tell."""
     gained = 0
     for change in changes:
-        old = tests_in(change.old_path, change.old)
-        new = tests_in(change.path, change.new)
+        old = cases_in(change.old_path, change.old)
+        new = cases_in(change.path, change.new)
         repeats = any(re.search(REPEATS, line) for _, line in change.added_lines)
         if old is None or new is None or repeats:
             return None

@@ -53,8 +53,10 @@ class BlobReader:
             requests, answers = process.stdin, process.stdout
             assert requests and answers
             # Git stops reading requests while no one reads its answers.
-            threading.Thread(target=_ask, args=(requests, ids), daemon=True).start()
+            asking = threading.Thread(target=_ask, args=(requests, ids), daemon=True)
+            asking.start()
             yield (self._next(answers) for _ in ids)
+        asking.join()
 
     def _next(self, pipe: IO[bytes]) -> Blob:
         header = pipe.readline().split()
@@ -92,7 +94,7 @@ class BlobReader:
         if _is_binary(content):
             blob = Blob(None)
         else:
-            blob = Blob(content.decode("utf-8-sig", "replace"), content.count(b"\n"))
+            blob = Blob(content.removeprefix(codecs.BOM_UTF8).decode(errors="replace"), content.count(b"\n"))
         if self._by_content and b"\0" in content:
             blob = _wide_text(content) or blob
             return blob._replace(secrets=tuple(secret.in_bytes(content)))

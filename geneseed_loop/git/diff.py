@@ -1,4 +1,4 @@
-"""The changes between two trees, one file in memory at a time."""
+"""The changes between two trees, one file in memory at a time unless they are kept."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from geneseed_loop.signals.change import ABSENT, GITLINK, Change
 RAW = ("-r", "-z", "--raw", "--ignore-submodules=none")
 RENAMES = ("-M", "-l1000")
 NO_BLOB = (ABSENT, GITLINK)
+MOST_KEPT = 48 * 1024 * 1024  # bytes
 
 
 class Entry(NamedTuple):
@@ -55,6 +56,7 @@ class Diff:
         self.new = new
         self.entries: list[Entry] = []
         self._counts: dict[str, tuple[int, int]] = {}
+        self._kept: dict[str, Change] = {}  # by path: all the changes, or none
         pathspecs = (f":(literal){path}" for path in only)
         fields = iter(git.fields("diff-tree", *RAW, *RENAMES, "--numstat", old, new, "--", *pathspecs))
         for field in fields:
@@ -87,13 +89,32 @@ class Diff:
         return files
 
     def read(self, path: str) -> str | None:
+        kept = self._kept.get(path)
+        if kept and kept.new:
+            return kept.new
         try:
             content = self.git.raw("cat-file", "blob", f"{self.new}:{path}")
         except GitError:
             return None
         return self._reader.of(content).text or content.decode(errors="replace")
 
+    def keep(self) -> None:
+        """Read it now and only once, unless it is too large to hold."""
+        kept = {}
+        size = 0
+        for change in self._read_all():
+            size += _bytes_in_memory(change)
+            if size > MOST_KEPT:
+                return
+            kept[change.path] = change
+        self._kept = kept
+
     def __iter__(self) -> Iterator[Change]:
+        if self._kept:
+            return iter(self._kept.values())
+        return self._read_all()
+
+    def _read_all(self) -> Iterator[Change]:
         wanted = []
         for entry in self.entries:
             if entry.old_mode not in NO_BLOB:
@@ -124,6 +145,13 @@ class Diff:
         if old.text and new.text and old.encoding != new.encoding:
             change.opaque = True
         return change
+
+
+def _bytes_in_memory(change: Change) -> int:
+    """Roughly, once its changed lines have been listed."""
+    characters = len(change.old) + len(change.new)
+    lines = min(change.added + change.deleted, characters)
+    return 2000 + characters + 250 * lines
 
 
 def _side(mode: str, blobs: Iterator[Blob]) -> Blob:

@@ -31,10 +31,6 @@ class Watcher:
         raise NotImplementedError
 
 
-def _nothing(*_: object) -> Iterable[Finding]:
-    return ()
-
-
 class Rule(NamedTuple):
     name: str
     # An action, whose weight applies, or a number. No card can name a number, so none covers such a rule.
@@ -43,6 +39,8 @@ class Rule(NamedTuple):
     rank: int = 1000
     edition: int = 1  # the one that brought it
     # A rule looks at each changed file, at each path (a rename has two), or at the whole diff.
-    of_change: Callable[[Change], Iterable[Finding]] = _nothing
-    of_path: Callable[[str, Context], Iterable[Finding]] = _nothing
+    of_change: Callable[[Change], Iterable[Finding]] | None = None
+    of_path: Callable[[str, Context], Iterable[Finding]] | None = None
     of_diff: Callable[[Context], Watcher] | None = None
+    # Whether its watcher parses code, which for a large diff is worth another core. It then sees no piped rows.
+    is_slow: bool = False

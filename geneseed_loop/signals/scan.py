@@ -1,16 +1,22 @@
 """Running every rule over a diff."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from functools import partial
 
 from geneseed_loop.engine.globs import PathSet
 from geneseed_loop.engine.risk import EDITION, RESHAPE, Finding, Policy
 from geneseed_loop.signals.change import Change, Read
-from geneseed_loop.signals.rule import Context
+from geneseed_loop.signals.rule import Context, Rule, Watcher
 from geneseed_loop.signals.rules import all_rules
 from geneseed_loop.signals.scope import Scope
 from geneseed_loop.signals.secret import mask
 from geneseed_loop.signals.surroundings import Surroundings
 from geneseed_loop.signals.weights import weigh
+
+Work = Callable[[], Iterable[Finding]]
+# Begins some work elsewhere, and yields what waits for its result.
+Meanwhile = Callable[[Work], AbstractContextManager[Work]]
 
 
 def scan(
@@ -23,22 +29,12 @@ def scan(
     surroundings: Surroundings | None = None,
     edition: int = EDITION,
     old_tests_pass: bool = False,
+    meanwhile: Meanwhile | None = None,
 ) -> list[Finding]:
     """The findings of a diff, riskiest first. `read` gives any file as the diff leaves it."""
     context = Context(read, policy, PathSet(contracts), scope, surroundings or Surroundings(), edition)
     rules = [rule for rule in all_rules().values() if rule.edition <= edition]
-    watchers = [rule.of_diff(context) for rule in rules if rule.of_diff]
-    found = list(extra)
-    for change in changes:
-        for rule in rules:
-            found += rule.of_change(change)
-        for path in change.paths:
-            for rule in rules:
-                found += rule.of_path(path, context)
-        for watcher in watchers:
-            watcher.see(change)
-    for watcher in watchers:
-        found += watcher.findings()
+    found = [*extra, *_unweighed(changes, rules, context, meanwhile)]
     if old_tests_pass:
         found = list(map(_as_logic_if_reshaped, found))
     weighed = weigh(found, policy)
@@ -47,6 +43,42 @@ def scan(
     if any(finding.rule == "secret" for finding in found):
         return [finding._replace(files=tuple(map(mask, finding.files))) for finding in weighed]
     return weighed
+
+
+def _unweighed(
+    changes: Iterable[Change], rules: list[Rule], context: Context, meanwhile: Meanwhile | None
+) -> Iterator[Finding]:
+    of_change = [rule.of_change for rule in rules if rule.of_change]
+    of_path = [rule.of_path for rule in rules if rule.of_path]
+    watchers = []
+    conclusions: list[Work] = []
+    with ExitStack() as elsewhere:
+        for rule in rules:
+            if not rule.of_diff:
+                continue
+            watcher = rule.of_diff(context)
+            if meanwhile and rule.is_slow:
+                work = partial(_watched, watcher, context.surroundings)
+                conclusions.append(elsewhere.enter_context(meanwhile(work)))
+            else:
+                watchers.append(watcher)
+                conclusions.append(watcher.findings)
+        for change in changes:
+            for look in of_change:
+                yield from look(change)
+            for path in change.paths:
+                for look_up in of_path:
+                    yield from look_up(path, context)
+            for watcher in watchers:
+                watcher.see(change)
+        for conclusion in conclusions:
+            yield from conclusion()
+
+
+def _watched(watcher: Watcher, surroundings: Surroundings) -> list[Finding]:
+    for change in surroundings.changes():
+        watcher.see(change)
+    return list(watcher.findings())
 
 
 def _as_logic_if_reshaped(finding: Finding) -> Finding:

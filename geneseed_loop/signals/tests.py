@@ -1,11 +1,11 @@
 """The tests of a file: for each, what it asserts and whether it is switched off."""
 
 import re
-from collections import Counter
+from functools import lru_cache
 from typing import NamedTuple
 
-from geneseed_loop.signals.language import Case, Language
-from geneseed_loop.signals.languages import parse_file
+from geneseed_loop.signals.language import Case
+from geneseed_loop.signals.languages import language_of, parse_file
 from geneseed_loop.signals.syntax import Node, around, field, line_of, of_kind, parts
 
 SUBJECTS = ("expect", "assertThat")  # these assert nothing until a matcher follows
@@ -29,50 +29,63 @@ class Test(NamedTuple):
     words: frozenset[str]
     assertions: tuple[str, ...]
     skips: int
-    focused: bool
     rows_on: int
     rows_off: int
     is_idle: bool  # it runs, and cannot fail
 
 
-def tests_in(path: str, text: str) -> dict[str, Test] | None:
-    """Tests by qualified name, or None for a file that cannot be parsed."""
+@lru_cache(maxsize=2)  # both sides of a change, which several rules ask for in turn
+def cases_in(path: str, text: str) -> dict[str, Case] | None:
+    """By qualified name, or None for a file that cannot be parsed. To measure one costs far more than to find it."""
     parsed = parse_file(path, text)
     if parsed is None:
         return None
     language, root = parsed
-    tests = {}
-    repeats: Counter[str] = Counter()
+    cases = {}
+    repeats: dict[str, int] = {}
     for case in language.cases(root):
         name = f"{case.group} {case.title}"
-        repeats[name] += 1
-        tests[f"{name} {repeats[name]}"] = _measure(path, case, language)
-    return tests
+        repeats[name] = repeats.get(name, 0) + 1
+        cases[f"{name} {repeats[name]}"] = case
+    return cases
 
 
-def _measure(path: str, case: Case, language: Language) -> Test:
-    text = case.body.text()
+def is_untouched(old: Case | None, new: Case) -> bool:
+    return old is not None and _wording(old) == _wording(new)
+
+
+def _wording(case: Case) -> tuple[object, ...]:
+    """All that is measured of it, but for its name and its place."""
+    return case.body.text(), case.marks, case.rows_on, case.rows_off
+
+
+def is_focused(case: Case) -> bool:
+    return re.search(FOCUS, case.marks) is not None
+
+
+def words_of(case: Case) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", case.body.text())) - {case.title}
+
+
+def measure(path: str, case: Case) -> Test:
+    language = language_of(path)
+    assert language
     calls = [(_callee(call), call) for call in of_kind(case.body, *language.call_kinds)]
-    skips = re.findall(language.skip_marks, case.marks)
-    skips += re.findall(SWALLOWS, text)
-    skips += [callee for callee, _ in calls if re.match(language.skip_calls, callee)]
+    switches = re.findall(language.skip_marks, case.marks)
+    switches += [callee for callee, _ in calls if re.match(language.skip_calls, callee)]
     assertions = case.assertions
     is_idle = False
     if assertions is None:
         asserting = [(callee, call) for callee, call in calls if re.match(language.asserts, callee)]
         assertions = _assertions(asserting, _dead_code(case.body))
-        is_off = re.search(language.skip_marks, case.marks) or any(
-            re.match(language.skip_calls, name) for name, _ in calls
-        )
-        is_idle = not is_off and _is_idle(case, len(calls), [call for _, call in asserting], assertions)
+        is_idle = not switches and _is_idle(case, len(calls), [call for _, call in asserting], assertions)
     return Test(
         path=path,
         title=case.title,
         line=line_of(case.node),
-        words=frozenset(re.findall(r"\w+", text)) - {case.title},
+        words=words_of(case),
         assertions=assertions,
-        skips=len(skips),
-        focused=re.search(FOCUS, case.marks) is not None,
+        skips=len(switches) + len(re.findall(SWALLOWS, case.body.text())),
         rows_on=case.rows_on,
         rows_off=case.rows_off,
         is_idle=is_idle,

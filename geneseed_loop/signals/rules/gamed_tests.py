@@ -125,6 +125,8 @@ def _hinted(change: Change, ways: Iterable[Way]) -> Iterator[Way]:
 
 def _surplus(way: Way, source: Source, other: Source) -> list[Sign]:
     """The signs that one version of a file has beyond the other's."""
+    if not way.may_gain(source, other):
+        return []
     signs = list(way.signs(source))
     if not signs:
         return []
@@ -137,4 +139,4 @@ def _surplus(way: Way, source: Source, other: Source) -> list[Sign]:
     return surplus
 
 
-RULE = Rule(RULE_NAME, score=0.9, rank=45, edition=2, of_diff=GamedTests)
+RULE = Rule(RULE_NAME, score=0.9, rank=45, edition=2, of_diff=GamedTests, is_slow=True)

@@ -71,9 +71,9 @@ class PublicApi(Watcher):
         return {name for _, _, old, _ in self._broken for name in old}
 
     def _suspects_in(self, path: str, text: str) -> Api:
-        owners = {owner for owner in {name.partition(".")[0] for name in self._suspects} if owner in text}
-        if is_test_code(path) or not owners:
+        if is_test_code(path) or not any(_is_spelled_in(text, name) for name in self._suspects):
             return {}
+        owners = {owner for owner in {name.partition(".")[0] for name in self._suspects} if owner in text}
         api = api_of(path, text) or {}
         if "default" in api:  # it goes by the name that its importer gives it
             members = {name.removeprefix("default."): signatures for name, signatures in api.items()}
@@ -109,16 +109,18 @@ class PublicApi(Watcher):
 
     def _is_forwarded(self, name: str, old: Api, front: str, language: Language) -> bool:
         """Whether it has moved to another module, and the old import still leads to it."""
-        promise = {member: old[member] for member in old if f"{member}.".startswith(f"{name}.")}
-        homes = [path for path, api in self._arrivals.items() if name in api and not broken(promise, api)]
-        if not homes:
-            return False
         module = _module(front)
         if name.partition(".")[0] in self._api_of_module(module):
-            return True
+            return bool(self._homes_of(name, old))
         text = "\n".join(self._read(path) or "" for path in self._paths_by_module.get(module, ()))
-        names_a_home = any(module_by_file(home).rpartition("/")[2] in text for home in homes)
-        return names_a_home and bool(language.forwards_all and re.search(language.forwards_all, text))
+        if not language.forwards_all or not re.search(language.forwards_all, text):
+            return False
+        return any(module_by_file(home).rpartition("/")[2] in text for home in self._homes_of(name, old))
+
+    def _homes_of(self, name: str, old: Api) -> list[str]:
+        """The files that have gained it, with all its members."""
+        promise = {member: old[member] for member in old if f"{member}.".startswith(f"{name}.")}
+        return [path for path, api in self._arrivals.items() if name in api and not broken(promise, api)]
 
     def _api_of_module(self, module: str) -> Api:
         """What the changed files of one module offer, for a name may have moved among them."""
@@ -128,6 +130,12 @@ class PublicApi(Watcher):
                 api |= api_of(path, self._read(path) or "") or {}
             self._api_by_module[module] = api
         return self._api_by_module[module]
+
+
+def _is_spelled_in(text: str, name: str) -> bool:
+    owner = name.partition(".")[0]
+    member = name.rpartition(".")[2]
+    return member in text and owner in text
 
 
 def _is_published(path: str) -> bool:
@@ -171,4 +179,4 @@ def _whole_header(language: Language, text: str, header: str, end: int) -> str:
     return header
 
 
-RULE = Rule("public-api", score="api", rank=60, of_diff=PublicApi)
+RULE = Rule("public-api", score="api", rank=60, of_diff=PublicApi, is_slow=True)

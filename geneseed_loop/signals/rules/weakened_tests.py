@@ -11,7 +11,8 @@ from geneseed_loop.signals.change import Change
 from geneseed_loop.signals.languages import language_of
 from geneseed_loop.signals.paths import has_test_name, may_hold_tests
 from geneseed_loop.signals.rule import Context, Rule, Watcher
-from geneseed_loop.signals.tests import Test, tests_in
+from geneseed_loop.signals.syntax import line_of
+from geneseed_loop.signals.tests import Test, cases_in, is_focused, is_untouched, measure, words_of
 
 # Added lines can only weaken a test by skipping it, leaving it early or commenting it out.
 DISABLING = (
@@ -51,6 +52,7 @@ class WeakenedTests(Watcher):
         self._gone: list[Test] = []
         self._arrived: list[Test] = []
         self._kept: list[tuple[Test, Test]] = []  # as it was, and as it is
+        self._untouched: dict[str, list[frozenset[str]]] = {}  # the words of the other tests, in a file that lost one
         self._gained: set[str] = set()  # added lines, squeezed
         self._gained_words: set[str] = set()
         self._unread: dict[str, set[int]] = {}  # the added lines of files that needed no parsing
@@ -70,23 +72,28 @@ class WeakenedTests(Watcher):
             self._unread[change.path] = {number for number, _ in change.added_lines}
 
     def _compare(self, change: Change, still_runs: bool) -> None:
-        old = tests_in(change.old_path, change.old)
-        new = tests_in(change.path, change.new) if still_runs else {}
+        old = cases_in(change.old_path, change.old)
+        new = cases_in(change.path, change.new) if still_runs else {}
         if old is None or new is None:
             self._compare_lines(change, still_runs)
             return
-        for name, test in old.items():
-            if name in new:
-                self._kept.append((test, new[name]))
+        untouched = []
+        for name, case in old.items():
+            if name not in new:
+                self._gone.append(measure(change.old_path, case)._replace(path=change.path))
+            elif is_untouched(case, new[name]) and language_of(change.old_path) is language_of(change.path):
+                untouched.append(case)
             else:
-                self._gone.append(test._replace(path=change.path))
-        self._arrived += [test for name, test in new.items() if name not in old]
-        were_focused = [test for test in old.values() if test.focused]
-        focused = [test for test in new.values() if test.focused]
-        if old and len(focused) > len(were_focused):
-            self._found.append(change.finding(RULE.name, "`only` switches the other tests off", focused[0].line))
-        for _, line in change.added_lines:
-            self._gain(line)
+                self._kept.append((measure(change.old_path, case), measure(change.path, new[name])))
+        if old.keys() - new.keys():
+            self._untouched[change.path] = list(map(words_of, untouched))
+        self._arrived += [measure(change.path, case) for name, case in new.items() if name not in old]
+        focused = list(filter(is_focused, new.values()))
+        if old and focused and len(focused) > sum(map(is_focused, old.values())):
+            line = line_of(focused[0].node)
+            self._found.append(change.finding(RULE.name, "`only` switches the other tests off", line))
+        for _, added in change.added_lines:
+            self._gain(added)
 
     def _compare_lines(self, change: Change, still_runs: bool) -> None:
         """For a file that cannot be parsed."""
@@ -153,6 +160,7 @@ class WeakenedTests(Watcher):
             return False
         unplaced = gone.words - self._gained_words
         in_its_file = [new.words for _, new in self._kept if new.path == gone.path]
+        in_its_file += self._untouched[gone.path]
         fewest = min((len(unplaced - words) for words in in_its_file), default=len(unplaced))
         return fewest <= len(gone.words) * (1 - MERGED)
 
@@ -174,8 +182,8 @@ class WeakenedTests(Watcher):
         """Files that only gained lines are parsed now, as something may have moved there."""
         for path, added in self._unread.items():
             text = self._read(path) or ""
-            tests = tests_in(path, text) or {}
-            self._arrived += [test for test in tests.values() if test.line in added]
+            cases = cases_in(path, text) or {}
+            self._arrived += [measure(path, case) for case in cases.values() if line_of(case.node) in added]
             for number, line in enumerate(text.split("\n"), 1):
                 if number in added:
                     self._gain(line)
@@ -257,4 +265,4 @@ def _title_words(test: Test) -> frozenset[str]:
     return frozenset(re.findall(r"[A-Z]?[a-z]+|\d+", test.title)) - {"test", "Test"}
 
 
-RULE = Rule("test-weakened", score=0.9, rank=40, of_change=_of_runner, of_diff=WeakenedTests)
+RULE = Rule("test-weakened", score=0.9, rank=40, of_change=_of_runner, of_diff=WeakenedTests, is_slow=True)
