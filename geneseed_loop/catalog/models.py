@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_valida
 from pydantic.alias_generators import to_camel
 
 from geneseed_loop import hosts
-from geneseed_loop.engine.risk import WEIGHTS, Preset
+from geneseed_loop.engine.risk import DEFAULT_PRESET, WEIGHTS, Policy, Preset
 from geneseed_loop.engine.state import SUBJECT
 from geneseed_loop.engine.text import comma_list
 from geneseed_loop.signals.rules import all_rules
@@ -171,9 +171,9 @@ class Settings(Risk):
 
     contracts: Globs = []
     ignore_deletions: Globs | None = None
-    preset: Preset = "balanced"
+    preset: Preset = DEFAULT_PRESET
     rules: Texts = Field([], description="Sentences handed to every step.")
-    deletion_threshold: int = Field(20, ge=0)
+    deletion_threshold: int = Field(Policy().deletion_threshold, ge=0)
     checks: dict[Word, Line | TimedCommand] = {}
     check_timeout: Seconds = 900
     prepare: Line | TimedCommand | None = Field(None, description="Runs in a new worktree, and when due again.")

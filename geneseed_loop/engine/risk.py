@@ -7,6 +7,7 @@ from geneseed_loop.engine.errors import LoopError, did_you_mean
 from geneseed_loop.engine.text import first_few
 
 Preset = Literal["prudent", "balanced", "aggressive"]
+DEFAULT_PRESET: Preset = "balanced"
 Decision = Literal["silent", "soft", "blocking"]
 
 # From strict to loose: the highest silent score, then the highest soft one.

@@ -1,21 +1,19 @@
 """A range of commits, judged by the settings of its base so that it cannot lower its own bar."""
 
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from geneseed_loop import protocol, replies
-from geneseed_loop.catalog import settings
-from geneseed_loop.catalog.catalog import Catalog
-from geneseed_loop.catalog.documents import Invalid
-from geneseed_loop.catalog.models import Risk
 from geneseed_loop.catalog.origins import PROJECT
 from geneseed_loop.engine import risk
 from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.evidence.diff_scan import findings_between
 from geneseed_loop.git.command import Git
+
+if TYPE_CHECKING:
+    from geneseed_loop.catalog.catalog import Catalog
 
 
 class Range(NamedTuple):
@@ -46,7 +44,12 @@ def _commit(git: Git, name: str) -> str:
 
 
 @contextmanager
-def catalog_at(git: Git, commit: str) -> Iterator[Catalog]:
+def catalog_at(git: Git, commit: str) -> Iterator["Catalog"]:
+    import tempfile
+
+    from geneseed_loop.catalog.catalog import Catalog
+    from geneseed_loop.catalog.documents import Invalid
+
     with tempfile.TemporaryDirectory() as root:
         for path in git.fields("ls-tree", "-r", "-z", "--name-only", commit, "--", PROJECT):
             if ".." in path.split("/"):
@@ -60,14 +63,24 @@ def catalog_at(git: Git, commit: str) -> Iterator[Catalog]:
             raise LoopError(str(error).replace(f"{root}/", f"{commit[:8]}:")) from None
 
 
+def _terms_at(git: Git, commit: str) -> tuple[str, risk.Policy, Sequence[str]]:
+    """Its preset, policy and contracts. What reads settings takes long to load, so it is left where there are none."""
+    if not git("ls-tree", commit, "--", PROJECT):
+        return risk.DEFAULT_PRESET, risk.Policy(), ()
+    from geneseed_loop.catalog import settings
+    from geneseed_loop.catalog.models import Risk
+
+    with catalog_at(git, commit) as catalog:
+        configured = catalog.settings()
+    return configured.preset, settings.policy(configured, Risk()), configured.contracts
+
+
 def score(root: str, spelled: str, preset: str | None = None) -> protocol.RangeScore:
     git = Git(root)
     span = resolve(git, spelled)
-    with catalog_at(git, span.base) as catalog:
-        configured = catalog.settings()
-    trust = risk.parse_preset(preset or configured.preset)
-    policy = settings.policy(configured, Risk())
-    findings = findings_between(git, span.fork, span.tip, policy, configured.contracts)
+    configured_preset, policy, contracts = _terms_at(git, span.base)
+    trust = risk.parse_preset(preset or configured_preset)
+    findings = findings_between(git, span.fork, span.tip, policy, contracts)
     highest = risk.highest(findings)
     shown = risk.abridge(findings)
     return {
