@@ -1,6 +1,7 @@
 """Running git, untouched by the variables of whichever hook we were started from."""
 
 import os
+import re
 import subprocess
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -175,6 +176,17 @@ class Git:
 
     def update_index(self, index: str, *options: str, paths: Iterable[str]) -> None:
         self("update-index", *options, "-z", "--stdin", feed=nul_joined(paths), index=index)
+
+    def update_index_of_many(self, index: str, *options: str, paths: Iterable[str]) -> None:
+        """The files go into one pack, which is quicker to write than an object for each."""
+        version = tuple(map(int, re.findall(r"\d+", self("version"))[:2]))
+        if version < (2, 39):  # an older one may write a pack for each
+            self.update_index(index, *options, paths=paths)
+            return
+        feed = nul_joined(paths)
+        words = ("-c", "core.bigFileThreshold=1", "update-index", *options, "-z", "--stdin")
+        with self.start(*words, index=index, **self._lock_as_stream("update-index", feed)) as process:
+            _output_of(process, "update-index", feed)
 
     def resolve(self, revision: str) -> str:
         """An object's id, or nothing."""

@@ -18,6 +18,7 @@ from geneseed_loop.git.originals import Originals
 from geneseed_loop.git.status import STATUS, Status
 
 Stamp = tuple[int, ...]
+MANY_FILES = 1000
 
 
 class UnitBounds(NamedTuple):
@@ -192,8 +193,9 @@ class Worktree:
         unstaged = [path for path in status.untracked if path not in status.staged]
         present = [path for path in dict.fromkeys(status.edited + unstaged) if path not in left_out]
         without_loop_file = ("--force-remove", LOOP_FILE, "--no-force-remove")
+        update = self.git.update_index if len(present) < MANY_FILES else self.git.update_index_of_many
         try:
-            self.git.update_index(building, *without_loop_file, "--add", "--remove", "--replace", paths=present)
+            update(building, *without_loop_file, "--add", "--remove", "--replace", paths=present)
         except LoopError as error:
             raise LoopError(f"{error}\nMend, remove or ignore that among {first_few(present)}.") from None
         if os.path.exists(building):
