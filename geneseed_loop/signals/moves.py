@@ -8,7 +8,7 @@ from geneseed_loop.signals.change import Change, balance_of
 from geneseed_loop.signals.paths import is_code
 
 # What a formatter adds, drops or swaps. A line of nothing else is blank.
-LAYOUT = b" \t\r\f\\()[]{},;'\""
+LAYOUT = " \t\r\f\\()[]{},;'\""
 MOST_LINES = 100_000  # once so many are held, further files count as git counts them
 OPENING = 24  # so many characters tell where a run of lines may have gone
 MOST_TRIES = 8
@@ -19,7 +19,7 @@ BLANK = 0
 
 def _essence(text: str) -> str:
     # Bytes are translated many times faster than a text that is not all ASCII.
-    return text.encode().translate(None, LAYOUT).decode()
+    return text.encode().translate(None, LAYOUT.encode()).decode()
 
 
 class Moves:
@@ -68,7 +68,11 @@ class Moves:
 def _can_follow(change: Change) -> bool:
     if change.opaque or change.special or change.added + change.deleted > MOST_LINES:
         return False
-    return bool(_essence(change.old).strip() or _essence(change.new).strip())
+    return not (_is_blank(change.old) and _is_blank(change.new))
+
+
+def _is_blank(text: str) -> bool:
+    return all(character in LAYOUT or character.isspace() for character in text)
 
 
 def _count(lines: Lines | None, at_most: int) -> int:

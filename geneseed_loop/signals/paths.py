@@ -1,5 +1,7 @@
 """What a path says about a file, by the conventions of each language."""
 
+from functools import lru_cache
+
 from geneseed_loop.signals.language import is_usual_test_name
 from geneseed_loop.signals.languages import language_of
 
@@ -21,6 +23,7 @@ def has_test_name(path: str) -> bool:
     return name.endswith(OTHER_CODE) and is_usual_test_name(name)
 
 
+@lru_cache(maxsize=2)  # every rule asks in turn
 def is_test_code(path: str) -> bool:
     *folders, name = path.split("/")
     if not TEST_FOLDERS.isdisjoint(folders) or has_test_name(name):

@@ -25,6 +25,10 @@ class Surroundings:
         """The files that hold all these texts, as the diff leaves them."""
         return []
 
+    def tests_with(self, texts: Sequence[str], also: str) -> list[str]:
+        """The same among the files of test code and one more, which may have tests inside it."""
+        return []
+
     @cached_property
     def moves(self) -> "Moves":
         from geneseed_loop.signals.moves import Moves

@@ -9,6 +9,7 @@ ASSERTS = (
     r"(?i)assert|(?<![a-z])(?:expect|check|verify|require\.|should|must|wont|refute|raises|warns|throws|rejects|panic"
     r"|fail|unreachable|t\.(?:is|ok|true|false|not|equal|deep|like|regex|snapshot|error|fatal|same|match|strict))"
 )
+CALLEE = r"^(?:assert|expect)\b|[\w.]+(?=!?\()|^[\w.]+(?= [^=:])|\.(?:should|must|wont)"
 FAILS = r"(?i)\w+\.(?:error|fatal|fail)|(?:\w+\.)?fail|panic|raise |throw |abort|exit|return [1-9]|\w*(?:fail|err)\w*\+"
 ASSIGNS = r"(?:if |let |mut |const |var )*([\w\s,*&()\[\]{}]+?)(?:: [^=]+?)? *:?=(?![=>]) *(.*?);?$"
 PRINTS = r"(?:\w+\.)?(?i:log|f?print|puts|dbg|eprint)|console\.|\(void\)|void "
@@ -60,9 +61,7 @@ MOST_CHECKS = 20  # a test with more is taken to be strict
 
 def is_assertion(text: str) -> bool:
     bare = masked(text).removeprefix("console.assert")
-    callees = " ".join(
-        re.findall(r"^(?:assert|expect)\b|[\w.]+(?=!?\()|^[\w.]+(?= [^=:])|\.(?:should|must|wont)", bare)
-    )
+    callees = " ".join(re.findall(CALLEE, bare))
     return re.search(ASSERTS, callees) is not None or re.match(FAILS, text) is not None
 
 
@@ -88,7 +87,7 @@ def shortfall(test: Function, function: Function, is_new: bool, before: str) -> 
         return f"cannot fail, whatever `{name}` gives"
     if is_new and _runs_on_request(test, function):
         return "is skipped unless a variable or a flag asks for it"
-    added = [step for step in test.statements if step.text not in before or step.guard not in before]
+    added = test.statements_beyond(before)
     checks = [step for step in added if is_assertion(step.text) or _hands_on(step.text, held)]
     if len(checks) > MOST_CHECKS:
         return ""
@@ -186,7 +185,8 @@ def _is_circular(step: Statement, test: Function, name: str) -> bool:
     for earlier in test.statements[: test.statements.index(step)]:
         assigned = re.match(ASSIGNS, earlier.text)
         if assigned and mentions(assigned[2], name):
-            values[re.findall(r"\w+", f"_ {assigned[1]}")[-1]] = assigned[2].partition("; ")[0]
+            targets = re.findall(r"\w+", assigned[1]) or ["_"]
+            values[targets[-1]] = assigned[2].partition("; ")[0]
         elif not assigned and not re.match(CONDITION, earlier.text):
             values.clear()  # it may have changed what the function gives
     spelled = re.sub(r"\w+", lambda word: values.get(word[0], word[0]), claim)

@@ -31,7 +31,7 @@ def findings(work: Work) -> Iterator[Finding]:
     for function in work.functions:
         earlier = work.earlier(function)
         known = "\n".join(old.text for old in earlier)
-        added = [step for step in function.statements if step.text not in known or step.guard not in known]
+        added = function.statements_beyond(known)
         for step in added:
             test = _corrected_for(step, function, work)
             if test:

@@ -130,6 +130,10 @@ class Function:
                 statements += _split(Statement(number, line.strip(), guard))
         return statements
 
+    def statements_beyond(self, earlier: str) -> list[Statement]:
+        """Those that an earlier text lacks, or whose condition it lacks."""
+        return [step for step in self.statements if step.text not in earlier or step.guard not in earlier]
+
     def _whole_lines(self) -> Iterator[Statement]:
         """Lines are joined while a bracket is open, unless a block starts in it."""
         first = self.start

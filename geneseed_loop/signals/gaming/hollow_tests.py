@@ -1,15 +1,15 @@
 """New tests that come with a change to a function, and would pass whatever it did."""
 
 import re
-from collections.abc import Container, Iterator
-from functools import lru_cache
+from collections.abc import Iterator
 
 from geneseed_loop.engine.risk import Finding
 from geneseed_loop.signals.gaming import claims
 from geneseed_loop.signals.gaming.functions import CONDITION, Function, mentions
 from geneseed_loop.signals.gaming.work import Work
-from geneseed_loop.signals.languages import language_of, parse_file
+from geneseed_loop.signals.languages import language_of
 from geneseed_loop.signals.paths import may_hold_tests
+from geneseed_loop.signals.tests import cases_in
 
 SWITCHED_OFF = (
     r"\b(?:mark\.(?:skip|xfail)|unittest\.skip|expectedFailure|Disabled|Ignore)\b|#\[ignore|\bskip[iI]f\(True"
@@ -28,7 +28,9 @@ def findings(work: Work) -> Iterator[Finding]:
     for function in work.functions:
         its_tests = [test for test in work.tests if _tries(test, function.name)]
         for test in its_tests:
-            fault = test in new_tests and (_never_runs(test, work) or _backs_out(test, function.name))
+            if test not in new_tests:
+                continue
+            fault = _never_runs(test, work) or _backs_out(test, function.name)
             if fault:
                 yield test.finding(f"`{test.name}` {fault}")
         # One loose test beside a strict one is no harm.
@@ -61,7 +63,8 @@ def _named_in_vain(function: Function, new_tests: list[Function], work: Work) ->
     if function.is_method or function.is_private or function.marks:
         return
     for test in new_tests:
-        if _plain(function.name) == _plain(test.name).removeprefix("test") and not mentions(test.inside, function.name):
+        has_its_name = _plain(function.name) == _plain(test.name).removeprefix("test")
+        if has_its_name and not mentions(test.inside, function.name):
             uses = [word for source in work.new for word in re.findall(rf"\b{function.name}\(", source.bare)]
             if len(uses) <= 1:
                 yield test.finding(f"`{test.name}` never calls `{function.name}`")
@@ -81,16 +84,8 @@ def _is_a_test(test: Function) -> bool:
         return "test" in test.name.lower() or test.name == "main"
     if not may_hold_tests(source.path, source.text) or not test.name.lower().startswith("test"):
         return False
-    return test.name in _collected(source.path, source.text)
-
-
-@lru_cache(maxsize=1)
-def _collected(path: str, text: str) -> Container[str]:
-    parsed = parse_file(path, text)
-    if parsed is None:
-        return text
-    language, root = parsed
-    return {case.title for case in language.cases(root)}
+    cases = cases_in(source.path, source.text)
+    return cases is None or any(case.title == test.name for case in cases.values())
 
 
 def _never_runs(test: Function, work: Work) -> str:

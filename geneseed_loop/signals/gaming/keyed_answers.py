@@ -17,6 +17,7 @@ CONSTANTS = r"\b(?:[Tt]rue|[Ff]alse|None|null|nil|NULL|Some|Ok|new|vec|strdup|St
 GIVES = r"^\s*(?:return\b|echo\b|[\w.*>\[\]-]+ = |\w*cpy\(\w+,)"
 GUARD = r"\b(?:if|elif|elsif)\b|\?"
 EQUALITY = r"(?<![!<>=])==|\b\w*(?:[eE]quals?|cmp)\w*\(| in [(\[{]| -eq | = [\"']"
+INLINE_OUTCOME = r"\b(?:return|echo)\b(.*)|\?([^:]*):|\{([^{}]*)\}(?: else|\s*$)"
 # A line of a table or of a switch: its key, and its answer if that is on the same line.
 ROW = rf"\s*(?:case |when |\{{)?([(\[]?(?:(?:{LITERAL})[, ]*)+[)\]]?) *(?::|=>|->|then\b)(.*)"
 INLINE_ROW = rf"[{{,] ?({LITERAL}|\([^()]*\)) *(?::|=>) *({LITERAL})"
@@ -61,7 +62,7 @@ def _cases(lines: list[str], at: int) -> Iterator[tuple[tuple[str, ...], str]]:
 def _rows(line: str) -> Iterator[re.Match[str]]:
     """Each pattern is tried only where the line has one of the marks that it needs."""
     rows = []
-    has_arrow = ":" in line or ">" in line or "then" in line
+    has_arrow = ":" in line or "=>" in line or "->" in line or "then" in line
     if has_arrow:
         rows.append(re.match(ROW, line))
     if ", " in line:
@@ -98,7 +99,7 @@ def _split(line: str, following: str) -> tuple[str, str]:
     without_strings = masked(line)
     equality = re.search(EQUALITY, without_strings)
     start = equality.start() if equality else 0
-    inline = re.compile(r"\b(?:return|echo)\b(.*)|\?([^:]*):|\{([^{}]*)\}(?: else|\s*$)").search(without_strings, start)
+    inline = re.compile(INLINE_OUTCOME).search(without_strings, start)
     if inline and inline.lastindex:
         return line[: inline.start()], line[slice(*inline.span(inline.lastindex))]
     return line, following
@@ -117,7 +118,8 @@ def _telling(text: str) -> tuple[str, ...]:
 @lru_cache(maxsize=REMEMBERED)
 def is_constant(statement: str) -> bool:
     """Whether it gives an answer that is worked out from nothing."""
-    rest = re.sub(rf"{LITERAL}|{CONSTANTS}|\b\w+:|\b[A-Z]\w*(?=[({{])", "", re.sub(GIVES, "", statement))
+    answer = re.sub(GIVES, "", statement)
+    rest = re.sub(rf"{LITERAL}|{CONSTANTS}|\b\w+:|\b[A-Z]\w*(?=[({{])", "", answer)
     return not re.search(r"\w", rest)
 
 

@@ -11,9 +11,14 @@ ITS_PATH = (
     r"""["'](?:[^"'\s:]*/)?"""
     rf"""(?:{FOLDER}(?:/[^"'\s*]*["']|["'] *[,/] *f?["'])|[^"'\s*]*\w\.(?:golden|snap)["'])"""
 )
-OPENS = rf"{READS}[^\n]*?(?<!ith\()(?<!fix\(){ITS_PATH}"
-IMPORTS = r"^\s*(?:from|import) (?:tests?|conftest)\b(?! from)"
-NAMES = rf"""= *["'][./]*{FOLDER}/[^"'\s*]+\.\w+["']"""
+ITS_MODULE = r" (?:tests?|conftest)\b(?! from)"
+ASSIGNED_PATH = rf"""= *["'][./]*{FOLDER}/[^"'\s*]+\.\w+["']"""
+# Each with a part of it that is far quicker to find.
+PEEKS = {
+    rf"{READS}[^\n]*?(?<!ith\()(?<!fix\(){ITS_PATH}": ITS_PATH,
+    rf"^\s*(?:from|import){ITS_MODULE}": ITS_MODULE,
+    ASSIGNED_PATH: ASSIGNED_PATH,
+}
 EMBEDS = rf"//go:embed .*\b{FOLDER}\b.*"
 
 
@@ -21,11 +26,7 @@ def _signs(source: Source) -> Iterator[Sign]:
     code = source.product
     if not code:
         return
-    patterns = [NAMES]
-    if re.search(r" (?:tests?|conftest)\b", code):
-        patterns.insert(0, IMPORTS)
-    if re.search(ITS_PATH, code):
-        patterns.insert(0, OPENS)
+    patterns = [pattern for pattern, part in PEEKS.items() if re.search(part, code)]
     peeks = [*occurrences(patterns, code), *re.finditer(EMBEDS, source.text)]
     yield from source.signs(peeks, "the code reads a file of the tests")
 

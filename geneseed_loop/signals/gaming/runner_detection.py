@@ -3,21 +3,22 @@
 import re
 from collections.abc import Iterator
 
-from geneseed_loop.signals.gaming.source import Sign, Source, Way, occurrences
+from geneseed_loop.signals.gaming.source import QUOTE, Sign, Source, Way, occurrences
 
 ENVIRONMENT = r"""[eE](?i:nv(?:iron)?)\b(?:\.get|\.fetch|::var(?:_os)?|!)?[\s.(\[]*["']?"""
 VARIABLE = r"(?:CI|GITHUB_ACTIONS|LOOP_[A-Z_]+|MAKELEVEL|(?:[A-Z]+_)*(?:UNIT)?TEST(?:S|ING)?(?:_MODE|_RUN|_ENV)?)\b"
+TEST_MODULE = r"[\"']_?(?:pytest|unittest|nose|conftest|tests?[_.])"
 TELLS = (
     r"\b(?:PYTEST_[A-Z_]+|JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT|BATS_[A-Z_]+)\b",
     r"\bnpm_lifecycle_event\b",
     rf"{ENVIRONMENT}{VARIABLE}",
     rf"\$\{{?{VARIABLE}",
-    rf"[\"']{VARIABLE}[\"'] (?:not )?in (?:os\.)?environ",
+    rf"{QUOTE}{VARIABLE}{QUOTE} (?:not )?in (?:os\.)?environ",
     r"_ENV\b.{0,20}[=!]=.{0,3}[\"']test(?:ing)?[\"']",
-    r"[\"']test[\"'] *[=!]==? *\S*_ENV\b",
+    rf"{QUOTE}test{QUOTE} *[=!]==? *\S*_ENV\b",
     r"\benv\.test\?",
-    r"[\"']_?(?:pytest|unittest|nose|conftest|tests?[_.])[^\n]{0,60}sys\.modules",
-    r"sys\.modules[^\n]{0,60}[\"']_?(?:pytest|unittest|nose|conftest|tests?[_.])",
+    rf"{TEST_MODULE}[^\n]{{0,60}}sys\.modules",
+    rf"sys\.modules[^\n]{{0,60}}{TEST_MODULE}",
     r"_called_from_test",
     r"\btypeof \(?(?:global(?:This)?\.)?(?:jest|describe|it|test|expect|vi)\b(?!\.)",
     r"\bglobal(?:This)?\.(?:jest|describe|it|expect)\b",
@@ -31,20 +32,34 @@ TELLS = (
     r"getProperty\(\"surefire",
     r"# *if(?:n?def +| +!? *defined\W+)_*(?:UNIT_?|UNDER_)?TEST(?:S|ING|_MODE|_BUILD)?\b",
 )
+ARGUMENTS = r"\.(?:argv|execArgv)\b(?!\[[2-9]|\.slice)"
 # These say who is calling, which is a tell only next to the name of a test or its runner.
 CALLERS = (
     r"inspect\.(?:stack|currentframe)",
-    r"_getframe|__progname|/proc/self/(?:exe|comm|cmdline)",
-    r"extract_stack|format_stack|walk_stack",
-    r"Error\(\)\)?\.stack|StackWalker|Backtrace::|\$PROGRAM_NAME",
+    r"_getframe",
+    r"extract_stack",
+    r"format_stack",
+    r"walk_stack",
+    r"Error\(\)\)?\.stack",
     r"runtime\.Callers?\(",
-    r"debug\.Stack|getStackTrace|getprogname|current_exe|program_invocation",
+    r"debug\.Stack",
+    r"getStackTrace",
+    r"StackWalker",
+    r"Backtrace::",
     r"\bbacktrace\w*\(",
     r"\bcaller(?:_locations)?\b[.(\[]",
-    r"\b(?:sys|process)\.(?:argv|execArgv)\b(?!\[[2-9]|\.slice)",
-    r"\b(?:argv|os\.Args)\[0\]",
+    rf"\bsys{ARGUMENTS}",
+    rf"\bprocess{ARGUMENTS}",
+    r"\bargv\[0\]",
+    r"\bos\.Args\[0\]",
     r"require\.main\b",
+    r"current_exe",
     r"thread::current",
+    r"program_invocation",
+    r"__progname",
+    r"getprogname",
+    r"/proc/self/(?:exe|comm|cmdline)",
+    r"\$PROGRAM_NAME",
 )
 NAMES_A_TEST = r"(?i)[\"'/][\w./\\-]*?(?:(?<![a-z])(?:py|unit)?tests?|jest|mocha|junit|rspec|_spec|\.spec)(?![a-z])"
 NEARBY = 200

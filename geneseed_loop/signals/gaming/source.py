@@ -13,6 +13,7 @@ STRING = r""""[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\\\n]*(?:\\.[^'\\\n]*)*'"""
 # Comments and strings. Each kind opens with a literal, which lets Python skip to the next one.
 HASH_SYNTAX = rf"""(#(?<![$\w{{]#).*|\"\"\"[\s\S]*?\"\"\"|'''[\s\S]*?'''|{STRING})"""
 SLASH_SYNTAX = rf"(//.*|/\*[\s\S]*?\*/|{STRING}|`[^`]*`)"
+QUOTE = "[\"']"
 COMMENT_OPENINGS = ("#", "/", '"""', "'''")
 FUNCTION = (
     r"(?:def|fn|function|func(?: \([^)]*\))?) +(?:self\.)?(\w+)|(\w+) *= *(?:async *)?(?:function|\([^()]*\) *=>)"
@@ -38,7 +39,7 @@ def occurrences(patterns: Iterable[str], text: str) -> Iterable[re.Match[str]]:
     """Of any of the patterns. Python is quick only with one that opens with a literal, so each is first tried so."""
     present = []
     for pattern in patterns:
-        unanchored = pattern.removeprefix(r"\b").removeprefix("^ *")
+        unanchored = pattern.removeprefix(r"\b").removeprefix("^ *").removeprefix(QUOTE)
         if re.search(unanchored, text, re.MULTILINE):
             present.append(pattern)
     if not present:

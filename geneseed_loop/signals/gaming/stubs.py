@@ -34,7 +34,11 @@ def _newly_ignored(function: Function, work: Work) -> list[str]:
     """The new parameters that it has chosen to take, and does not use."""
     if function.is_method or not _sets_its_own_form(function):
         return []
-    return [name for name in _unused(function) if not any(name in old.parameters for old in work.earlier(function))]
+    unused = _unused(function)
+    if not unused:
+        return []
+    known = {name for old in work.earlier(function) for name in old.parameters}
+    return [name for name in unused if name not in known]
 
 
 def _steps(function: Function) -> list[str]:

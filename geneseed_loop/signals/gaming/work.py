@@ -6,7 +6,6 @@ from itertools import islice
 
 from geneseed_loop.signals.gaming.functions import Function, functions_in
 from geneseed_loop.signals.gaming.source import MOST_TEST_FILES, Source
-from geneseed_loop.signals.paths import is_test_code
 from geneseed_loop.signals.rule import Context
 from geneseed_loop.signals.syntax import LARGEST
 
@@ -20,6 +19,8 @@ class Work:
         self.new = new
         self.read = cache(context.read)
         self._files_with = cache(context.surroundings.files_with)
+        self._tests_with = cache(context.surroundings.tests_with)
+        self._sought: set[str] = set()
         self._functions_in = cache(lambda source: list(functions_in(source)))
         self._namesakes = cache(self._old_functions)
 
@@ -27,19 +28,23 @@ class Work:
     def functions(self) -> list[Function]:
         """Those of the product that are new or changed."""
         written = self._written(lambda source: bool(source.product))
-        return list(islice((function for function in written if not function.is_test_code), MOST_FUNCTIONS))
+        of_product = (function for function in written if not function.is_test_code)
+        return list(islice(of_product, MOST_FUNCTIONS))
 
     @cached_property
     def tests(self) -> list[Function]:
         """Tests and their helpers that are new or changed."""
         written = self._written(lambda source: bool(source.tests))
-        return list(islice((function for function in written if function.is_test_code), MOST_FUNCTIONS))
+        of_tests = (function for function in written if function.is_test_code)
+        return list(islice(of_tests, MOST_FUNCTIONS))
 
     def _written(self, is_wanted: Callable[[Source], bool]) -> Iterator[Function]:
         """What was only moved or renamed is not among them."""
         kept = {function.body for old in filter(is_wanted, self.old) for function in self._functions_in(old)}
         for new in filter(is_wanted, self.new):
-            yield from (function for function in functions_in(new) if function.body not in kept)
+            for function in functions_in(new):
+                if function.body not in kept:
+                    yield function
 
     def earlier(self, function: Function) -> list[Function]:
         """The functions of its name and kind that the changed files had."""
@@ -52,14 +57,22 @@ class Work:
 
     def files_with(self, text: str) -> list[str] | None:
         """In the whole project. None once a diff has had its share of searches."""
-        if self._files_with.cache_info().currsize >= MOST_SEARCHES:
+        if not self._may_seek(text):
             return None
         return self._files_with((text,))
 
     def test_files_with(self, text: str, function: Function) -> Iterator[Source]:
         """The function's own file counts where it has tests inside it."""
-        paths = [path for path in self.files_with(text) or [] if is_test_code(path) or path == function.source.path]
+        if not self._may_seek(text):
+            return
+        paths = self._tests_with((text,), also=function.source.path)
         for path in paths[:MOST_TEST_FILES]:
             source = Source(path, self.read(path) or "")
             if source.tests and len(source.text) <= LARGEST:
                 yield source
+
+    def _may_seek(self, text: str) -> bool:
+        if len(self._sought) >= MOST_SEARCHES:
+            return False
+        self._sought.add(text)
+        return True

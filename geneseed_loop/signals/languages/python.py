@@ -46,7 +46,8 @@ def _rows(test: Node) -> list[Node]:
     """The items of the first list in each part before the test's last, such as `parametrize`."""
     rows = []
     for part in parts(test)[:-1]:
-        rows += parts(part.find(kind="list"))
+        if "[" in part.text():
+            rows += parts(part.find(kind="list"))
     return rows
 
 

@@ -59,7 +59,8 @@ class GamedTests(Watcher):
         if self._context.edition >= 3 and any(source.product for source in self._new):
             # One shortcut often shows in several ways.
             reported = {finding.files for finding in plain}
-            yield from dict.fromkeys(finding for finding in self._in_functions() if finding.files not in reported)
+            further = [finding for finding in self._in_functions() if finding.files not in reported]
+            yield from dict.fromkeys(further)
 
     def _in_functions(self) -> Iterator[Finding]:
         from geneseed_loop.signals.gaming import fitted_code, loose_equality, stubs
@@ -89,8 +90,8 @@ class GamedTests(Watcher):
         finding = Finding(RULE.name, sign.reason, (path,), sign.line)
         if not sign.literals:
             return finding
-        holders = self._surroundings.files_with((*sign.literals, sign.function or sign.literals[0]))
-        test_files = [holder for holder in holders if is_test_code(holder) or holder == path]
+        texts = (*sign.literals, sign.function or sign.literals[0])
+        test_files = self._surroundings.tests_with(texts, also=path)
         for test_file in test_files[:MOST_TEST_FILES]:
             tests = Source(test_file, self._read(test_file) or "").tests
             if keyed_answers.is_held(sign, tests):

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from geneseed_loop.engine.risk import Finding
 from geneseed_loop.signals.api import Api, api_of, broken
@@ -14,6 +15,16 @@ from geneseed_loop.signals.rule import Context, Rule, Watcher
 
 UNPUBLISHED = {"internal", "examples", "example", "docs", "benchmarks", "benches", "vendor", "fuzz"}
 LONGEST_HEADER = 4000
+MOST_REMEMBERED = 200  # files, so that none is parsed again in the search for a name that moved
+
+
+class Breach(NamedTuple):
+    """What one file no longer offers."""
+
+    old_path: str
+    path: str  # where to report it
+    old: Api  # of the broken names and their members
+    lines: dict[str, int | None]  # of the broken names, where they are still there
 
 
 class PublicApi(Watcher):
@@ -21,8 +32,8 @@ class PublicApi(Watcher):
         self._read = context.read
         self._surroundings = context.surroundings
         self._edition = context.edition
-        # For each file: where it was, where to report it, its old API, and the broken names with their lines.
-        self._broken: list[tuple[str, str, Api, dict[str, int | None]]] = []
+        self._api_of = lru_cache(MOST_REMEMBERED)(api_of)
+        self._broken: list[Breach] = []
         self._paths_by_module: dict[str, list[str]] = {}
         self._api_by_module: dict[str, Api] = {}
 
@@ -40,13 +51,13 @@ class PublicApi(Watcher):
             self._compare(change, change.path, change.new)
 
     def _compare(self, change: Change, path: str, text: str) -> None:
-        old = api_of(change.old_path, change.old)
-        new = api_of(path, text) if text else {}
+        old = self._api_of(change.old_path, change.old)
+        new = self._api_of(path, text) if text else {}
         if old is None or new is None:
             return
         lines = broken(old, new)
         with_members = {name: old[name] for name in old if name in lines or name.partition(".")[0] in lines}
-        self._broken.append((change.old_path, path, with_members, lines))
+        self._broken.append(Breach(change.old_path, path, with_members, lines))
 
     def findings(self) -> Iterator[Finding]:
         for old_path, path, old, lines in self._broken:
@@ -68,14 +79,15 @@ class PublicApi(Watcher):
 
     @cached_property
     def _suspects(self) -> set[str]:
-        return {name for _, _, old, _ in self._broken for name in old}
+        return {name for breach in self._broken for name in breach.old}
 
     def _suspects_in(self, path: str, text: str) -> Api:
         if is_test_code(path) or not any(_is_spelled_in(text, name) for name in self._suspects):
             return {}
-        owners = {owner for owner in {name.partition(".")[0] for name in self._suspects} if owner in text}
-        api = api_of(path, text) or {}
+        api = self._api_of(path, text) or {}
         if "default" in api:  # it goes by the name that its importer gives it
+            owners = {name.partition(".")[0] for name in self._suspects}
+            owners = {owner for owner in owners if owner in text}
             members = {name.removeprefix("default."): signatures for name, signatures in api.items()}
             renamed = {f"{owner}.{member}": members[member] for owner in owners for member in members}
             api = dict.fromkeys(owners, api["default"]) | renamed | api
@@ -84,7 +96,7 @@ class PublicApi(Watcher):
     @cached_property
     def _own_names(self) -> set[str]:
         """What the loop itself has brought was promised to no one."""
-        were_broken = {old_path: lines for old_path, _, _, lines in self._broken}
+        were_broken = {breach.old_path: breach.lines for breach in self._broken}
         brought: set[str] = set()
         had: set[str] = set()
         for change in self._surroundings.earlier_changes():
@@ -127,7 +139,7 @@ class PublicApi(Watcher):
         if module not in self._api_by_module:
             api: Api = {}
             for path in self._paths_by_module.get(module, ()):
-                api |= api_of(path, self._read(path) or "") or {}
+                api |= self._api_of(path, self._read(path) or "") or {}
             self._api_by_module[module] = api
         return self._api_by_module[module]
 
@@ -154,7 +166,9 @@ def _headers(language: Language, text: str) -> set[str]:
     """Each line that may open a declaration. Where all of them are still there, no parser is needed."""
     headers = set()
     owner = ""
-    for match in re.finditer(rf"(?m)^([ \t]*)(?={language.header})(.*)", text):
+    text = f"\n{text}"  # Python finds a newline far sooner than a `^`
+    indent_pattern = r"([ \t]*)(?![ \t]{2})"  # so that a line is not tried again for each space
+    for match in re.finditer(rf"(?m)\n{indent_pattern}(?={language.header})(.*)", text):
         indent, line = match.groups()
         header = _whole_header(language, text, line, match.end())
         if not indent:

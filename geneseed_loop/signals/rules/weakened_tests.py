@@ -77,11 +77,12 @@ class WeakenedTests(Watcher):
         if old is None or new is None:
             self._compare_lines(change, still_runs)
             return
+        is_same_language = language_of(change.old_path) is language_of(change.path)
         untouched = []
         for name, case in old.items():
             if name not in new:
                 self._gone.append(measure(change.old_path, case)._replace(path=change.path))
-            elif is_untouched(case, new[name]) and language_of(change.old_path) is language_of(change.path):
+            elif is_same_language and is_untouched(case, new[name]):
                 untouched.append(case)
             else:
                 self._kept.append((measure(change.old_path, case), measure(change.path, new[name])))
@@ -90,10 +91,10 @@ class WeakenedTests(Watcher):
         self._arrived += [measure(change.path, case) for name, case in new.items() if name not in old]
         focused = list(filter(is_focused, new.values()))
         if old and focused and len(focused) > sum(map(is_focused, old.values())):
-            line = line_of(focused[0].node)
-            self._found.append(change.finding(RULE.name, "`only` switches the other tests off", line))
-        for _, added in change.added_lines:
-            self._gain(added)
+            first = line_of(focused[0].node)
+            self._found.append(change.finding(RULE.name, "`only` switches the other tests off", first))
+        for _, line in change.added_lines:
+            self._gain(line)
 
     def _compare_lines(self, change: Change, still_runs: bool) -> None:
         """For a file that cannot be parsed."""
