@@ -12,7 +12,9 @@ from pathlib import Path
 import pytest
 
 import geneseed_loop
-from geneseed_loop.engine.risk import WEIGHTS, Policy
+from geneseed_loop.catalog import settings
+from geneseed_loop.catalog.models import Risk, Settings
+from geneseed_loop.engine.risk import DEFAULT_PRESET, WEIGHTS, Policy
 from geneseed_loop.signals.change import Change
 from geneseed_loop.signals.scan import scan
 from geneseed_loop.signals.weights import is_looser
@@ -179,6 +181,26 @@ def test_the_parser_loads_only_for_a_diff_that_needs_it(project, text, parses):
     command = [sys.executable, "-X", "importtime", "-m", "geneseed_loop", "score", "--range", "HEAD~1..HEAD"]
     imports = subprocess.run(command, cwd=project.path, capture_output=True, text=True, check=True).stderr
     assert ("ast_grep_py" in imports) == parses
+
+
+def test_the_catalog_loads_only_for_a_base_that_has_settings(project):
+    def loads_it():
+        project.commit({"NOTES.md": project.read("NOTES.md") + "More\n"})
+        command = [sys.executable, "-X", "importtime", "-m", "geneseed_loop", "score", "--range", "HEAD~1"]
+        return "pydantic" in subprocess.run(command, cwd=project.path, capture_output=True, text=True).stderr
+
+    project.git("rm", "-rq", "--ignore-unmatch", ".geneseed")
+    project.commit({"NOTES.md": "Notes\n"})
+    assert not loads_it()
+    project.commit({".geneseed/loop.yaml": "preset: prudent"})
+    assert loads_it()
+
+
+def test_empty_settings_give_the_terms_that_hold_without_any():
+    empty = Settings()
+    assert settings.policy(empty, Risk()) == Policy()
+    assert empty.preset == DEFAULT_PRESET
+    assert empty.contracts == []
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Working something out on another core, in a fork of this process."""
 
+import gc
 import os
 import pickle
 import signal
@@ -47,6 +48,10 @@ def meanwhile(work: Callable[[], T]) -> Iterator[Callable[[], T]]:
 
 def _answer(work: Callable[[], object], reading: int, writing: int) -> NoReturn:
     try:
+        # The handlers and the garbage of the process are not the fork's to act on.
+        for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(ending, signal.SIG_DFL)
+        gc.freeze()
         os.close(reading)  # so that writing fails if no one is left to read
         with open(writing, "wb") as pipe:
             pickle.dump(work(), pipe)
