@@ -184,9 +184,7 @@ def test_log_reads_a_closed_branch_in_a_clone_and_puts_the_riskiest_first(repo):
     repo.init(graph="refactor")
     repo.loop("next", "--advance")
     for actions, text in (("new-file", "two"), ("logic", "three")):
-        repo.begin(actions=actions, intent=f"Write {text}")
-        repo.write({"app.txt": text})
-        repo.answer("pass")
+        repo.iterate({"app.txt": text}, actions=actions, intent=f"Write {text}")
     repo.answer("done")
     repo.loop("close")
     repo.git("clone", "-q", ".", "../clone")
@@ -211,12 +209,20 @@ def test_list_puts_waiting_loops_first_and_drops_those_that_are_gone(repo):
 
 def test_help_groups_the_commands_and_gives_each_an_example():
     overview = cli("--help")
-    assert "For a person:" in overview
+    assert "When you come back:" in overview
     for line in overview.split("\n"):
         assert len(line) <= 80, line
     for name in COMMANDS:
-        assert f"  loop {name}" in overview
-        assert "Example: loop" in cli(name, "--help")
+        assert overview.count(f"\n  {name} ") == 1
+        assert f"Example: loop {name}" in cli(name, "--help")
+
+
+def test_the_help_of_run_has_each_flag_once_under_its_heading():
+    before, _, rest = cli("run", "--help").partition("\nBudgets:\n")
+    budgets, _, after = rest.partition("\n\n")
+    assert "--max-cost" in budgets
+    assert "--max-cost" not in before + after
+    assert "--report" in after
 
 
 @pytest.mark.parametrize(
