@@ -36,15 +36,20 @@ def masked(text: str) -> str:
 
 
 def occurrences(patterns: Iterable[str], text: str) -> Iterable[re.Match[str]]:
-    """Of any of the patterns. Python is quick only with one that opens with a literal, so each is first tried so."""
-    present = []
-    for pattern in patterns:
-        unanchored = pattern.removeprefix(r"\b").removeprefix("^ *").removeprefix(QUOTE)
-        if re.search(unanchored, text, re.MULTILINE):
-            present.append(pattern)
+    """Of any of the patterns. Most are ruled out alone far sooner than all are tried together."""
+    present = [pattern for pattern in patterns if _may_occur(pattern, text)]
     if not present:
         return ()
     return re.finditer("|".join(present), text, re.MULTILINE)
+
+
+def _may_occur(pattern: str, text: str) -> bool:
+    """Python is quick only with a pattern that opens with a literal, and a plain word needs no compiling."""
+    unanchored = pattern.removeprefix(r"\b").removeprefix("^ *").removeprefix(QUOTE)
+    word = re.match(r"\w+(?![?*{])", unanchored)
+    if word and "|" not in pattern and word[0] not in text:
+        return False
+    return re.search(unanchored, text, re.MULTILINE) is not None
 
 
 def _blank(text: str) -> str:
