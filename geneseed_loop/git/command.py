@@ -47,6 +47,8 @@ SETTINGS = ("-c", f"core.bigFileThreshold={BIG}", "-c", "core.safecrlf=false", *
 OPTIONS = ("--no-optional-locks", "--no-replace-objects", *SETTINGS)
 # `--no-replace-objects` leaves the older kind of graft, in `info/grafts`, in force.
 NO_GRAFTS = {"GIT_GRAFT_FILE": ""}
+# See mallopt(3). Else glibc gives zlib's memory back after each file, and fetching it again takes most of git's time.
+KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(4 * 1024 * 1024)}
 # These print nothing. The other commands that we feed write only objects, which is safe without the lock.
 FED_WRITERS = ("update-index", "update-ref")
 
@@ -185,7 +187,9 @@ class Git:
             return
         feed = nul_joined(paths)
         words = ("-c", "core.bigFileThreshold=1", "update-index", *options, "-z", "--stdin")
-        with self.start(*words, index=index, **self._lock_as_stream("update-index", feed)) as process:
+        packing = Git(self.root)
+        packing.env = KEEP_MEMORY | self.env
+        with packing.start(*words, index=index, **self._lock_as_stream("update-index", feed)) as process:
             _output_of(process, "update-index", feed)
 
     def resolve(self, revision: str) -> str:
