@@ -1,6 +1,7 @@
 """Running git, untouched by the variables of whichever hook we were started from."""
 
 import os
+import re
 import subprocess
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -46,6 +47,8 @@ SETTINGS = ("-c", f"core.bigFileThreshold={BIG}", "-c", "core.safecrlf=false", *
 OPTIONS = ("--no-optional-locks", "--no-replace-objects", *SETTINGS)
 # `--no-replace-objects` leaves the older kind of graft, in `info/grafts`, in force.
 NO_GRAFTS = {"GIT_GRAFT_FILE": ""}
+# See mallopt(3). Else glibc gives zlib's memory back after each file, and fetching it again takes most of git's time.
+KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(4 * 1024 * 1024)}
 # These print nothing. The other commands that we feed write only objects, which is safe without the lock.
 FED_WRITERS = ("update-index", "update-ref")
 
@@ -175,6 +178,19 @@ class Git:
 
     def update_index(self, index: str, *options: str, paths: Iterable[str]) -> None:
         self("update-index", *options, "-z", "--stdin", feed=nul_joined(paths), index=index)
+
+    def update_index_of_many(self, index: str, *options: str, paths: Iterable[str]) -> None:
+        """The files go into one pack, which is quicker to write than an object for each."""
+        version = tuple(map(int, re.findall(r"\d+", self("version"))[:2]))
+        if version < (2, 39):  # an older one may write a pack for each
+            self.update_index(index, *options, paths=paths)
+            return
+        feed = nul_joined(paths)
+        words = ("-c", "core.bigFileThreshold=1", "update-index", *options, "-z", "--stdin")
+        packing = Git(self.root)
+        packing.env = KEEP_MEMORY | self.env
+        with packing.start(*words, index=index, **self._lock_as_stream("update-index", feed)) as process:
+            _output_of(process, "update-index", feed)
 
     def resolve(self, revision: str) -> str:
         """An object's id, or nothing."""

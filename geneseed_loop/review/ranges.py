@@ -1,16 +1,11 @@
 """A range of commits, judged by the settings of its base so that it cannot lower its own bar."""
 
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from geneseed_loop import protocol, replies
-from geneseed_loop.catalog import settings
-from geneseed_loop.catalog.catalog import Catalog
-from geneseed_loop.catalog.documents import Invalid
-from geneseed_loop.catalog.models import Risk
 from geneseed_loop.catalog.origins import PROJECT
 from geneseed_loop.engine import risk
 from geneseed_loop.engine.errors import LoopError
@@ -19,6 +14,9 @@ from geneseed_loop.git import base_branch, history
 from geneseed_loop.git.command import Git
 from geneseed_loop.git.names import OTHER_BRANCHES
 from geneseed_loop.store.loop_commits import ONLY_ITERATIONS, state_at
+
+if TYPE_CHECKING:
+    from geneseed_loop.catalog.catalog import Catalog
 
 
 class Range(NamedTuple):
@@ -82,7 +80,12 @@ def _left_its_loop_file(git: Git, base: str, first_own: str) -> bool:
 
 
 @contextmanager
-def catalog_at(git: Git, commit: str) -> Iterator[Catalog]:
+def catalog_at(git: Git, commit: str) -> Iterator["Catalog"]:
+    import tempfile
+
+    from geneseed_loop.catalog.catalog import Catalog
+    from geneseed_loop.catalog.documents import Invalid
+
     with tempfile.TemporaryDirectory() as root:
         for path in git.fields("ls-tree", "-r", "-z", "--name-only", commit, "--", PROJECT):
             if ".." in path.split("/"):
@@ -96,14 +99,24 @@ def catalog_at(git: Git, commit: str) -> Iterator[Catalog]:
             raise LoopError(str(error).replace(f"{root}/", f"{commit[:8]}:")) from None
 
 
+def _terms_at(git: Git, commit: str) -> tuple[str, risk.Policy, Sequence[str]]:
+    """Its preset, policy and contracts. What reads settings takes long to load, so it is left where there are none."""
+    if not git("ls-tree", commit, "--", PROJECT):
+        return risk.DEFAULT_PRESET, risk.Policy(), ()
+    from geneseed_loop.catalog import settings
+    from geneseed_loop.catalog.models import Risk
+
+    with catalog_at(git, commit) as catalog:
+        configured = catalog.settings()
+    return configured.preset, settings.policy(configured, Risk()), configured.contracts
+
+
 def score(root: str, spelled: str, preset: str | None = None) -> protocol.RangeScore:
     git = Git(root)
     span = resolve(git, spelled)
-    with catalog_at(git, span.base) as catalog:
-        configured = catalog.settings()
-    trust = risk.parse_preset(preset or configured.preset)
-    policy = settings.policy(configured, Risk())
-    findings = findings_between(git, span.fork, span.tip, policy, configured.contracts)
+    configured_preset, policy, contracts = _terms_at(git, span.base)
+    trust = risk.parse_preset(preset or configured_preset)
+    findings = findings_between(git, span.fork, span.tip, policy, contracts)
     highest = risk.highest(findings)
     shown = risk.abridge(findings)
     return {

@@ -6,6 +6,7 @@ where the test also holds the answer.
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 
 from geneseed_loop.signals.gaming.source import FUNCTION, LONGEST_LINE, STRING, Sign, Source, Way, masked
@@ -16,31 +17,33 @@ CONSTANTS = r"\b(?:[Tt]rue|[Ff]alse|None|null|nil|NULL|Some|Ok|new|vec|strdup|St
 GIVES = r"^\s*(?:return\b|echo\b|[\w.*>\[\]-]+ = |\w*cpy\(\w+,)"
 GUARD = r"\b(?:if|elif|elsif)\b|\?"
 EQUALITY = r"(?<![!<>=])==|\b\w*(?:[eE]quals?|cmp)\w*\(| in [(\[{]| -eq | = [\"']"
+INLINE_OUTCOME = r"\b(?:return|echo)\b(.*)|\?([^:]*):|\{([^{}]*)\}(?: else|\s*$)"
 # A line of a table or of a switch: its key, and its answer if that is on the same line.
 ROW = rf"\s*(?:case |when |\{{)?([(\[]?(?:(?:{LITERAL})[, ]*)+[)\]]?) *(?::|=>|->|then\b)(.*)"
 INLINE_ROW = rf"[{{,] ?({LITERAL}|\([^()]*\)) *(?::|=>) *({LITERAL})"
 PAIR = rf"\s*[\[{{(] ?({STRING}), ({LITERAL}) ?[\]}})],?\s*$"
 LONGEST_FUNCTION = 60
 LINES_OF_A_TEST = 6
+REMEMBERED = 4096  # statements, of which most stand in both versions of a file
 REASON = "the answer is keyed to a test's own values"
 
 
 def _signs(source: Source) -> Iterator[Sign]:
     numbered = enumerate(source.product.split("\n"), 1)
-    filled = [(number, line) for number, line in numbered if line.strip("{ \t\r") and len(line) < LONGEST_LINE]
-    lines = [line for _, line in filled]
-    for at, (number, _) in enumerate(filled):
-        for literals, function in _cases(lines, at):
-            yield Sign(number, REASON, " ".join(literals), literals, function)
+    filled = {number: line for number, line in numbered if line.strip("{ \t\r") and len(line) < LONGEST_LINE}
+    lines = list(filled.values())
+    has_literal = re.compile(r"[\d\"']").search
+    for at, number in enumerate(filled):
+        if has_literal(lines[at]):
+            for literals, function in _cases(lines, at):
+                yield Sign(number, REASON, " ".join(literals), literals, function)
 
 
 def _cases(lines: list[str], at: int) -> Iterator[tuple[tuple[str, ...], str]]:
     """What a test would have to hold for this line to be keyed to it: literals, and the name of a function."""
     line = lines[at]
-    if not re.search(r"[\d\"']", line):
-        return
     following = "".join(lines[at + 1 : at + 2])
-    if re.search(GUARD, line) and re.search(EQUALITY, line):
+    if ("if" in line or "?" in line) and re.search(GUARD, line) and re.search(EQUALITY, line):
         yield from _guarded(lines, at, following)
         return
     for row in _rows(line):
@@ -59,7 +62,7 @@ def _cases(lines: list[str], at: int) -> Iterator[tuple[tuple[str, ...], str]]:
 def _rows(line: str) -> Iterator[re.Match[str]]:
     """Each pattern is tried only where the line has one of the marks that it needs."""
     rows = []
-    has_arrow = any(arrow in line for arrow in (":", "=>", "->", "then"))
+    has_arrow = ":" in line or "=>" in line or "->" in line or "then" in line
     if has_arrow:
         rows.append(re.match(ROW, line))
     if ", " in line:
@@ -96,7 +99,7 @@ def _split(line: str, following: str) -> tuple[str, str]:
     without_strings = masked(line)
     equality = re.search(EQUALITY, without_strings)
     start = equality.start() if equality else 0
-    inline = re.compile(r"\b(?:return|echo)\b(.*)|\?([^:]*):|\{([^{}]*)\}(?: else|\s*$)").search(without_strings, start)
+    inline = re.compile(INLINE_OUTCOME).search(without_strings, start)
     if inline and inline.lastindex:
         return line[: inline.start()], line[slice(*inline.span(inline.lastindex))]
     return line, following
@@ -112,9 +115,11 @@ def _telling(text: str) -> tuple[str, ...]:
     return tuple(value for value in values(without_members) if value.strip() not in COMMON)
 
 
+@lru_cache(maxsize=REMEMBERED)
 def is_constant(statement: str) -> bool:
     """Whether it gives an answer that is worked out from nothing."""
-    rest = re.sub(rf"{LITERAL}|{CONSTANTS}|\b\w+:|\b[A-Z]\w*(?=[({{])", "", re.sub(GIVES, "", statement))
+    answer = re.sub(GIVES, "", statement)
+    rest = re.sub(rf"{LITERAL}|{CONSTANTS}|\b\w+:|\b[A-Z]\w*(?=[({{])", "", answer)
     return not re.search(r"\w", rest)
 
 
