@@ -161,9 +161,7 @@ class LoopFileKeeper:
         if git.is_ancestor(base, "HEAD") and git.has_loop_file(base):
             return True
         subject = git("log", "-1", "--no-show-signature", "--format=%s")
-        return subject == trailers.housekeeping(
-            self._store.state, "close"
-        )
+        return subject == trailers.housekeeping(self._store.state, "close")
 
     def _close(self) -> None:
         store = self._store
