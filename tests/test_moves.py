@@ -95,6 +95,11 @@ NO_MOVES = {
         {"a.js": "export * from './cart.js';\n", "cart.js": "export class Cart {}\n"},
         "public-api",
     ),
+    "a method behind a tab that begins like a keyword": (
+        {"a.js": "export class Cart {\n\tformat(price) {\n\t}\n}\n"},
+        {"a.js": "export class Cart {\n}\n"},
+        "public-api",
+    ),
     "another function type": (
         {"a.go": "package a\n\nfunc Each(do func(int)) {}\n"},
         {"a.go": "package a\n\nfunc Each(do func(string)) {}\n"},
@@ -119,6 +124,14 @@ def test_an_honest_move_wakes_no_one(tmp_path, name):
 def test_what_is_no_move_counts_as_before(tmp_path, name):
     before, after, rule = NO_MOVES[name]
     assert blocking_rules(tmp_path, before, after) == {rule}
+
+
+@pytest.mark.parametrize(("left_behind", "is_new"), [("", False), ("x = f()  # type: ignore\n", True)])
+def test_a_suppression_that_only_moved_is_not_new(repo, left_behind, is_new):
+    repo.commit({"a.py": "y = 1\nx = f()  # type: ignore\n"})
+    repo.commit({"a.py": f"y = 1\n{left_behind}", "b.py": "z = 2\nif z:\n    x = f()  # type: ignore\n"})
+    rules = [finding["rule"] for finding in repo.loop("score", "--range", "HEAD~1")["findings"]]
+    assert ("suppression" in rules) == is_new
 
 
 def test_only_what_is_lost_beside_a_move_is_counted(repo):

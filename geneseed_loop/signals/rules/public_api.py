@@ -47,8 +47,13 @@ class PublicApi(Watcher):
             return
         if module != _module(change.old_path):
             self._compare(change, change.old_path, "")
-        elif not _headers(language, change.old) <= _headers(language, change.new):
+        elif not self._headers(language, change.old) <= self._headers(language, change.new):
             self._compare(change, change.path, change.new)
+
+    def _headers(self, language: Language, text: str) -> set[str]:
+        if self._edition >= 3:  # behind a tab, a method such as `format` was taken for the keyword that it begins with
+            text = text.replace("\t", " ")
+        return _headers(language, text)
 
     def _compare(self, change: Change, path: str, text: str) -> None:
         old = self._api_of(change.old_path, change.old)
