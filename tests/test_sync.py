@@ -412,7 +412,7 @@ def test_a_commit_by_hand_that_blocks_waits_and_one_that_breaks_goes_to_the_agen
     finish(loop)
     loop.commit({"app.txt": "broken\n", "other.txt": "by hand\n"})
     loop.loop("resume", "--note", "More")
-    assert "`test` fails" in told(loop)
+    assert "`test` does not pass" in told(loop)
     loop.iterate({"app.txt": "mended\n"})
     assert loop.trailers()["Loop-Decision"] == "soft"
     assert audit(loop)["ok"]

@@ -44,9 +44,22 @@ def test_a_rebase_that_carries_a_change_of_its_own_is_refused(repo):
     loop.iterate()
     repo.commit({"theirs.txt": "x\n"})
     loop.git("rebase", "main")
-    loop.commit({"other.txt": "smuggled\n"})
+    loop.write({"other.txt": "smuggled\n"})
+    loop.git("commit", "-qa", "--amend", "--no-edit")
     loop.loop("next")
     assert "git reset --soft" in loop.error("record", "--outcome", "done")
+
+
+def test_a_commit_on_top_of_a_rebase_is_a_change_like_any_other(repo):
+    loop = repo.init_worktree()
+    loop.iterate()
+    repo.commit({"theirs.txt": "x\n"})
+    loop.git("rebase", "main")
+    loop.commit({"long.txt": None})
+    assert loop.record("done")["awaiting"]["kind"] == "stray"
+    assert "long.txt" in loop.decide("ok", "--advance")["awaiting"]["reasons"][0]
+    loop.decide("ok")
+    loop.assert_audited()
 
 
 def test_the_base_is_the_branch_that_the_loop_was_started_from(repo):

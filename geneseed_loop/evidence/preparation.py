@@ -20,7 +20,7 @@ def refresh(scene: Scene) -> str | None:
     run = prepare(scene)
     if run.ending == 0:
         return None
-    return f"`prepare` ran again for the changed files, and fails. Whole log: {run.log}\n{excerpt(run.log)}"
+    return f"`prepare` fails as it runs again for the changed files. Whole log: {run.log}\n{excerpt(run.log)}"
 
 
 def is_stale(scene: Scene) -> bool:
