@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
+from functools import cached_property
 
 from geneseed_loop import disk
 from geneseed_loop.engine.facts import Assessment, NeedAssessment, NeedNamedButHidden
@@ -15,8 +16,27 @@ from geneseed_loop.git.command import Git, GitError, nul_joined
 from geneseed_loop.store import codec, whole_findings
 
 
+class _Paths:
+    """Those of the unit's diff. Git is asked only once one is in question, which in most units none is."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+
+    def __contains__(self, path: str) -> bool:
+        return path in self._exactly
+
+    @cached_property
+    def _exactly(self) -> set[str]:
+        return set(self._scene.git.changed(self._scene.local.diff_base, self._scene.snapshot.tree))
+
+    def named(self, name: str) -> list[str]:
+        snapshot = self._scene.snapshot
+        candidates = snapshot.changed if snapshot.head == self._scene.local.diff_base else self._exactly
+        return [path for path in candidates if path.rpartition("/")[2] == name and path in self]
+
+
 def find(need: NeedAssessment, scene: Scene) -> Assessment:
-    paths = set(scene.git.changed(scene.local.diff_base, scene.snapshot.tree))
+    paths = _Paths(scene)
     beyond_the_diff = [
         *need.from_checks,
         *_left_out_but_committed(scene),
@@ -56,7 +76,7 @@ def _left_out_but_committed(scene: Scene) -> Iterator[Finding]:
             yield Finding("outside-write-set", reason, (path,))
 
 
-def _earlier_files_gone(scene: Scene, in_diff: set[str]) -> Iterator[Finding]:
+def _earlier_files_gone(scene: Scene, in_diff: _Paths) -> Iterator[Finding]:
     left_out = scene.worktree.left_out
     for path in left_out.missing():
         if path in in_diff:
@@ -67,7 +87,7 @@ def _earlier_files_gone(scene: Scene, in_diff: set[str]) -> Iterator[Finding]:
         yield Finding("file-removed", reason, (path,))
 
 
-def _users_own_content(scene: Scene, in_diff: set[str]) -> Iterator[Finding]:
+def _users_own_content(scene: Scene, in_diff: _Paths) -> Iterator[Finding]:
     """What a user has kept from git on purpose is neither committed nor lost without a word."""
     originals = scene.worktree.originals
     disturbed = originals.disturbed_edits()
@@ -75,8 +95,8 @@ def _users_own_content(scene: Scene, in_diff: set[str]) -> Iterator[Finding]:
         if edit in disturbed or edit.path in in_diff:
             reason = "an index flag hid your own edit of it, which would now be committed or lost"
             yield Finding("outside-write-set", reason, (edit.path,))
-    for path in sorted(in_diff.intersection(scene.snapshot.status.untracked)):
-        if scene.worktree.left_out.was_ignored(path):
+    for path in sorted(set(scene.snapshot.status.untracked)):
+        if scene.worktree.left_out.was_ignored(path) and path in in_diff:
             yield Finding("outside-write-set", "it was ignored before the loop, and would now be committed", (path,))
 
 
@@ -86,7 +106,7 @@ def _named_but_hidden(scene: Scene) -> Iterator[Finding]:
         yield Finding("outside-write-set", reason, (path,))
 
 
-def _conflicts_passed_over(scene: Scene, in_diff: set[str]) -> Iterator[Finding]:
+def _conflicts_passed_over(scene: Scene, in_diff: _Paths) -> Iterator[Finding]:
     """One over a binary or a removed file has no markers, and leaves one side in place."""
     if scene.local.scored_from:  # a person has made the merge
         return
@@ -96,13 +116,12 @@ def _conflicts_passed_over(scene: Scene, in_diff: set[str]) -> Iterator[Finding]
             yield Finding("outside-write-set", "git could not merge it, and no card has settled it", (path,))
 
 
-def _hidden_by_new_rules(scene: Scene, in_diff: set[str]) -> Iterator[Finding]:
+def _hidden_by_new_rules(scene: Scene, in_diff: _Paths) -> Iterator[Finding]:
     """Files made in this unit that only one of its new ignore rules keeps out of the diff."""
     old_rules = {}
-    for path in in_diff:
-        if path.rpartition("/")[2] == ".gitignore":
-            old_text = scene.git.file(scene.local.diff_base, path) or ""
-            old_rules[path] = old_text.splitlines()
+    for path in in_diff.named(".gitignore"):
+        old_text = scene.git.file(scene.local.diff_base, path) or ""
+        old_rules[path] = old_text.splitlines()
     if not old_rules:
         return
     for source, line, rule, path in _ignore_rules_for(scene.git, _ignored_and_new(scene)):

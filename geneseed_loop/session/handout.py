@@ -90,9 +90,6 @@ def _add_feedback(reply: Reply, feedback: str) -> None:
 
 def _by_hand(line: str, local: Local) -> str:
     """A check as an agent can run it. Without the variables, an editable install would test another checkout."""
-    import shlex
-
-    from geneseed_loop.execute.job import PYTHON_START
     from geneseed_loop.signals.secret import mask
 
     if JUNIT in line:
@@ -102,4 +99,8 @@ def _by_hand(line: str, local: Local) -> str:
     line = mask(line)
     if not local.has_python:
         return line
+    import shlex
+
+    from geneseed_loop.execute.job import PYTHON_START
+
     return f'export PYTHONPATH={shlex.quote(PYTHON_START)} LOOP_WORKTREE="$PWD"; {line}'
