@@ -70,6 +70,12 @@ def fields_of(output: bytes) -> list[str]:
     return os.fsdecode(output).split("\0")[:-1]
 
 
+def _command_in(args: tuple[str, ...]) -> str:
+    while args[0] == "-c":
+        args = args[2:]
+    return args[0]
+
+
 def _output_of(process: "subprocess.Popen[bytes]", command: str, feed: bytes = b"") -> bytes:
     output, errors = process.communicate(feed)
     if process.returncode:
@@ -103,8 +109,9 @@ class Git:
             raise LoopError("git was not found. Install it, and put it on PATH.") from None
 
     def raw(self, *args: str, feed: bytes = b"", index: str | None = None) -> bytes:
-        with self.start(*args, index=index, **self._lock_as_stream(args[0], feed)) as process:
-            return _output_of(process, args[0], feed)
+        command = _command_in(args)
+        with self.start(*args, index=index, **self._lock_as_stream(command, feed)) as process:
+            return _output_of(process, command, feed)
 
     @contextmanager
     def meanwhile(self, *args: str, feed: bytes = b"", index: str | None = None) -> Iterator[Callable[[], bytes]]:
@@ -185,12 +192,10 @@ class Git:
         if version < (2, 39):  # an older one may write a pack for each
             self.update_index(index, *options, paths=paths)
             return
-        feed = nul_joined(paths)
-        words = ("-c", "core.bigFileThreshold=1", "update-index", *options, "-z", "--stdin")
-        packing = Git(self.root)
+        packing = Git(self.root, *self.locks)
         packing.env = KEEP_MEMORY | self.env
-        with packing.start(*words, index=index, **self._lock_as_stream("update-index", feed)) as process:
-            _output_of(process, "update-index", feed)
+        words = ("-c", "core.bigFileThreshold=1", "update-index", *options, "-z", "--stdin")
+        packing(*words, feed=nul_joined(paths), index=index)
 
     def resolve(self, revision: str) -> str:
         """An object's id, or nothing."""

@@ -154,8 +154,7 @@ class Worktree:
 
     def _tree_of(self, snapshot: Snapshot, head_content: str | None) -> str:
         stamps = [_stamp(f"{self.git.root}/{path}") for path in snapshot.changed]
-        inputs = (snapshot.head, snapshot.changed, stamps, snapshot.status.staged, snapshot.committed)
-        key = disk.checksum(repr(inputs).encode(errors="replace"))
+        key = _key(snapshot.head, snapshot.changed, stamps, snapshot.status.staged, snapshot.committed)
         tree = self._remembered(key)
         if tree:
             return tree
@@ -170,6 +169,12 @@ class Worktree:
             tree = head_content or self.git.content(snapshot.head)
         disk.write(self._memo, f"{key} {tree}".encode())
         return tree
+
+    def note_committed(self, head: str, tree: str) -> None:
+        """So that a snapshot which finds nothing changed need not ask git for HEAD's content."""
+        self.forget()
+        disk.remove(self._memo, self._index)
+        disk.write(self._memo, f"{_key(head, [], [], {}, [])} {tree}".encode())
 
     def _remembered(self, key: str) -> str | None:
         memo = disk.read(self._memo) or b""
@@ -227,6 +232,13 @@ class Worktree:
         flags = self.originals.put_back_edits(tree)
         if flags:
             self._flags.put_on(flags, self._users_index)
+
+
+def _key(
+    head: str, changed: list[str], stamps: list[Stamp | None], staged: dict[str, str], committed: list[str]
+) -> str:
+    """Of all that a snapshot's tree is made from."""
+    return disk.checksum(repr((head, changed, stamps, staged, committed)).encode(errors="replace"))
 
 
 def _copy_index(index: str, copy: str) -> int:

@@ -11,6 +11,7 @@ from geneseed_loop.engine.events import CommitFault
 from geneseed_loop.engine.happenings import Happening
 from geneseed_loop.engine.machine import Transition
 from geneseed_loop.engine.state import State
+from geneseed_loop.evidence import git_watch
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.execute.job import Fence
 from geneseed_loop.git.branch import Branch
@@ -96,15 +97,30 @@ class Effects:
         if by_caller:
             self._tell_all(*transition.happenings, happenings.LeftToCaller(self.branch.message_file, block))
             return None
-        attempt = self.branch.commit_unit(self._scene.snapshot, effect.skip_hooks)
-        if attempt == "made" and self._is_as_scored(effect.tree, written):
-            self._tell_all(*transition.happenings, happenings.Committed(self._scene.snapshot.head, block))
-            self._committed(self._scene.snapshot.head)
+        is_plain = git_watch.commits_by_itself(self._scene)
+        fault = self._commit_plainly() if is_plain else self._commit_with_hooks(effect, written)
+        if fault:
+            self.undo_commit()
+            return fault
+        made = self._git.head()
+        self._worktree.note_committed(made, effect.tree)
+        self._tell_all(*transition.happenings, happenings.Committed(made, block))
+        self._committed(made)
+        return None
+
+    def _commit_plainly(self) -> CommitFault | None:
+        attempt = self.branch.commit_unit_plainly(self._scene.snapshot)
+        return None if attempt == "made" else attempt
+
+    def _commit_with_hooks(self, effect: Commit, written: dict[str, str]) -> CommitFault | None:
+        before = self._scene.snapshot
+        attempt = self.branch.commit_unit(before, effect.skip_hooks)
+        if attempt != "made":
+            return attempt
+        if self._is_as_scored(effect.tree, written):
             return None
-        if attempt == "made":
-            self.branch.move_back(head)
-        self.undo_commit()
-        return "altered" if attempt == "made" else attempt
+        self.branch.move_back(before.head)
+        return "altered"
 
     def _tell_all(self, *happened: Happening) -> None:
         for happening in happened:
