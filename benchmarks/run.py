@@ -15,6 +15,8 @@ from backlog import Backlog
 from workbench import (
     BARE,
     BIN,
+    LOOP,
+    PIPES,
     SOURCE,
     YARDSTICK,
     by_api,
@@ -24,6 +26,7 @@ from workbench import (
     medians,
     repository,
     run,
+    scratch_home,
     seconds,
     start,
     timed,
@@ -39,8 +42,6 @@ from geneseed_loop.git.command import Git
 from geneseed_loop.runner.profiles import Choice
 from geneseed_loop.runner.runner import Runner
 
-LOOP = BIN / "loop"
-PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
 PEAK = """
 import resource, subprocess, sys
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
@@ -112,7 +113,7 @@ def iteration():
         }
         agents["command line"].iterate()
         show("calls in a clean iteration", len(agents["command line"].calls), "", 3)
-        show("bytes read in it", agents["command line"].bytes, "", 4000)
+        show("bytes read in it", agents["command line"].bytes, "", 3980)
         measures = (
             timed(*YARDSTICK),
             timed(LOOP, "next", cwd=roots[0]),
@@ -120,7 +121,7 @@ def iteration():
         )
         yardstick, plain, *spent = medians(*measures, rounds=25)
     show("the yardstick", yardstick * 1000, "ms")
-    for name, time_spent, target in zip(agents, spent, (6, 2, 2), strict=True):
+    for name, time_spent, target in zip(agents, spent, (5.4, 1.5, 1.5), strict=True):
         show(f"that iteration by {name}", time_spent / yardstick, "yardsticks", target)
     show("plain `loop next`", plain / yardstick, "yardsticks", 1.4)
     show("`loop score --range`", loop_seconds("score", "--range", "main", cwd=roots[0]), "s")
@@ -380,11 +381,7 @@ PARTS = (
 )
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        tempfile.tempdir = scratch
-        os.environ.update(HOME=scratch, XDG_CONFIG_HOME=scratch, XDG_STATE_HOME=scratch)
-        Path(scratch, ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.invalid\n")
-        os.chdir(scratch)
+    with scratch_home():
         print("| measure | result | target |\n|---|---|---|")
         for part in PARTS:
             if part.__name__ in sys.argv or len(sys.argv) == 1:

@@ -1,22 +1,36 @@
 """Repositories and loops to time, and the timing itself."""
 
 import json
+import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 from geneseed_loop import Loop
 from geneseed_loop.catalog.origins import SHIPPED
 
 BIN = Path(sys.executable).parent
+LOOP = BIN / "loop"
+PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
 YARDSTICK = (sys.executable, "-c", "import click")
 BARE = (sys.executable, "-c", "pass")
 REQUIREMENT = "Totals are off by a cent when an order has a discount. They must match the invoice."
 NOTE = "The rounding in total() truncates; the callers in checkout and invoices rely on it."
 SOURCE = "".join(f"def step_{n}(value):\n    return value + {n}\n\n\n" for n in range(10))
+
+
+@contextmanager
+def scratch_home():
+    with tempfile.TemporaryDirectory() as scratch:
+        tempfile.tempdir = scratch
+        os.environ.update(HOME=scratch, XDG_CONFIG_HOME=scratch, XDG_STATE_HOME=scratch)
+        Path(scratch, ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.invalid\n")
+        os.chdir(scratch)
+        yield
 
 
 def run(*argv, cwd=None, feed=b""):
@@ -89,16 +103,22 @@ class Agent:
         self.calls = []
         self.bytes = 0
 
+    def path_for(self, iteration):
+        return f"src/part0/module{iteration % 100}.py"
+
+    def edit(self, root, path, iteration):
+        (root / path).write_text(f"# {iteration}\n" + SOURCE.replace("+ 3", f"- {iteration}"))
+
     def iterate(self):
         """The engine's time for one iteration."""
         iteration = self.step["iteration"]
-        path = f"src/part0/module{iteration % 100}.py"
+        path = self.path_for(iteration)
         card = {"intent": f"Round the total in step {iteration}", "actions": ["logic"], "writeSet": [path]}
         self.calls = []
         self.bytes = 0
         while self.step["iteration"] == iteration:
             if self.step["node"] == "apply":
-                (self.root / path).write_text(f"# {iteration}\n" + SOURCE.replace("+ 3", f"- {iteration}"))
+                self.edit(self.root, path, iteration)
                 time.sleep(0.02)  # an agent never reports in the instant in which it writes
             answer = {"outcome": "pass"}
             if self.step["node"] == "identify":
@@ -119,7 +139,7 @@ def by_command_line(root):
         words = []
         for name, value in flags.items():
             words += [f"--{name}", value]
-        return run(BIN / "loop", "record", "--advance", *words, cwd=root)
+        return run(LOOP, "record", "--advance", *words, cwd=root)
 
     return Agent(root, record)
 
