@@ -6,6 +6,7 @@ All that the loop did since the last shipped commit is folded into it.
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from geneseed_loop.engine import trailers
@@ -48,6 +49,7 @@ class Sources:
 
     def __init__(self, git: Git, base: str, tip: str) -> None:
         self.git = git
+        self.content = cache(git.content)
         self.base = base
         own = history.commits(git.root, f"{base}..{tip}")
         self._start = own[0].parents[:1] if own else []
@@ -81,7 +83,7 @@ class Sources:
         if row is None:
             return False
         scored = row.trees.partition("..")[2]
-        return bool(scored) and self.git.content(source.sha).startswith(scored)
+        return bool(scored) and self.content(source.sha).startswith(scored)
 
     def is_green(self, source: Logged) -> bool:
         """A check also passes while a reproduction may still be red."""
@@ -103,7 +105,7 @@ class Sources:
         shipped = [source_of(commit) for commit in self.shipped_in(*parents)]
         folded = history.every_commit(self.git.root, source.sha, "--not", *parents, *shipped)
         iterations = [commit for commit in folded if commit.iteration is not None]
-        return Outline(self.git.content(source.sha), parents, self._trailers(source, iterations), folded)
+        return Outline(self.content(source.sha), parents, self._trailers(source, iterations), folded)
 
     def _parents(self, source: Logged, previous: str | None) -> list[str]:
         """The previous shipped commit, and the source's merge base with the base. An ancestor of another drops out."""

@@ -1,6 +1,7 @@
 """Scoring one loop commit again, and holding it to its trailers and to the state that it carries."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from geneseed_loop.catalog import settings
 from geneseed_loop.catalog.catalog import Catalog
@@ -20,6 +21,7 @@ from geneseed_loop.store.loop_commits import state_at, was_blocking
 class UnitAudit:
     def __init__(self, git: Git, catalog: Catalog, preset: str | None, report: AuditReport) -> None:
         self._git = git
+        self._content = cache(git.content)  # a commit is the next one's base
         self._catalog = catalog
         self._report = report
         self._settings = catalog.settings()
@@ -81,7 +83,7 @@ class UnitAudit:
         return rows[iteration]
 
     def _check_unchanged(self, commit: Logged, base: str, row: Row, patch: str) -> None:
-        trees = trailers.trees(self._git.content(base), self._git.content(commit.sha))
+        trees = trailers.trees(self._content(base), self._content(commit.sha))
         was_rebased = trees.partition("..")[0] != row.trees.partition("..")[0]
         if trees != row.trees and not (was_rebased and patch == row.patch):
             self._report.problem(commit, "was changed outside the engine: its diff is not the one that was scored")

@@ -74,7 +74,7 @@ def _worth_a_commit(sources: Sources, iterations: list[Logged]) -> Iterator[Logg
     """The green ones, and the last in any case. A tree that failed in a clean checkout is not green."""
     disproven = {sources.state(commit).disproven_tree for commit in iterations}
     for commit in iterations[:-1]:
-        if sources.is_green(commit) and sources.git.content(commit.sha) not in disproven:
+        if sources.is_green(commit) and sources.content(commit.sha) not in disproven:
             yield commit
     yield from iterations[-1:]
 
