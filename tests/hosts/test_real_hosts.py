@@ -115,7 +115,8 @@ def test_a_loop_through_mcp(host, repo):
         yield tool("next")
         yield record("more", card=json.loads(card()))
         yield host.shell("echo two > app.txt")
-        yield record("pass")
+        yield record("pass")  # apply
+        yield record("pass")  # review
         yield record("done")
 
     converse(host, repo, script(), "--allowedTools", "mcp__loop")
