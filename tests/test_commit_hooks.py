@@ -1,5 +1,6 @@
 """The repository's commit hooks and signing."""
 
+import os
 import subprocess
 import sys
 
@@ -154,3 +155,15 @@ def test_a_hook_that_strips_the_trailers_gets_no_commit(repo):
     wait = repo.iterate()["awaiting"]
     assert "trailers" in wait["reason"]
     assert repo.head == base
+
+
+def test_a_hook_that_the_environment_names_is_run(repo, tmp_path):
+    hook = tmp_path / "hooks/pre-commit"
+    hook.parent.mkdir()
+    hook.write_text("#!/bin/sh\nexit 1\n")
+    hook.chmod(0o755)
+    os.environ.update(GIT_CONFIG_COUNT="1", GIT_CONFIG_KEY_0="core.hooksPath", GIT_CONFIG_VALUE_0=str(hook.parent))
+    start = repo.head
+    repo.init()
+    repo.iterate()
+    assert repo.head == start

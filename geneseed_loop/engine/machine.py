@@ -91,7 +91,7 @@ OUTCOME_WORDS: dict[CheckOutcome, tuple[str, ...]] = {
 COMMIT_FAULTS: dict[CommitFault, str] = {
     "refused": "the pre-commit hook refused the commit",
     "failed": "git could not commit; check the message, identity and signing",
-    "altered": "a hook changes the commit's files or trailers, every time",
+    "altered": "a hook or `prepare` changes the commit's files or trailers, every time",
 }
 
 

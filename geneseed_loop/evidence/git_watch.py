@@ -49,14 +49,6 @@ def has_commit_hook(scene: Scene) -> bool:
     return accepted is not None and any(name.startswith("the hook ") and "commit" in name for name in accepted.parts)
 
 
-def commits_by_itself(scene: Scene) -> bool:
-    """Whether git has no hook to run and nothing to sign."""
-    accepted = _accepted(scene)
-    if accepted is None:
-        return False
-    return not any(name.startswith(("the hook ", "hook.", "commit.gpgsign")) for name in accepted.parts)
-
-
 def require_unchanged(scene: Scene) -> None:
     if is_untouched(scene):
         return

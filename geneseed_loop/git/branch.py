@@ -11,7 +11,7 @@ from geneseed_loop.engine.errors import LoopError
 from geneseed_loop.execute import process
 from geneseed_loop.execute.job import Ending, Fence, Job
 from geneseed_loop.execute.logs import excerpt
-from geneseed_loop.git.command import LOOK_AT_FILES, GitError
+from geneseed_loop.git.command import LOOK_AT_FILES
 from geneseed_loop.git.names import LOOP_FILE
 from geneseed_loop.git.worktree import Snapshot, Worktree
 
@@ -22,7 +22,6 @@ PUSH = ("push", "-q", "--no-follow-tags", "--recurse-submodules=no")
 FETCH = ("fetch", "-q", "--prune", "--no-prune-tags", "--no-tags", "--recurse-submodules=no", "--no-auto-gc")
 # Maintenance would hold the loop's lock for as long as it runs.
 COMMIT_CONFIG = ("-c", "maintenance.auto=false", "-c", "gc.auto=0", "-c", "i18n.commitEncoding=UTF-8", *LOOK_AT_FILES)
-COMMIT_OPTIONS = ("-q", "--allow-empty", "--cleanup=whitespace")
 # Only these run for work that no one has approved. Any other may push, deploy or tell someone.
 BEFORE_A_COMMIT = ("pre-commit", "prepare-commit-msg", "commit-msg")
 Attempt = Literal["made", "refused", "failed"]
@@ -60,7 +59,7 @@ class Branch:
 
     def _commit(self, index: str, skip_hooks: bool) -> Attempt:
         """Commit an index of ours with the message file."""
-        options = [*COMMIT_OPTIONS, "-F", self.message_file]
+        options = ["-q", "--allow-empty", "--cleanup=whitespace", "-F", self.message_file]
         if skip_hooks:
             options.append("--no-verify")
         disk.remove(self._edited_message)
@@ -94,19 +93,6 @@ class Branch:
         if attempt == "made":
             self._worktree.install_index(index)
         return attempt
-
-    def commit_unit_plainly(self, snapshot: Snapshot) -> Attempt:
-        """The same where git runs no other program. Nothing then needs a fence, a time limit or a second look."""
-        index = self._worktree.take_index(snapshot)
-        self._git("update-index", "--add", LOOP_FILE, index=index)
-        no_hooks = ("-c", f"core.hooksPath={os.devnull}")
-        try:
-            self._git(*COMMIT_CONFIG, *no_hooks, "commit", *COMMIT_OPTIONS, "-F", self.message_file, index=index)
-        except GitError as error:
-            disk.write(self.log, str(error).encode(), private=True)
-            return "failed"
-        self._worktree.install_index(index)
-        return "made"
 
     def _commit_with_loop_file(self, index: str, skip_hooks: bool) -> Attempt:
         self._git("update-index", "--add", LOOP_FILE, index=index)

@@ -1,5 +1,6 @@
 """Carrying out the machine's effects under a journal, so that the next command can finish or undo them."""
 
+import os
 import time
 from collections.abc import Callable
 
@@ -11,6 +12,7 @@ from geneseed_loop.engine.events import CommitFault
 from geneseed_loop.engine.happenings import Happening
 from geneseed_loop.engine.machine import Transition
 from geneseed_loop.engine.state import State
+from geneseed_loop.engine.text import first_few
 from geneseed_loop.evidence import git_watch
 from geneseed_loop.evidence.scene import Scene
 from geneseed_loop.execute.job import Fence
@@ -83,6 +85,11 @@ class Effects:
 
     def commit(self, transition: Transition, effect: Commit, by_caller: bool) -> CommitFault | None:
         """After a fault, all is as it was before."""
+        # Files can change during a run in a clean checkout, and `prepare` runs here again after one.
+        if self._scene.snapshot.tree != effect.tree:
+            changed = first_few(self._git.changed(effect.tree, self._scene.snapshot.tree))
+            disk.write(self.branch.log, os.fsencode(f"Changed since the score: {changed}"), private=True)
+            return "altered"
         head = self._scene.snapshot.head
         written = dict(effect.trailers)
         if head != self._local.base:
@@ -97,41 +104,34 @@ class Effects:
         if by_caller:
             self._tell_all(*transition.happenings, happenings.LeftToCaller(self.branch.message_file, block))
             return None
-        is_plain = git_watch.commits_by_itself(self._scene)
-        fault = self._commit_plainly() if is_plain else self._commit_with_hooks(effect, written)
-        if fault:
-            self.undo_commit()
-            return fault
-        made = self._git.head()
-        self._worktree.note_committed(made, effect.tree)
-        self._tell_all(*transition.happenings, happenings.Committed(made, block))
-        self._committed(made)
-        return None
-
-    def _commit_plainly(self) -> CommitFault | None:
-        attempt = self.branch.commit_unit_plainly(self._scene.snapshot)
-        return None if attempt == "made" else attempt
-
-    def _commit_with_hooks(self, effect: Commit, written: dict[str, str]) -> CommitFault | None:
-        before = self._scene.snapshot
-        attempt = self.branch.commit_unit(before, effect.skip_hooks)
-        if attempt != "made":
-            return attempt
-        if self._is_as_scored(effect.tree, written):
+        attempt = self.branch.commit_unit(self._scene.snapshot, effect.skip_hooks)
+        made = self._commit_if_as_scored(effect.tree, written) if attempt == "made" else None
+        if made:
+            self._tell_all(*transition.happenings, happenings.Committed(made, block))
+            self._committed(made)
             return None
-        self.branch.move_back(before.head)
-        return "altered"
+        if attempt == "made":
+            self.branch.move_back(head)
+        self.undo_commit()
+        return "altered" if attempt == "made" else attempt
 
     def _tell_all(self, *happened: Happening) -> None:
         for happening in happened:
             self._tell(happening)
 
-    def _is_as_scored(self, tree: str, written: dict[str, str]) -> bool:
-        """Whether the hooks have left the trailers, the commit and the worktree alone."""
-        self._worktree.look_ahead()
+    def _commit_if_as_scored(self, tree: str, written: dict[str, str]) -> str | None:
+        """The new commit, if the hooks have left it, its trailers and the worktree alone."""
+        has_hook = git_watch.has_commit_hook(self._scene)
+        if has_hook:
+            self._worktree.look_ahead()
         if self.branch.committed_trailers() != written or self._git.changed(tree, "HEAD"):
-            return False
-        return self._worktree.snapshot(just_committed=tree).tree == tree
+            return None
+        if has_hook:
+            after = self._worktree.snapshot(just_committed=tree)
+            return after.head if after.tree == tree else None
+        made = self._git.head()
+        self._worktree.note_committed(made, tree)
+        return made
 
     def _committed(self, commit: str) -> None:
         journal = self._local.journal

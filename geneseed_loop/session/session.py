@@ -110,7 +110,7 @@ class Session:
             fault = self.effects.commit(transition, transition.effect, by_caller)
             if fault is None:
                 return self._happened
-            # Only what a hook changed is worth another try.
+            # Only files that have changed meanwhile are worth another try.
             if self.scene.snapshot.tree == transition.effect.tree:
                 break
         assert fault

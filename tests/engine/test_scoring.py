@@ -399,7 +399,7 @@ def test_a_hooks_first_refusal_goes_to_the_author():
         (worked(last_mutate="reproduce"), "refused", HOOK),
         (worked(last_mutate=None), "refused", HOOK),
         (worked(), "failed", "git could not commit; check the message, identity and signing"),
-        (worked(), "altered", "a hook changes the commit's files or trailers, every time"),
+        (worked(), "altered", "a hook or `prepare` changes the commit's files or trailers, every time"),
     ],
 )
 def test_any_other_failed_commit_waits(unit, fault, reason):
