@@ -4,6 +4,8 @@ import subprocess
 
 import pytest
 
+from tests.support import TOKEN, Pause, Repo, template
+
 TRAP = "printf '#!/bin/sh\\ntouch ../ran\\ncat\\n' > ../trap && chmod +x ../trap"
 
 
@@ -160,3 +162,72 @@ def test_a_step_cannot_change_the_approvers_name_but_a_person_can(repo):
     repo.git("config", "user.name", "Renamed")
     repo.decide("ok")
     assert repo.trailers()["Loop-Approved"] == "Renamed via script"
+
+
+def test_an_edit_made_during_the_clean_run_is_not_committed_unscored(repo, tmp_path):
+    """The agent left an ignored file, so the check runs again in a clean checkout. Meanwhile the person saves."""
+    pause = Pause(tmp_path)
+    repo.commit({".gitignore": "local.cfg\n", ".geneseed/loop.yaml": {"prepare": "true"}})
+    repo.init("--test", f'case "$PWD" in {repo.path}) ;; *) {pause.line};; esac; ! grep -q broken app.txt')
+    repo.to_verify({"app.txt": "two\n", "local.cfg": "x\n"}, "app.txt")
+    scoring = repo.spawn("next", "--advance")
+    with pause:
+        repo.write({"app.txt": "broken\n"})
+    scoring.communicate()
+    assert repo.git("show", "HEAD:app.txt") != "broken", repo.trailers()
+
+
+def test_a_secret_saved_during_the_final_proof_is_not_committed(repo, tmp_path):
+    pause = Pause(tmp_path)
+    repo.commit({".geneseed/loop.yaml": {"prepare": "true"}})
+    wiring = "identify more>apply done>$close; apply pass>test; test pass>review fail>apply"
+    wiring += "; review pass>$close fail>identify"
+    graph = template(wiring, "identify apply test review", ("apply test", 5))
+    repo.init("--test", f'case "$PWD" in {repo.path}) ;; *) {pause.line};; esac', graph=graph)
+    repo.to_verify({"app.txt": "two\n"})
+    scoring = repo.spawn("next", "--advance")
+    with pause:
+        repo.write({"other.txt": f"key = {TOKEN}\n"})
+    scoring.communicate()
+    assert TOKEN not in repo.git("log", "-p", "--reflog")
+
+
+def test_what_prepare_rewrites_after_a_clean_run_is_not_committed_unscored(repo):
+    settings = {"prepare": "echo $$ > stamp.txt", "prepareReads": ["schema"]}
+    repo.commit({".gitignore": "local.cfg\n", "stamp.txt": "0\n", ".geneseed/loop.yaml": settings})
+    repo.init()
+    reply = repo.iterate({"app.txt": "two\n", "local.cfg": "x\n"}, "app.txt", "stamp.txt")
+    assert "`prepare` changes the commit's files" in reply["awaiting"]["reason"]
+    assert "Loop-Iteration" not in repo.trailers()
+
+
+@pytest.mark.parametrize("state", ["running", "done"])
+def test_a_commit_on_top_of_a_rebase_that_only_moves_the_loops_file_is_scored(repo, state):
+    loop = repo.init_worktree()
+    loop.iterate({"tests/test_new.py": "def test_new():\n    assert f() == 1\n"}, actions="new-file")
+    if state == "done":
+        loop.answer("done")
+    repo.commit({"theirs.txt": "x\n"})
+    loop.git("rebase", "-q", "--autostash", "main")
+    loop.git("mv", "tests/test_new.py", "tests/new.off")
+    loop.git("commit", "-qm", "Switch it off")
+    if state == "running":
+        loop.answer("done")
+    else:
+        loop.loop("sync")
+    assert "awaiting" in loop.loop("next")
+
+
+def test_a_secret_added_and_removed_on_top_of_a_rebase_is_found(repo):
+    repo.commit({".geneseed/loop.yaml": {"push": True}})
+    remote = repo.add_remote()
+    repo.git("push", "-q", "origin", "main")
+    loop = Repo(repo.init("--worktree", "--test", "true")["worktree"])
+    repo.commit({"theirs.txt": "x\n"})
+    loop.iterate()
+    remote.git("branch", "-D", "loop/task")
+    loop.git("rebase", "-q", "--autostash", "main")
+    loop.commit({"key.txt": f"{TOKEN}\n"})
+    loop.commit({"key.txt": None})
+    loop.iterate()
+    assert TOKEN not in remote.git("log", "-p", "--all")

@@ -7,7 +7,7 @@ from geneseed_loop.git import base_branch, merging
 from geneseed_loop.git.command import Git
 from geneseed_loop.session.session import Session
 
-MOST_BY_HAND = 20  # commits on top of a rebase, below which the base is still sought
+MOST_DROPPED = 20  # of the commits that a rebase drops, where others follow it
 
 
 def follow(session: Session, as_a_unit: bool = False) -> None:
@@ -100,8 +100,11 @@ def _rebased(git: Git, base: str, head: str, trusted: list[str]) -> str | None:
     if not (old_fork and new_fork) or git.is_ancestor(new_fork, old_fork):
         return None
     changes = _fingerprint(git, old_fork, base)
-    newest = git("rev-list", "--first-parent", "--ancestry-path", f"-{MOST_BY_HAND}", f"{new_fork}..{head}").split()
-    return next((commit for commit in (*newest, new_fork) if _fingerprint(git, new_fork, commit) == changes), None)
+    had = int(git("rev-list", "--first-parent", "--count", f"{old_fork}..{base}"))
+    has = git("rev-list", "--first-parent", "--ancestry-path", "--reverse", f"{new_fork}..{head}").split()
+    # A rebase adds no commit. Of those with the same changes the oldest counts, so that all after it are scored.
+    candidates = [new_fork, *has[:had]][-MOST_DROPPED:]
+    return next((commit for commit in candidates if _fingerprint(git, new_fork, commit) == changes), None)
 
 
 def _fingerprint(git: Git, old: str, new: str) -> str:
