@@ -284,8 +284,9 @@ def _node(state: State, brick: Brick, here: OnThisMachine) -> protocol.Reply:
         step["passed"] = passed
     if brick.reviews and state.unit.look_at:
         step["lookAt"] = list(state.unit.look_at)
-    if brick.reviews and state.unit.seen == state.unit.start and state.has_commits:
-        step["wholeDiff"] = f"git diff {_start_of_work(state)} -- ':!LOOP.md'"
+    start = _start_of_work(state) if brick.reviews and state.unit.seen == state.unit.start else None
+    if start:
+        step["wholeDiff"] = f"git diff {start} -- ':!LOOP.md'"
     step["iteration"] = state.iteration
     step["base"] = here.base
     step["step"] = state.step
@@ -301,10 +302,14 @@ def _mended(state: State) -> list[str]:
     return []
 
 
-def _start_of_work(state: State) -> str:
-    """What was merged from the base branch is not the loop's work."""
-    first = next(row for row in state.history if row.has_commit)
-    return state.merged or first.trees.partition("..")[0]
+def _start_of_work(state: State) -> str | None:
+    """What came from the base branch is not the loop's work. After a rebase, the state does not tell them apart."""
+    if state.merged:
+        return state.merged
+    rows = [row for row in state.history if row.has_commit]
+    starts = [*(row.start for row in rows), state.unit.start]
+    is_unbroken = all(row.ends_on(start) for row, start in zip(rows, starts[1:], strict=True))
+    return starts[0] if rows and is_unbroken else None
 
 
 def _passed(state: State) -> list[str]:

@@ -205,3 +205,9 @@ def test_a_view_folds_a_moved_block_but_shows_what_changed_in_it(repo):
 def test_a_view_folds_a_move_within_a_file(repo):
     repo.commit({"long.txt": numbered("line #\n", 10, 60) + numbered("line #\n", 0, 10)})
     assert "9 more lines, moved to long.txt" in Patch(str(repo.path), "HEAD~1", "HEAD").text(10_000)
+
+
+def test_a_suppression_on_a_line_of_its_own_is_not_taken_for_one_that_moved(repo):
+    repo.commit({"a.ts": "// @ts-ignore\nlegacy();\n", "b.ts": "pay(1);\n"})
+    repo.commit({"a.ts": "legacy();\n", "b.ts": "// @ts-ignore\npay('wrong');\n"})
+    assert "suppression" in [finding["rule"] for finding in repo.loop("score", "--range", "HEAD~1")["findings"]]

@@ -5,7 +5,7 @@ import os
 import re
 import subprocess
 
-from tests.support import GREEN_UNLESS_BROKEN, NO_CHECKS, card
+from tests.support import GREEN_UNLESS_BROKEN, NO_CHECKS, Repo, card
 from tests.test_check_reports import PYTEST
 from tests.test_runner import Agents
 
@@ -147,3 +147,12 @@ def test_a_prompt_begins_with_what_all_nodes_share_and_then_with_its_own_nodes_w
     assert "Make it right" in shared_start(*(call.prompt for call in calls))
     first, second = (call.prompt for call in calls if call.node == "identify")
     assert "If you cannot do this" in shared_start(first, second)
+
+
+def test_no_whole_diff_is_given_that_would_hold_what_was_rebased_under_the_branch(repo):
+    loop = Repo(repo.init("--worktree", "--test", "true", graph="feature")["worktree"])
+    loop.answer("pass")
+    loop.iterate()
+    repo.commit({"theirs.txt": "x\n"})
+    loop.git("rebase", "-q", "--autostash", "main")
+    assert "wholeDiff" not in loop.answer("done")

@@ -142,8 +142,13 @@ class Row(NamedTuple):
     def has_commit(self) -> bool:
         return bool(self.trees)
 
+    @property
+    def start(self) -> str:
+        return self.trees.partition("..")[0]
+
     def ends_on(self, tree: str) -> bool:
-        return self.has_commit and tree.startswith(self.trees.partition("..")[2])
+        end = self.trees.partition("..")[2]
+        return bool(end) and tree.startswith(end)
 
 
 class Remark(NamedTuple):

@@ -97,10 +97,8 @@ def _name(test: str) -> str:
 
 def _without_module(test: str) -> str:
     """The name of a doctest or of a Rust test begins with its module, and changes when the code moves."""
-    name, bracket, row = _name(test).partition("[")
-    if " " in name:
-        return _name(test)
-    return re.split(r"\.|::", name)[-1] + bracket + row
+    in_a_module = re.fullmatch(r"(?:\w+(?:\.|::))+(\w+)", _name(test))
+    return in_a_module[1] if in_a_module else _name(test)
 
 
 def _stem(test: str) -> str:
@@ -218,8 +216,10 @@ def _renamed(before: Tests, now: Tests, heirs: Collection[str]) -> dict[str, str
     new_green = [test for test, status in now.items() if test not in before and status == "passed"]
     for key in (_stem, _group):
         _pair(pairs, key, missing_red, new_red)
-    for key in (_name, _without_module, _group):
-        _pair(pairs, key, missing, new_green)
+    missing_green = [test for test in missing if before[test] == "passed"]
+    _pair(pairs, _name, missing, new_green)
+    _pair(pairs, _without_module, missing_green, new_green)
+    _pair(pairs, _group, missing, new_green)
     return pairs
 
 

@@ -82,8 +82,7 @@ class Sources:
         row = self.row(source)
         if row is None:
             return False
-        scored = row.trees.partition("..")[2]
-        return bool(scored) and self.content(source.sha).startswith(scored)
+        return row.ends_on(self.content(source.sha))
 
     def is_green(self, source: Logged) -> bool:
         """A check also passes while a reproduction may still be red."""

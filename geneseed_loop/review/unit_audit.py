@@ -84,7 +84,7 @@ class UnitAudit:
 
     def _check_unchanged(self, commit: Logged, base: str, row: Row, patch: str) -> None:
         trees = trailers.trees(self._content(base), self._content(commit.sha))
-        was_rebased = trees.partition("..")[0] != row.trees.partition("..")[0]
+        was_rebased = trees.partition("..")[0] != row.start
         if trees != row.trees and not (was_rebased and patch == row.patch):
             self._report.problem(commit, "was changed outside the engine: its diff is not the one that was scored")
         elif was_rebased and trailers.VERIFIED in commit.trailers:

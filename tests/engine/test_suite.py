@@ -176,3 +176,10 @@ def test_a_known_failure_holds_only_for_the_subtests_that_failed(before, now, is
 @pytest.mark.parametrize(("now", "gone"), [("-a::x", ()), ("~a::x", ("a::x",)), ("+c::y", ("a::x",))])
 def test_a_debt_whose_test_does_not_run_is_gone(now, gone):
     assert compare("+c::y", now, "-a::x", due="a::x").gone == gone
+
+
+def test_a_red_go_subtest_is_not_paid_by_a_stranger_with_the_same_ending():
+    debt = "m/parse::TestParse/empty.json"
+    past = suite.Past({}, {debt: "failed"}, (), (), [debt], {})
+    compared = suite.compare(past, {"m/export::TestExport/report.json": "passed"}, lambda file: "", {})
+    assert compared.unpaid == (debt,)

@@ -20,7 +20,7 @@ SUPPRESSION = (
 class Mark(NamedTuple):
     number: int
     text: str
-    line: int  # a hash of the whole line, by which it is known in another file
+    line: int  # a hash of the code that it is about, by which it is known in another file
 
 
 class Suppression(Watcher):
@@ -32,8 +32,8 @@ class Suppression(Watcher):
     def see(self, change: Change) -> None:
         if change.is_prose or not (_is_hinted(change.new) or _is_hinted(change.old)):
             return
-        added = _marks(change.added_lines)
-        removed = _marks(change.removed_lines)
+        added = _marks(change.added_lines, change.new)
+        removed = _marks(change.removed_lines, change.old)
         # Editing a line that already had one adds none.
         if len(added) > len(removed):
             finding = change.finding(RULE.name, f"`{added[-1].text}` was added", added[-1].number)
@@ -57,13 +57,16 @@ def _is_hinted(text: str) -> bool:
     return any(hint in text for hint in HINTS)
 
 
-def _marks(lines: list[tuple[int, str]]) -> list[Mark]:
+def _marks(lines: list[tuple[int, str]], text: str) -> list[Mark]:
     marks = []
+    all_lines = text.split("\n")
     for number, line in lines:
         match = _is_hinted(line) and re.search(SUPPRESSION, line)
         if match:
             comment, attribute = match.groups()
-            marks.append(Mark(number, comment or attribute.lstrip("#!["), hash(line.strip())))
+            stands_alone = not line[: match.start()].strip()  # and so is about the next line
+            about = all_lines[number - 1 : number + 1] if stands_alone else [line]
+            marks.append(Mark(number, comment or attribute.lstrip("#!["), hash(tuple(map(str.strip, about)))))
     return marks
 
 
