@@ -139,9 +139,7 @@ def test_a_long_report_is_cut_and_its_words_stay_text(repo, github, remote):
         repo.loop("note", f"{number} " + "\n".join(["<&> @everyone"] * 200))
         repo.loop("note", f"{number} " + "\n".join(["&&&& &&&&"] * 200))
     repo.loop("next", "--advance")
-    repo.begin()
-    repo.write({"app.txt": "new\n"})
-    repo.answer("pass")
+    repo.iterate()
     finish(repo)
     ship(repo, "--pr")
     [pull] = github.pulls
