@@ -272,15 +272,16 @@ def _node(state: State, brick: Brick, here: OnThisMachine) -> protocol.Reply:
         step["checks"] = here.checks
     step["prompt"] = brick.prompt
     step["validate"] = state.must_declare
-    if state.must_declare and not state.card:
+    declares_a_card = state.must_declare and not state.card
+    if declares_a_card:
         step["first"] = "Change nothing yet. Declare a card for what you will change."
-    if state.wants_card or "first" in step:
+    if state.wants_card or declares_a_card:
         step["aboutCards"] = ABOUT_CARDS
     step["notes"] = notes.for_step(state.notes, state.iteration, here.notes_file, is_planning=not state.card)
     step["notes"] += _mended(state)
     step["card"] = card(state.card)
-    passed = _passed(state)
-    if passed and not brick.mutates:
+    passed = [] if brick.mutates else _passed(state)
+    if passed:
         step["passed"] = passed
     if brick.reviews and state.unit.look_at:
         step["lookAt"] = list(state.unit.look_at)

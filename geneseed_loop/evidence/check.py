@@ -58,7 +58,7 @@ def _lost_tests(scene: Scene, check: str, tree: str, baseline: Baseline, seen: R
 class Judged(NamedTuple):
     result: Result
     feedback: str = ""  # why it is not green, for an agent
-    tally: str = ""
+    counted: str = ""
 
 
 def judge(scene: Scene, check: str, program: Program, run: Run) -> Judged:
@@ -67,8 +67,8 @@ def judge(scene: Scene, check: str, program: Program, run: Run) -> Judged:
     seen = baseline.read(run)
     result = Judgement(scene, check, baseline, seen).result
     if result.outcome == "pass" and not result.still_red:
-        return Judged(result, tally=seen.tally)
-    return Judged(result, failure_text.of(check, seen, result), seen.tally)
+        return Judged(result, counted=seen.counted)
+    return Judged(result, failure_text.of(check, seen, result), seen.counted)
 
 
 def _run_once(scene: Scene, check: str, baseline: Baseline) -> Reading:

@@ -44,7 +44,7 @@ def find(need: NeedCleanRun, scene: Scene) -> CleanRun:
     causes = [_cause(name, at_start[name].result) for name in failed if name not in blamed]
     lacking = tuple(f"the start commit does not pass in a clean checkout either: {cause}" for cause in causes)
     setbacks = tuple(Setback(name, blame.cause) for name, blame in blamed.items())
-    counted = "; ".join(f"`{name}`: {at_end[name].tally}" for name in passed if at_end[name].tally)
+    counted = "; ".join(f"`{name}`: {at_end[name].counted}" for name in passed if at_end[name].counted)
     return CleanRun(FinalProof(passed, name_tests(known), lacking, counted), setbacks)
 
 

@@ -68,12 +68,12 @@ class Reading:
         return "passed" in self.tests.values()
 
     @property
-    def tally(self) -> str:
+    def counted(self) -> str:
         """How many tests passed, as far as the run tells."""
         statuses = Counter(self.tests.values())
         if not self.has_report:
-            counted = "test" if self.counts_tests else "package"
-            return f"{plural(self.passes, counted)} passed, with no report test by test" if self.passes else ""
+            unit = "test" if self.counts_tests else "package"
+            return f"{plural(self.passes, unit)} passed, with no report test by test" if self.passes else ""
         passed = f"{plural(statuses['passed'], 'test')} passed"
         if statuses["skipped"]:
             return f"{passed}, {statuses['skipped']} skipped"

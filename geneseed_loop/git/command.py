@@ -119,12 +119,13 @@ class Git:
 
         The feed is written at once, so git must not answer before it has read it all.
         """
-        with self.start(*args, index=index, **self._lock_as_stream(args[0], feed)) as process:
+        command = _command_in(args)
+        with self.start(*args, index=index, **self._lock_as_stream(command, feed)) as process:
             if process.stdin:
                 with suppress(BrokenPipeError), process.stdin:  # git has failed, and will say why
                     process.stdin.write(feed)
                 process.stdin = None
-            yield partial(_output_of, process, args[0])
+            yield partial(_output_of, process, command)
 
     def _lock_as_stream(self, command: str, feed: bytes) -> dict[str, int]:
         """A git that outlives us keeps the lock, so the next command waits for it.

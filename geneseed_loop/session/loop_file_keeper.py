@@ -175,7 +175,9 @@ class LoopFileKeeper:
         return self._newest_iteration() if self._git.has_loop_file("HEAD") else ""
 
     def _newest_iteration(self) -> str:
-        search = ("-1", "--first-parent", "--no-show-signature", "--format=%H", f"--grep=^{trailers.ITERATION}: ")
+        from geneseed_loop.store.loop_commits import ONLY_ITERATIONS
+
+        search = ("-1", "--first-parent", "--no-show-signature", "--format=%H", ONLY_ITERATIONS)
         return self._git.maybe("log", *search, "--", LOOP_FILE)
 
     def _state_at(self, commit: str) -> State:

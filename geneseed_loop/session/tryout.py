@@ -111,10 +111,10 @@ def _check(scene: Scene, name: str, program: Program) -> Tried:
     run = programs.run(scene, "check", program, f"check-{name}", scene.git.root)
     seen = reading.read(program, run, scene.files.report)
     if seen.exited_clean and not seen.failing and not seen.trouble:
-        return Tried(f"run {name}", True, seen.tally or "passed")
+        return Tried(f"run {name}", True, seen.counted or "passed")
     detail = seen.fault
     if seen.failing:
         detail = f"failed in {name_tests(seen.failing)}"
     if seen.some_passed or seen.passes:
-        detail += f"; {seen.tally}"
+        detail += f"; {seen.counted}"
     return Tried(f"run {name}", False, detail, excerpt(run.log))
